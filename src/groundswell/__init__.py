@@ -1,0 +1,32 @@
+"""Early warning from social media. Names are imported on first use, so that the command line starts quickly."""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "GraphScanner": "detect.scanner",
+    "GroundswellError": "errors",
+    "InputError": "errors",
+    "MultiTaskLogisticRegression": "forecast.estimator",
+    "TimeBlockSplit": "forecast.selection",
+    "Workspace": "workspace",
+    "detect_events": "frames",
+    "expand_query": "frames",
+    "geocode": "places",
+    "multitask_path": "forecast.path",
+    "read_events": "events",
+    "read_posts": "sources",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

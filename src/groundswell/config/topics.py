@@ -1,0 +1,64 @@
+"""Settings for topics and their backtests."""
+
+from datetime import date
+from typing import Literal
+
+from pydantic import Field, PositiveInt
+
+from groundswell.config.base import Many, Section
+
+Method = Literal[
+    "default",
+    "base-rate",
+    "rmtfl",
+    "rmtfl-k",
+    "rmtfl-d",
+    "cmtfl-i",
+    "cmtfl-ii",
+    "cmtfl-iii",
+    "lasso",
+    "lasso-k",
+    "dqef",
+    "dqef-lasso",
+]
+Signal = Literal["text", "history", "calendar"]
+
+
+class Topic(Section):
+    """A kind of event to watch and forecast."""
+
+    seeds: Many[str] = Field(default_factory=list)
+    """The query that dynamic keywords grow from."""
+    keywords: list[str] | str = Field(default_factory=list)
+    """Static words and phrases: a list, or a file with one on each line."""
+    exclude: Many[str] = Field(default_factory=list)
+    """Posts with any of these words or phrases do not count."""
+    counts: str | None = None
+    """A table of `location,date,keyword,count`, in place of posts."""
+    events: str | None = None
+    """What happened. Without it the topic is watched but not forecast."""
+    period: Literal["hour", "day", "week"] | None = None
+    """The period of the forecasts. Default: the workspace's."""
+    lead: Many[PositiveInt] = Field(default_factory=lambda: [1], min_length=1)
+    """Forecast this many periods ahead; or a list."""
+    report_delay: PositiveInt | None = None
+    """An event's record arrives this many periods after it. Default: 1, or the publisher's usual delay."""
+    signals: Many[Signal] = Field(default=["text", "history", "calendar"], min_length=1)
+    """What the default method may use."""
+    method: Method = "default"
+    """The forecasting method."""
+
+
+class Backtest(Section):
+    """How the past is replayed."""
+
+    test_from: date | None = None
+    """The first day to forecast. Default: the last third of the data."""
+    test_to: date | None = None
+    """The last day to forecast. Default: the end of the data."""
+    refit: Literal["never"] | PositiveInt = "never"
+    """Fit again after this many periods."""
+    methods: Many[Method] = Field(default_factory=list)
+    """Default: each topic's own method, and `base-rate`."""
+    events: str | None = None
+    """A list of known events against which to score the detectors too."""

@@ -1,0 +1,1 @@
+"""Forecasting methods, on arrays."""

@@ -1,0 +1,98 @@
+"""Everything that a run or a backtest found: what the outputs and the report are written from."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+import polars as pl
+
+from groundswell import schema
+from groundswell.clock import Clock, Unit
+
+# `kind` is "trouble" (shown at the top of the report) or "info". `topic` is null for the whole workspace.
+NOTES = pl.Schema({"kind": pl.String, "topic": pl.String, "text": pl.String})
+# `basis` is a sentence on what the topic's forecasts rest on; it is null for a topic that is only watched.
+TOPICS = pl.Schema({"topic": pl.String, "unit": pl.String, "method": pl.String, "basis": pl.String})
+# Masked text of the posts in recent alerts' `examples`. `url` is null unless links are kept.
+EXAMPLES = pl.Schema({"id": pl.UInt64, "text": pl.String, "url": pl.String})
+MARKS = pl.Schema({"id": pl.String, "right": pl.Boolean, "note": pl.String, "marked": schema.TIME})
+# The share of each period, from the first to the last, in which posts were heard: 0 is a gap.
+HEARD = pl.Schema({"period": pl.Int32, "share": pl.Float64})
+# A row per input file. `example` gives the line and the reason of the first skipped record.
+INPUTS = pl.Schema({"file": pl.String, "posts": pl.Int64, "skipped": pl.Int64, "example": pl.String})
+# What happened in each topic's periods, where it is known.
+OUTCOMES = pl.Schema({"topic": pl.String, "location": pl.String, "period": pl.Int32, "event": pl.Int8})
+
+_MODEL = {"topic": pl.String, "method": pl.String, "lead": pl.Int32}
+PREDICTIONS = pl.Schema(
+    {**_MODEL, "location": pl.String, "period": pl.Int32, "probability": pl.Float64, "event": pl.Int8}
+)
+# The method "issued" scores the forecasts that daily runs made. `_low` and `_high` bound a 95% interval.
+SCORES = pl.Schema(
+    {
+        **_MODEL,
+        **dict.fromkeys(("auc", "auc_by_location", "average_precision", "brier", "log_loss"), pl.Float64),
+        "rows": pl.Int64,
+        "events": pl.Int64,
+        "fit_seconds": pl.Float64,
+        **dict.fromkeys(("auc_low", "auc_high", "brier_low", "brier_high", "onset_auc"), pl.Float64),
+    }
+)
+# At most 100 points a curve: "roc" (false, true positive rate), "pr" (recall, precision), "calibration" (said, seen).
+CURVES = pl.Schema({**_MODEL, "curve": pl.String, "x": pl.Float64, "y": pl.Float64})
+VERDICTS = pl.Schema({"topic": pl.String, "lead": pl.Int32, "text": pl.String})  # a sentence a row
+FEATURES = pl.Schema({**_MODEL, "location": pl.String, "feature": pl.String, "weight": pl.Float64})
+DETECTION = pl.Schema(
+    {
+        "detector": pl.String,
+        **dict.fromkeys(
+            ("alerts_per_day", "precision", "recall", "forecast_share", "lead_days", "lag_days"), pl.Float64
+        ),
+    }
+)
+
+
+def _table(columns: Any) -> Any:
+    return field(default_factory=lambda: pl.DataFrame(schema=columns))
+
+
+@dataclass
+class Backtest:
+    """The replay of the past. All its tables are empty before the first backtest."""
+
+    predictions: pl.DataFrame = _table(PREDICTIONS)
+    scores: pl.DataFrame = _table(SCORES)
+    curves: pl.DataFrame = _table(CURVES)
+    verdicts: pl.DataFrame = _table(VERDICTS)
+    features: pl.DataFrame = _table(FEATURES)
+    detection: pl.DataFrame = _table(DETECTION)
+
+
+@dataclass
+class Results:
+    """Periods follow `clock`, but those of `forecasts`, `outcomes`, `keywords` and the backtest follow `clock_of`."""
+
+    title: str
+    made: datetime
+    clock: Clock
+    area: str = "All places"  # the name of the whole area, for alerts without locations
+    simulated: bool = False
+    last_scanned: int | None = None  # None until the detector has enough history
+    notes: pl.DataFrame = _table(NOTES)
+    topics: pl.DataFrame = _table(TOPICS)
+    places: pl.DataFrame = _table(schema.PLACES)  # the watched locations
+    alerts: pl.DataFrame = _table(schema.ALERTS)
+    examples: pl.DataFrame = _table(EXAMPLES)
+    marks: pl.DataFrame = _table(MARKS)
+    forecasts: pl.DataFrame = _table(schema.FORECASTS)  # all that were ever issued
+    outcomes: pl.DataFrame = _table(OUTCOMES)
+    keywords: pl.DataFrame = _table({"topic": pl.String, **schema.KEYWORDS})
+    issued_scores: pl.DataFrame = _table(SCORES)
+    volumes: pl.DataFrame = _table(schema.VOLUMES)
+    heard: pl.DataFrame = _table(HEARD)
+    inputs: pl.DataFrame = _table(INPUTS)
+    backtest: Backtest = field(default_factory=Backtest)
+
+    def clock_of(self, topic: str) -> Clock:
+        units: dict[str, Unit] = dict(self.topics.select("topic", "unit").iter_rows())
+        return Clock(units.get(topic, self.clock.unit), self.clock.timezone)

@@ -1,0 +1,42 @@
+"""Finds given words and phrases in tokenised texts."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from groundswell.text import kernels
+from groundswell.text.tokens import Tokens, tokenise
+
+
+class Phrases:
+    """Words and phrases, matched whole and folded. A word also matches its hashtag, and a hashtag its word."""
+
+    def __init__(self, phrases: Iterable[str]) -> None:
+        texts = tokenise(pl.Series(list(phrases), dtype=pl.String)).lists()
+        split = sorted({tuple(word.removeprefix("#") for word in text) for text in texts if text})
+        self._words = sorted({word for phrase in split for word in phrase})
+        number = {word: position for position, word in enumerate(self._words)}
+        self.names = [" ".join(phrase) for phrase in split]
+        self._starts = np.cumsum([0, *map(len, split)])
+        self._sequence = np.array([number[word] for phrase in split for word in phrase], np.int64)
+        self._firsts = np.searchsorted(self._sequence[self._starts[:-1]], np.arange(len(number) + 1))
+
+    def find(self, tokens: Tokens) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """The text and the phrase (its position in `names`) of every occurrence."""
+        texts, phrases = np.empty((2, len(tokens)), np.int32)
+        if not self.names:
+            return texts[:0], phrases[:0]
+        words = tokens.vocabulary.str.strip_prefix("#").cast(pl.Enum(self._words), strict=False)
+        plain = words.to_physical().cast(pl.Int32).fill_null(-1).to_numpy(writable=True)
+        search = (tokens.offsets, tokens.terms, plain, self._firsts, self._starts, self._sequence)
+        count = kernels.find_phrases(*search, texts, phrases)
+        if count > len(texts):
+            texts, phrases = np.empty((2, count), np.int32)
+            kernels.find_phrases(*search, texts, phrases)
+        return texts[:count], phrases[:count]
+
+    def any_in(self, tokens: Tokens) -> NDArray[np.bool_]:
+        """Which texts hold at least one of the phrases."""
+        return np.bincount(self.find(tokens)[0], minlength=len(tokens)) > 0

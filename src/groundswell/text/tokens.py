@@ -1,0 +1,98 @@
+"""The one tokeniser."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from groundswell.text import kernels
+from groundswell.text.characters import tables_for
+
+_PIECE = 1 << 18  # bytes tokenised at a time, which bounds the room set aside for the worst case
+_ROWS = 100_000  # texts copied at a time
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Texts as numbers. Text i is `terms[offsets[i]:offsets[i + 1]]`, in reading order and with repeats.
+
+    A term's number holds within this object alone, and follows the order of the texts. Its hash is the same
+    everywhere. Terms are spelt `word`, `#hashtag`, `@mention` and `host/path`, folded but for a link's path.
+    """
+
+    offsets: NDArray[np.int64]
+    terms: NDArray[np.int32]
+    flags: NDArray[np.uint8]  # per token: its case, and the punctuation before it
+    vocabulary: pl.Series  # per term, like the next two
+    hashes: NDArray[np.uint64]
+    kinds: NDArray[np.uint8]
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @cached_property
+    def rows(self) -> NDArray[np.int32]:
+        """The text of each token."""
+        return np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.offsets))
+
+    def where(self, chosen: NDArray[np.bool_]) -> "Tokens":
+        """The chosen texts, with the same vocabulary."""
+        lengths = np.diff(self.offsets)
+        kept = np.repeat(chosen, lengths)
+        offsets = np.concatenate([[0], np.cumsum(lengths[chosen])])
+        return replace(self, offsets=offsets, terms=self.terms[kept], flags=self.flags[kept])
+
+    def lists(self) -> list[list[str]]:
+        """Each text as its terms."""
+        words = self.vocabulary.gather(self.terms).to_list()
+        return [words[start:end] for start, end in zip(self.offsets, self.offsets[1:], strict=False)]
+
+
+def utf8_bytes(texts: pl.Series) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+    """The texts in one array, each followed by a NUL byte, and the position of each of those. Null reads as empty."""
+    texts = texts.fill_null("")
+    joined = pl.concat([texts, pl.Series([""])]).str.join("\0").cast(pl.Binary).item()
+    return np.frombuffer(joined, np.uint8), np.cumsum(texts.str.len_bytes().to_numpy() + 1, dtype=np.int64) - 1
+
+
+def _with_room(array: NDArray[Any], size: int) -> NDArray[Any]:
+    if len(array) >= size:
+        return array
+    larger = np.empty(max(size, len(array) * 3 // 2), array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
+def tokenise(texts: pl.Series) -> Tokens:
+    """Split texts into words, hashtags, mentions and links, with case and accents folded.
+
+    A word is a run of letters and digits. An apostrophe inside it is dropped, and so is a closing 's.
+    """
+    offsets, used = np.zeros(len(texts) + 1, np.int64), np.zeros(3, np.int64)
+    room = int(texts.str.len_bytes().sum()) // 4 + _PIECE
+    terms, flags = np.empty(room, np.int32), np.empty(room, np.uint8)
+    slots, hashes = np.empty(0, np.int32), np.empty(0, np.uint64)
+    kinds, spellings = np.empty(0, np.uint8), np.empty(0, np.uint8)
+    for row in range(0, len(texts), _ROWS):
+        data, ends = utf8_bytes(texts.slice(row, _ROWS))
+        classes, folds = tables_for(data)
+        first = start = 0
+        while first < len(ends):
+            last = max(first + 1, int(np.searchsorted(ends, start + _PIECE)))
+            piece = data[start : ends[last - 1] + 1]
+            most = len(piece) // 2 + 1  # tokens
+            terms, flags = (_with_room(array, used[0] + most) for array in (terms, flags))
+            hashes, kinds = (_with_room(array, used[1] + most) for array in (hashes, kinds))
+            spellings = _with_room(spellings, used[2] + 5 * len(piece))
+            if len(slots) <= max(used[1] + most, 2 * used[1]):
+                slots = np.full(1 << int(2 * used[1] + most).bit_length(), -1, np.int32)
+                kernels.fill_slots(hashes[: used[1]], slots)
+            text = (piece, ends[first:last] - start, classes, folds, offsets[row + first + 1 :])
+            kernels.split(*text, terms, flags, slots, hashes, kinds, spellings, used)
+            first, start = last, start + len(piece)
+    tokens, known, spelt = used
+    vocabulary = pl.Series([spellings[:spelt].tobytes().decode()]).str.split("\n").item()[:known].rename("term")
+    return Tokens(offsets, terms[:tokens], flags[:tokens], vocabulary, hashes[:known].copy(), kinds[:known].copy())
