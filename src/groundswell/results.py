@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
 
 import polars as pl
 
@@ -22,6 +21,7 @@ HEARD = pl.Schema({"period": pl.Int32, "share": pl.Float64})
 INPUTS = pl.Schema({"file": pl.String, "posts": pl.Int64, "skipped": pl.Int64, "example": pl.String})
 # What happened in each topic's periods, where it is known.
 OUTCOMES = pl.Schema({"topic": pl.String, "location": pl.String, "period": pl.Int32, "event": pl.Int8})
+TOPIC_KEYWORDS = pl.Schema({"topic": pl.String, **schema.KEYWORDS})
 
 _MODEL = {"topic": pl.String, "method": pl.String, "lead": pl.Int32}
 PREDICTIONS = pl.Schema(
@@ -52,20 +52,16 @@ DETECTION = pl.Schema(
 )
 
 
-def _table(columns: Any) -> Any:
-    return field(default_factory=lambda: pl.DataFrame(schema=columns))
-
-
 @dataclass
 class Backtest:
     """The replay of the past. All its tables are empty before the first backtest."""
 
-    predictions: pl.DataFrame = _table(PREDICTIONS)
-    scores: pl.DataFrame = _table(SCORES)
-    curves: pl.DataFrame = _table(CURVES)
-    verdicts: pl.DataFrame = _table(VERDICTS)
-    features: pl.DataFrame = _table(FEATURES)
-    detection: pl.DataFrame = _table(DETECTION)
+    predictions: pl.DataFrame = field(default_factory=PREDICTIONS.to_frame)
+    scores: pl.DataFrame = field(default_factory=SCORES.to_frame)
+    curves: pl.DataFrame = field(default_factory=CURVES.to_frame)
+    verdicts: pl.DataFrame = field(default_factory=VERDICTS.to_frame)
+    features: pl.DataFrame = field(default_factory=FEATURES.to_frame)
+    detection: pl.DataFrame = field(default_factory=DETECTION.to_frame)
 
 
 @dataclass
@@ -78,19 +74,19 @@ class Results:
     area: str = "All places"  # the name of the whole area, for alerts without locations
     simulated: bool = False
     last_scanned: int | None = None  # None until the detector has enough history
-    notes: pl.DataFrame = _table(NOTES)
-    topics: pl.DataFrame = _table(TOPICS)
-    places: pl.DataFrame = _table(schema.PLACES)  # the watched locations
-    alerts: pl.DataFrame = _table(schema.ALERTS)
-    examples: pl.DataFrame = _table(EXAMPLES)
-    marks: pl.DataFrame = _table(MARKS)
-    forecasts: pl.DataFrame = _table(schema.FORECASTS)  # all that were ever issued
-    outcomes: pl.DataFrame = _table(OUTCOMES)
-    keywords: pl.DataFrame = _table({"topic": pl.String, **schema.KEYWORDS})
-    issued_scores: pl.DataFrame = _table(SCORES)
-    volumes: pl.DataFrame = _table(schema.VOLUMES)
-    heard: pl.DataFrame = _table(HEARD)
-    inputs: pl.DataFrame = _table(INPUTS)
+    notes: pl.DataFrame = field(default_factory=NOTES.to_frame)
+    topics: pl.DataFrame = field(default_factory=TOPICS.to_frame)
+    places: pl.DataFrame = field(default_factory=schema.PLACES.to_frame)  # the watched locations
+    alerts: pl.DataFrame = field(default_factory=schema.ALERTS.to_frame)
+    examples: pl.DataFrame = field(default_factory=EXAMPLES.to_frame)
+    marks: pl.DataFrame = field(default_factory=MARKS.to_frame)
+    forecasts: pl.DataFrame = field(default_factory=schema.FORECASTS.to_frame)  # all that were ever issued
+    outcomes: pl.DataFrame = field(default_factory=OUTCOMES.to_frame)
+    keywords: pl.DataFrame = field(default_factory=TOPIC_KEYWORDS.to_frame)
+    issued_scores: pl.DataFrame = field(default_factory=SCORES.to_frame)
+    volumes: pl.DataFrame = field(default_factory=schema.VOLUMES.to_frame)
+    heard: pl.DataFrame = field(default_factory=HEARD.to_frame)
+    inputs: pl.DataFrame = field(default_factory=INPUTS.to_frame)
     backtest: Backtest = field(default_factory=Backtest)
 
     def clock_of(self, topic: str) -> Clock:
