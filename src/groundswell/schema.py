@@ -1,6 +1,6 @@
 """The tables that pass between layers. A `period` column is numbered by a `Clock`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import polars as pl
@@ -39,9 +39,16 @@ POSTS = pl.Schema(
 )
 
 # A post as stored: whatever names a person is a keyed hash. `id` and `id_check` together are 128 bits.
+# `reading` rises when the settings for reading files change, so that a post read again replaces its old self.
 HASHED = ("id", "author", "alias", "handle", "reply_to", "repost_of")
 STORED_POSTS = pl.Schema(
-    {**POSTS, **dict.fromkeys(HASHED, pl.UInt64), "mentions": pl.List(pl.UInt64), "id_check": pl.UInt64}
+    {
+        **POSTS,
+        **dict.fromkeys(HASHED, pl.UInt64),
+        "mentions": pl.List(pl.UInt64),
+        "id_check": pl.UInt64,
+        "reading": pl.Int32,
+    }
 )
 
 # A service's notice. `kind` is "post" (`value` is its id or alias), "author", or "geo" (an author's coordinates).
@@ -120,6 +127,6 @@ def conform(frame: pl.DataFrame, schema: Mapping[str, Any]) -> pl.DataFrame:
     return frame.with_columns(missing).select(pl.col(name).cast(dtype) for name, dtype in schema.items())
 
 
-def stack(frames: Any, schema: Mapping[str, Any]) -> pl.DataFrame:
+def stack(frames: Iterable[pl.DataFrame], schema: Mapping[str, Any]) -> pl.DataFrame:
     """Any number of frames of one schema, one after the other."""
     return pl.concat([pl.DataFrame(schema=schema), *frames])

@@ -60,3 +60,11 @@ class Settings(Section):
         except (KeyError, ValueError, OSError):
             raise ValueError(f"{name!r} is not a time zone.{suggestion(name, available_timezones())}") from None
         return name
+
+    def side_files(self) -> list[str]:
+        """The files named here that hold something other than posts."""
+        names = [self.places.neighbours, self.backtest.events]
+        names += [
+            name for t in self.topics.values() for name in (t.counts, t.events, t.keywords) if isinstance(name, str)
+        ]
+        return [name for name in names if name]

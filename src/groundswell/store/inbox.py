@@ -1,0 +1,95 @@
+"""Where collectors leave their posts. They take no lock, and publish only whole files that are already hashed."""
+
+import json
+import time
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from groundswell.schema import COVERAGE, STORED_POSTS, conform
+from groundswell.store import tombstones
+from groundswell.store.files import atomic, fingerprint, flush, unique_name
+from groundswell.store.key import load_key
+
+if TYPE_CHECKING:
+    from groundswell.sources.batch import Batch
+
+
+@dataclass(frozen=True)
+class Inbox:
+    """A file holds posts, then tombstones, and has the span in which they were heard as its metadata."""
+
+    root: Path  # the store's
+    keep_links: bool = False
+
+    @property
+    def folder(self) -> Path:
+        return self.root / "inbox"
+
+    def publish(
+        self,
+        source: str,
+        batch: "Batch",
+        start: datetime | None,
+        end: datetime | None,
+        filter: str = "",
+        heard: int = 0,
+        cursor: Any = None,
+    ) -> None:
+        """Save a batch, and only then the cursor, which may be anything that JSON holds.
+
+        All of the source's posts from `start` to `end` were heard, `heard` in number, and those that pass `filter`
+        are in the batch. Without a span the batch adds nothing to the coverage.
+        """
+        from groundswell.store.sealing import seal  # Numba is slow to import
+
+        key = load_key(self.root)
+        rows = [seal(batch.posts, key, self.keep_links), tombstones.from_removals(batch.removals, key)]
+        spans = [[source, start.isoformat(), end.isoformat(), filter, heard]] if start and end else []
+        if spans or any(part.height for part in rows):
+            with atomic(self.folder / f"{time.time_ns()}-{unique_name()}.parquet") as temporary:
+                pl.concat(rows, how="diagonal").write_parquet(temporary, metadata={"spans": json.dumps(spans)})
+            flush(self.folder)
+        state = self._state(source)
+        if heard or batch.posts.height:
+            state["heard"] = datetime.now().astimezone().isoformat()
+        if cursor is not None:
+            state["cursor"] = cursor
+        with atomic(self._state_path(source)) as temporary:
+            temporary.write_text(json.dumps(state), encoding="utf-8")
+
+    def cursor(self, source: str) -> Any:
+        """Where the source's collector resumes; None at first."""
+        return self._state(source)["cursor"]
+
+    def last_heard(self) -> dict[str, datetime | None]:
+        """When each collector last heard a post, if ever."""
+        states = [json.loads(path.read_bytes()) for path in sorted(self.folder.glob("*.json"))]
+        return {state["source"]: state["heard"] and datetime.fromisoformat(state["heard"]) for state in states}
+
+    def waiting(self) -> list[Path]:
+        return sorted(self.folder.glob("*.parquet"))
+
+    def _state_path(self, source: str) -> Path:
+        return self.folder / f"{fingerprint(source)}.json"
+
+    def _state(self, source: str) -> dict[str, Any]:
+        path = self._state_path(source)
+        return json.loads(path.read_bytes()) if path.exists() else {"source": source, "cursor": None, "heard": None}
+
+
+def read_published(path: Path) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """The posts, tombstones and coverage in a file of the inbox."""
+    rows = pl.read_parquet(path, glob=False)
+    spans = [
+        (source, datetime.fromisoformat(start), datetime.fromisoformat(end), *rest)
+        for source, start, end, *rest in json.loads(pl.read_parquet_metadata(path)["spans"])
+    ]
+    return (
+        conform(rows.drop_nulls("id"), STORED_POSTS),
+        conform(rows.drop_nulls("hash"), tombstones.TOMBSTONES),
+        pl.DataFrame(spans, schema=COVERAGE, orient="row"),
+    )

@@ -1,0 +1,49 @@
+"""What must never be stored again: deleted posts, and withdrawn or forgotten authors."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+import polars as pl
+
+from groundswell.schema import TIME, conform
+from groundswell.store.store import write_table
+
+# A tombstone holds for posts made up to `until`, or for all where that is null.
+TOMBSTONES = pl.Schema({"kind": pl.String, "hash": pl.UInt64, "until": TIME})
+# The columns in which each kind is looked for. A repost holds its original's text, and goes with it.
+_COLUMNS = {"post": ("id", "alias", "repost_of"), "author": ("author",), "handle": ("handle",), "geo": ("author",)}
+_MOST_FILES = 8
+
+
+def from_removals(removals: pl.DataFrame, key: bytes) -> pl.DataFrame:
+    """Tombstones for a service's notices. An account may come back, so its later posts are stored again."""
+    from groundswell.store.siphash import keyed_hashes  # Numba is slow to import
+
+    until = pl.when(pl.col("kind") != "post").then(datetime.now(UTC))
+    return conform(removals.with_columns(hash=keyed_hashes(removals["value"], key), until=until), TOMBSTONES)
+
+
+def scan(root: Path, files: list[str]) -> pl.LazyFrame:
+    return pl.scan_parquet([root / name for name in files], glob=False) if files else pl.LazyFrame(schema=TOMBSTONES)
+
+
+def add(root: Path, files: list[str], tombstones: pl.DataFrame) -> list[str]:
+    """The files of tombstones with one more. When they are many, the smaller half become one."""
+    if len(files) < _MOST_FILES:
+        return [*files, write_table(root, "tombstones", tombstones)]
+    by_size = sorted(files, key=lambda name: (root / name).stat().st_size)
+    merged = pl.concat([scan(root, by_size[: _MOST_FILES // 2]).collect(), tombstones]).unique()
+    return [*by_size[_MOST_FILES // 2 :], write_table(root, "tombstones", merged)]
+
+
+def hits(posts: pl.LazyFrame, tombstones: pl.LazyFrame, *carried: str) -> pl.DataFrame:
+    """The `carried` columns of the posts that a tombstone names, with its `kind`."""
+    found = [
+        posts.select(*carried, "time", hash=column)
+        .drop_nulls("hash")
+        .join(tombstones.filter(pl.col("kind") == kind), on="hash")
+        for kind, columns in _COLUMNS.items()
+        for column in columns
+    ]
+    holds = pl.col("until").is_null() | (pl.col("time") <= pl.col("until"))
+    return pl.concat(found).filter(holds).select(*carried, "kind").unique().collect()
