@@ -1,0 +1,1 @@
+"""The parts of the graph scan: the searches, their kernels and their calibration."""

@@ -1,0 +1,79 @@
+"""The calibrated search: a core that stands out from what noise makes on this graph, and then its members."""
+
+from functools import cached_property
+
+import numpy as np
+import scipy.sparse as sp
+
+from groundswell.detect.graph import kernels, membership
+from groundswell.detect.graph.adjacency import Array, edges_among, surroundings
+from groundswell.detect.graph.calibration import Standardiser, affordable
+
+_SMALLEST = 1e-30  # p-values count as at least this, so that a zero is strong but finite evidence
+_MOST_SIGNIFICANT = 50_000  # nodes under the highest level, in noise
+_BUDGET = 3e7  # nodes and edges visited in calibration
+_NEARBY, _HOPS = 10_000, 25  # in a graph of more nodes, members are sought this close to the core
+
+
+def significance_levels(size: int, mean_degree: float) -> Array:
+    """Log levels, ascending. They stop where most of the nodes that are significant by chance would be connected."""
+    highest = min(np.clip(2 / max(mean_degree, 1), 0.05, 0.35), _MOST_SIGNIFICANT / size)
+    steps = np.arange(max(np.log(highest * size), 0) * 2 + 3)
+    return np.log(highest) - steps[::-1] / 2
+
+
+class CalibratedSearch:
+    """Simulates the noise of one graph, once."""
+
+    def __init__(self, graph: sp.csr_array, rng: np.random.Generator, replicates: int | None) -> None:
+        self._graph, self._size = graph, graph.shape[0]
+        self._degree = np.diff(graph.indptr)
+        self._levels = significance_levels(self._size, graph.nnz / self._size)
+        replicates = replicates or affordable(_BUDGET, np.exp(self._levels[-1]) * (5 * self._size + graph.nnz))
+        self._standardise = Standardiser(self._percolate(*self._noise(rng, replicates), self._levels)[0])
+        self.null = self._standardise.null()
+
+    def best(self, pvalues: Array) -> tuple[float, Array] | None:
+        """The highest score and the component that has it. None if no node is significant at any level."""
+        nodes = np.flatnonzero(pvalues <= np.exp(self._levels[-1]))
+        nodes = nodes[np.argsort(pvalues[nodes], kind="stable")]
+        case = nodes[None], np.log(np.maximum(pvalues[nodes], _SMALLEST))[None]
+        heaviest = self._percolate(*case, self._levels)[0][0]
+        if not heaviest.any():
+            return None
+        scores = np.where(heaviest > 0, self._standardise(heaviest), -np.inf)
+        level = scores.argmax()
+        return float(scores[level]), nodes[self._percolate(*case, self._levels[level : level + 1])[1]]
+
+    def members(self, core: Array, pvalues: Array, taken: Array) -> Array:
+        """The cluster around a core, without the nodes marked as taken."""
+        if self._size <= _NEARBY and not taken.any():
+            near, (one, other) = np.arange(self._size), self._edges
+        else:
+            near = np.arange(self._size) if self._size <= _NEARBY else surroundings(self._graph, core, _NEARBY, _HOPS)
+            near = near[~taken[near]]
+            one, other = edges_among(self._graph, near)
+        in_core = np.zeros(len(near), bool)
+        in_core[np.searchsorted(near, core)] = True
+        belief = membership.beliefs(one, other, self._degree[near], pvalues[near], in_core)
+        return near[membership.likely_members(one, other, belief, int(np.argmax(belief + in_core)))]
+
+    @cached_property
+    def _edges(self) -> tuple[Array, Array]:
+        return edges_among(self._graph, np.arange(self._size))
+
+    def _noise(self, rng: np.random.Generator, replicates: int) -> tuple[Array, Array]:
+        """The smallest of independent uniform p-values, as logs, and their nodes. The rest can change no score."""
+        usual = np.exp(self._levels[-1]) * self._size
+        count = min(int(usual + 5 * np.sqrt(usual)) + 5, self._size)
+        arrivals = rng.standard_exponential((replicates, count)).cumsum(axis=1)
+        arrivals /= arrivals[:, -1:] + rng.standard_gamma(self._size + 1 - count, (replicates, 1))
+        nodes = np.empty((replicates, count), np.int64)
+        kernels.draw_nodes(rng.random(nodes.shape), np.arange(self._size), nodes)
+        return nodes, np.log(arrivals, out=arrivals)
+
+    def _percolate(self, nodes: Array, logs: Array, levels: Array) -> tuple[Array, Array]:
+        heaviest, where = np.zeros((len(nodes), len(levels))), np.zeros(nodes.shape[1], bool)
+        rank = np.full(self._size, -1, np.int32)
+        kernels.percolate(self._graph.indptr, self._graph.indices, nodes, logs, levels, rank, heaviest, where)
+        return heaviest, where

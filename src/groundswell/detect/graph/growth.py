@@ -1,0 +1,54 @@
+"""Chen and Neill's search (KDD 2014): seed and grow, scored by Berk-Jones."""
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.sparse.csgraph import connected_components
+
+from groundswell.detect.graph.adjacency import Array, edges_among, from_edges
+from groundswell.detect.graph.calibration import Null, affordable
+from groundswell.detect.graph.growth_kernels import grow_seeds
+
+HIGHEST_LEVEL = 0.15
+_SEEDS = 15  # in each component of the significant nodes
+_SMALLEST = 1e-30
+_BUDGET = 5e7
+
+
+def best_grown(graph: sp.csr_array, pvalues: Array) -> tuple[float, Array] | None:
+    """The best score that seed and grow reaches, and its nodes. None if no node is significant.
+
+    Adding a node above the level can only lower the score, so a set never leaves its component of significant nodes.
+    """
+    nodes = np.flatnonzero(pvalues <= HIGHEST_LEVEL)
+    if not len(nodes):
+        return None
+    one, other = edges_among(graph, nodes)
+    count, component = connected_components(from_edges(one, other, len(nodes)), connection="strong")
+    order = np.lexsort((pvalues[nodes], component))
+    position = np.argsort(order)
+    inner, nodes, component = from_edges(position[one], position[other], len(nodes)), nodes[order], component[order]
+    bounds = np.searchsorted(component, np.arange(count + 1))
+    scores, chosen = np.zeros(count), np.zeros(len(nodes), bool)
+    steps = graph.shape[0].bit_length()
+    grow_seeds(
+        inner.indptr, inner.indices, np.maximum(pvalues[nodes], _SMALLEST), bounds, _SEEDS, steps, scores, chosen
+    )
+    best = np.lexsort((nodes[bounds[:-1]], -scores))[0]
+    return float(scores[best]), np.sort(nodes[chosen & (component == best)])
+
+
+class GrowthSearch:
+    """Seed and grow, with p-values from scans of noise."""
+
+    def __init__(self, graph: sp.csr_array, rng: np.random.Generator, replicates: int | None) -> None:
+        self._graph, size = graph, graph.shape[0]
+        replicates = replicates or affordable(_BUDGET, 1e5 + 10 * size + graph.nnz)
+        found = (self.best(rng.random(size)) for _ in range(replicates))
+        self.null = Null(np.array([best[0] if best else 0.0 for best in found]))
+
+    def best(self, pvalues: Array) -> tuple[float, Array] | None:
+        return best_grown(self._graph, pvalues)
+
+    def members(self, core: Array, pvalues: Array, taken: Array) -> Array:
+        """The grown set is the cluster."""
+        return core
