@@ -51,7 +51,7 @@ class GraphScanner:
     seed : int or None
         Seeds the simulation.
     replicates : int, optional
-        How many scans of noise to simulate, at least 19. By default 999, falling to 39 as the graph grows.
+        How many scans of noise to simulate, at least 19. By default 1,999, falling to 39 as the graph grows.
     """
 
     def __init__(

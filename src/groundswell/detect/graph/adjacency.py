@@ -13,9 +13,8 @@ Array = NDArray[Any]
 
 def from_edges(one: Array, other: Array, size: int) -> sp.csr_array:
     """The undirected graph with these edges. Loops and repeats are dropped."""
-    proper = one != other
-    ends = (one[proper].astype(np.int32), other[proper].astype(np.int32))
-    return _undirected(sp.csr_array((np.ones(len(ends[0]), bool), ends), shape=(size, size)))
+    ends = one.astype(np.int32), other.astype(np.int32)
+    return _undirected(sp.csr_array((np.ones(len(one), bool), ends), shape=(size, size)))
 
 
 def read_graph(graph: Any) -> tuple[sp.csr_array, list[Any] | None]:
@@ -30,16 +29,17 @@ def read_graph(graph: Any) -> tuple[sp.csr_array, list[Any] | None]:
             "The graph must be a NetworkX graph or a square adjacency matrix of numbers, "
             f"not a {type(graph).__name__} of shape {matrix.shape} and type {matrix.dtype}."
         )
-    linked = sp.csr_array(matrix).astype(bool)
-    if linked.diagonal().any():
-        linked = sp.csr_array(sp.triu(linked, 1) + sp.tril(linked, -1))
-    return _undirected(linked), None
+    given = sp.csr_array(matrix)
+    return _undirected(sp.csr_array((given.data != 0, given.indices, given.indptr), shape=given.shape)), None
 
 
 def _undirected(linked: sp.csr_array) -> sp.csr_array:
-    if linked.nnz < 2**30:
-        linked.indices, linked.indptr = sp.safely_cast_index_arrays(linked, np.int32)
-    return linked + linked.T
+    linked.indices, linked.indptr = sp.safely_cast_index_arrays(linked, np.int32)
+    graph = linked + linked.T
+    if len(loops := np.flatnonzero(graph.diagonal())):
+        graph[loops, loops] = False
+        graph.eliminate_zeros()
+    return graph
 
 
 def neighbours_of(graph: sp.csr_array, nodes: Array) -> tuple[Array, Array]:
@@ -61,7 +61,7 @@ def edges_among(graph: sp.csr_array, nodes: Array) -> tuple[Array, Array]:
 
 
 def surroundings(graph: sp.csr_array, nodes: Array, size: int, hops: int) -> Array:
-    """The nodes and whole rings of their neighbours, until there are `size` nodes or `hops` rings."""
+    """Mark the nodes and whole rings of their neighbours, until there are `size` nodes or `hops` rings."""
     inside = np.zeros(graph.shape[0], bool)
     inside[nodes] = True
     ring, count = nodes, len(nodes)
@@ -72,4 +72,11 @@ def surroundings(graph: sp.csr_array, nodes: Array, size: int, hops: int) -> Arr
         count += len(ring)
         if count >= size or not len(ring):
             break
-    return np.flatnonzero(inside)
+    return inside
+
+
+def bridged(graph: sp.csr_array, nodes: Array) -> Array:
+    """Mark the nodes and those that touch two of them."""
+    marked = np.bincount(neighbours_of(graph, nodes)[1], minlength=graph.shape[0]) > 1
+    marked[nodes] = True
+    return marked

@@ -6,13 +6,13 @@ import numpy as np
 import scipy.sparse as sp
 
 from groundswell.detect.graph import kernels, membership
-from groundswell.detect.graph.adjacency import Array, edges_among, surroundings
+from groundswell.detect.graph.adjacency import Array, bridged, edges_among, surroundings
 from groundswell.detect.graph.calibration import Standardiser, affordable
 
 _SMALLEST = 1e-30  # p-values count as at least this, so that a zero is strong but finite evidence
 _MOST_SIGNIFICANT = 50_000  # nodes under the highest level, in noise
-_BUDGET = 3e7  # nodes and edges visited in calibration
-_NEARBY, _HOPS = 10_000, 25  # in a graph of more nodes, members are sought this close to the core
+_BUDGET = 5e7  # nodes and edges visited in calibration
+_NEARBY, _HOPS = 10_000, 25  # in a graph of more nodes, members are sought this near the core, or as strong
 
 
 def significance_levels(size: int, mean_degree: float) -> Array:
@@ -47,15 +47,15 @@ class CalibratedSearch:
 
     def members(self, core: Array, pvalues: Array, taken: Array) -> Array:
         """The cluster around a core, without the nodes marked as taken."""
-        if self._size <= _NEARBY and not taken.any():
-            near, (one, other) = np.arange(self._size), self._edges
-        else:
-            near = np.arange(self._size) if self._size <= _NEARBY else surroundings(self._graph, core, _NEARBY, _HOPS)
-            near = near[~taken[near]]
-            one, other = edges_among(self._graph, near)
+        around = strong = np.ones(self._size, bool)
+        if self._size > _NEARBY:
+            around = surroundings(self._graph, core, _NEARBY, _HOPS)
+            strong = bridged(self._graph, np.flatnonzero(pvalues <= min(_NEARBY / self._size, 0.05)))
+        near = np.flatnonzero((around | strong) & ~taken)
+        one, other = self._edges if len(near) == self._size else edges_among(self._graph, near)
         in_core = np.zeros(len(near), bool)
         in_core[np.searchsorted(near, core)] = True
-        belief = membership.beliefs(one, other, self._degree[near], pvalues[near], in_core)
+        belief = membership.beliefs(one, other, self._degree[near], pvalues[near], in_core, around[near])
         return near[membership.likely_members(one, other, belief, int(np.argmax(belief + in_core)))]
 
     @cached_property

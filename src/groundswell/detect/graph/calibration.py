@@ -4,7 +4,7 @@ import numpy as np
 
 from groundswell.detect.graph.adjacency import Array
 
-FEWEST, MOST = 39, 999  # replicates
+FEWEST, MOST = 39, 1999  # replicates
 
 
 def affordable(budget: float, cost: float) -> int:

@@ -6,7 +6,6 @@ from groundswell.detect.graph.adjacency import Array
 from groundswell.jit import kernel
 
 FAINT = 0.02  # a belief below this is too weak to echo back from a neighbour
-SUREST = 4.0  # the most log-odds that neighbours alone can give a node
 
 
 @kernel
@@ -67,30 +66,27 @@ def draw_nodes(uniform: Array, deck: Array, nodes: Array) -> None:
 
 @kernel
 def pass_messages(
-    one: Array, other: Array, degree: Array, odds: Array, belief: Array, weights: Array, before: Array, sent: Array,
-    heard: Array,
-) -> None:  # fmt: skip
+    one: Array, other: Array, degree: Array, belief: Array, odds: Array, weights: Array, sent: Array, heard: Array
+) -> None:
     """Along each edge, each end tells the other how likely it is a member, leaving out what it heard from there.
 
-    `sent` is edges x 2 and is updated. `before` and `heard` are 2 x nodes: the sums of the messages to each node in
-    the last round and in this one, first divided by their senders' degrees and then plain.
+    `odds` is each node's log-odds before its neighbours are heard, and `weights` are those of the log of the flow and
+    of the share. `sent` (edges x 2) holds the messages. `heard` is 2 x 2 x nodes: the flow and the share of the last
+    round, and those of this one, which are added to.
     """
     for edge in range(len(one)):
-        ends = (one[edge], other[edge])
-        echoes = (sent[edge, 1], sent[edge, 0])
-        echoing = min(belief[ends[0]], belief[ends[1]]) > FAINT
+        ends, echoes = (one[edge], other[edge]), (sent[edge, 1], sent[edge, 0])
+        echoing = min(belief[ends[0]], belief[ends[1]], max(echoes[0], echoes[1])) > FAINT
         for side in range(2):
             sender, receiver = ends[side], ends[1 - side]
             message = belief[sender]
             if echoing:
-                flow = max(before[0, sender] - echoes[side] / degree[receiver], 1e-12)
-                count = max(before[1, sender] - echoes[side], 1e-12)
-                prior = weights[0] + weights[1] * np.log(flow) + weights[2] * np.log(count)
-                prior += weights[3] * count / degree[sender] + weights[4] * odds[1, sender]
-                message = 1 / (1 + np.exp(-min(prior, SUREST) - odds[0, sender]))
+                flow = max(heard[0, 0, sender] - echoes[side] / degree[receiver], 1e-12)
+                share = heard[0, 1, sender] - echoes[side] / degree[sender]
+                message = 1 / (1 + np.exp(-odds[sender] - weights[0] * np.log(flow) - weights[1] * share))
             sent[edge, side] = message
-            heard[0, receiver] += message / degree[sender]
-            heard[1, receiver] += message
+            heard[1, 0, receiver] += message / degree[sender]
+            heard[1, 1, receiver] += message / degree[receiver]
 
 
 @kernel

@@ -1,8 +1,8 @@
 """Which nodes belong to a cluster, given its core.
 
-Members' z-scores are N(shift, 1) and the others' N(0, 1). A node's prior log-odds of membership are linear in five
+Members' z-scores are N(shift, 1) and the others' N(0, 1). A node's prior log-odds of membership are linear in four
 features of its neighbours' membership. Belief propagation gives the memberships, and expectation-maximisation the
-shift and the five weights, so that the scan learns from each case whether its cluster is a blob or a thread.
+shift and the four weights, so that the scan learns from each case whether its cluster is a blob or a thread.
 """
 
 import numpy as np
@@ -11,42 +11,46 @@ from scipy.special import expit, ndtri
 from groundswell.detect.graph import kernels
 from groundswell.detect.graph.adjacency import Array
 
-# The features: a constant; the log of the flow, which is what a random walk from the members would bring; the log of
-# the number of members among the neighbours; their share of the neighbours; and the log of the degree.
-_USUAL_WEIGHTS = np.array([-0.5, 1.0, 0.0, 2.0, 0.0])
-_FIRMNESS = np.array([2.0, 10.0, 10.0, 1.0, 10.0])  # the precision of a Gaussian prior around the usual weights
-_STRAY = 0.003  # members that a node is taken to touch, wherever it lies
+# The features are the log of the flow, which is what a step of a random walk from each member would bring; the share
+# of members among the neighbours; the log of the degree; and a constant.
+_USUAL_WEIGHTS = np.array([1.1, 3.5, 0.0, -0.8])
+_FIRMNESS = np.array([3.0, 1.0, 20.0, 3.0])  # the precision of a Gaussian prior around the usual weights
+_STRAY = 0.002  # members that any node is taken to touch. The core's nodes touch one more between them.
+_SHIFTS = (1.5, 4.5)
 _ROUNDS = 20
-_SHIFTS = (1.2, 4.5)
-_CORE = 1.0
-_CUT = 0.5
-_LEAST = 0.02
+_PLAUSIBLE = 0.001  # an edge whose ends are less likely than this to be members both connects nothing
 
 
-def beliefs(one: Array, other: Array, degree: Array, pvalues: Array, core: Array) -> Array:
-    """The probability that each node is a member. `one` and `other` list each edge once, and `core` marks nodes."""
-    z = np.clip(-ndtri(pvalues), -4, 6)
+def beliefs(one: Array, other: Array, degree: Array, pvalues: Array, core: Array, fair: Array) -> Array:
+    """The probability that each node is a member.
+
+    `one` and `other` list each edge once. `core` marks the core, and `fair` the nodes to learn from: those that are
+    not here just for their p-values.
+    """
+    z = np.clip(-ndtri(pvalues), -4, 8)
     degree = np.maximum(degree, 1.0)
-    stray = _STRAY + core * _CORE / core.sum()
-    unprompted = np.stack([stray / degree.mean(), stray])
-    weights, belief, heard = _USUAL_WEIGHTS.copy(), core.astype(float), unprompted
-    features = np.ones((5, len(z)))
-    odds = np.zeros((2, len(z)))
-    features[4] = odds[1] = np.log(degree / degree.mean())
-    sent = np.zeros((len(one), 2))
-    shift = np.clip(z[core].mean() - 1, *_SHIFTS)
-    for done in range(_ROUNDS):
-        odds[0] = shift * (z - shift / 2) if done else 50
-        before, heard = heard, unprompted.copy()
-        kernels.pass_messages(one, other, degree, odds, belief, weights, before, sent, heard)
-        features[1:3], features[3] = np.log(heard), heard[1] / degree
-        prior = np.minimum(weights @ features, kernels.SUREST)
-        earlier, belief = belief, expit(prior + shift * (z - shift / 2))
-        weights += _newton_step(weights, features, expit(prior), belief)
-        shift = np.clip(belief @ z / belief.sum(), *_SHIFTS)
+    stray = _STRAY + core / core.sum()
+    unprompted = np.stack([stray / degree.mean(), stray / degree])
+    features = np.ones((4, len(z)))
+    features[2] = np.log(degree / degree.mean())
+    weights, belief, shift = _USUAL_WEIGHTS.copy(), core.astype(float), _shift(z[core].mean() - 1)
+    sent, heard = np.zeros((len(one), 2)), np.zeros((2, 2, len(z)))
+    for _ in range(_ROUNDS):
+        evidence = shift * (z - shift / 2)
+        heard[0], heard[1] = heard[1], unprompted
+        kernels.pass_messages(one, other, degree, belief, evidence + weights[2:] @ features[2:], weights, sent, heard)
+        features[0], features[1] = np.log(heard[1, 0]), heard[1, 1]
+        prior = weights @ features
+        earlier, belief = belief, expit(prior + evidence)
         if np.abs(belief - earlier).max() < 0.005:
             break
+        weights += _newton_step(weights, features, expit(prior) * fair, belief * fair)
+        shift = _shift(np.average(z, weights=belief * fair + 1e-12))
     return belief
+
+
+def _shift(estimate: float) -> float:
+    return min(max(estimate, _SHIFTS[0]), _SHIFTS[1])
 
 
 def _newton_step(weights: Array, features: Array, prior: Array, belief: Array) -> Array:
@@ -57,10 +61,15 @@ def _newton_step(weights: Array, features: Array, prior: Array, belief: Array) -
 
 
 def likely_members(one: Array, other: Array, belief: Array, root: int) -> Array:
-    """Mark the connected set around `root` that has about the best expected F-score."""
-    plausible = np.flatnonzero((belief[one] > _LEAST) & (belief[other] > _LEAST))
+    """Mark the connected set around `root` that has about the best expected F-score.
+
+    A node raises the expected F-score if its probability exceeds half of that score.
+    """
+    plausible = np.flatnonzero(belief[one] * belief[other] > _PLAUSIBLE)
     one, other = one[plausible], other[plausible]
-    return heaviest_connected(one, other, belief - _CUT, root)
+    reached = np.sort(belief[heaviest_connected(one, other, belief, root)])[::-1]
+    half_f_score = np.max(np.cumsum(reached) / (np.arange(1, len(reached) + 1) + reached.sum()))
+    return heaviest_connected(one, other, belief - half_f_score, root)
 
 
 def heaviest_connected(one: Array, other: Array, gain: Array, root: int) -> Array:
