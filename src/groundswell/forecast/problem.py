@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from groundswell.forecast.design import Design
 
@@ -31,6 +32,30 @@ class Fit:
         cells = X.tocsr()[:, used].tocoo()
         products = cells.data * self.coef[task[cells.row], used[cells.col]]
         return np.bincount(cells.row, products, len(task)) + self.intercept[task]
+
+
+@dataclass(frozen=True)
+class Penalty:
+    """Per feature, `lasso * ||w|| + ridge / 2 * ||w||^2` on its weights `w`. An infinite `lasso` leaves it out."""
+
+    lasso: np.ndarray
+    ridge: np.ndarray
+    positive: np.ndarray  # the features whose weights may not be negative
+
+    @classmethod
+    def of(
+        cls, n_features: int, alpha: float, ridge: ArrayLike, factors: ArrayLike, positive: ArrayLike = False
+    ) -> "Penalty":
+        ones = np.ones(n_features)
+        return cls(alpha * ones * factors, ones * ridge, ones * positive > 0)
+
+    def __getitem__(self, features: np.ndarray) -> "Penalty":
+        return Penalty(self.lasso[features], self.ridge[features], self.positive[features])
+
+    def __call__(self, coef: np.ndarray) -> float:
+        """The penalty on `coef` (features, tasks)."""
+        squares = np.einsum("ij,ij->i", coef, coef)
+        return float(self.lasso @ np.sqrt(squares) + self.ridge @ squares / 2)
 
 
 class Problem:
@@ -72,8 +97,8 @@ class Problem:
         overall = (events.sum() + 0.5) / (weights.sum() + 1)
         one_class = (events == 0) | (others == 0)
         self.rates = (events + one_class * overall) / (events + others + one_class)
-        if not intercept_ridge:
-            self.y = np.where(one_class[design.task], self.rates[design.task], self.y)
+        self.learns = ~one_class | (intercept_ridge > 0)  # the tasks that may have weights
+        self.y = np.where(self.learns[design.task], self.y, self.rates[design.task])
 
     def empty(self) -> Fit:
         """The model without features: exact if there is no offset and no ridge on the intercepts."""
@@ -83,6 +108,11 @@ class Problem:
             return Fit(coef, np.zeros(design.n_tasks))
         mean_offset = design.task_sums(self.offset) / np.maximum(design.sizes, 1)
         return Fit(coef, np.log(self.rates / (1 - self.rates)) - mean_offset)
+
+    def margin(self, fit: Fit) -> np.ndarray:
+        """Each row's linear predictor and offset, in the design's order."""
+        used = np.flatnonzero(fit.coef.any(axis=0))
+        return self.offset + self.design.multiply(used, fit.coef.T[used], fit.intercept)
 
     def loss(self, margin: np.ndarray, intercept: np.ndarray) -> float:
         losses = np.log1p(np.exp(-np.abs(margin))) + np.maximum(margin, 0) - self.y * margin

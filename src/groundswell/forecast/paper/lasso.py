@@ -1,0 +1,69 @@
+"""LASSO and LASSO-K: a separate l1 least-squares model for each location."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from groundswell.forecast.base_rate import fit_base_rate
+from groundswell.forecast.paper.model import Linear
+from groundswell.forecast.paper.training import Fold, Kinds, Training, best_on_path
+from groundswell.forecast.problem import Fit, Problem
+from groundswell.forecast.solver import largest_alpha, solve, solve_path
+from groundswell.panel import Floats, Horizon, Integers, Panel
+
+ALPHAS = np.geomspace(1, 0.02, 10)  # shares of the location's largest useful alpha
+SOFTNESS = 0.005  # the width of the bends at 0 and 1 that turn a fitted value into a probability
+TOL = 1e-5
+
+
+class LeastSquares(Problem):
+    """Half the mean squared error, in place of the log-loss."""
+
+    def empty(self) -> Fit:
+        return Fit(np.zeros((self.design.n_tasks, self.design.n_features)), self.rates)
+
+    def loss(self, margin: np.ndarray, intercept: np.ndarray) -> float:
+        return float(np.sum(self.weights * (margin - self.y) ** 2) / 2)
+
+    def derivatives(self, margin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.weights * (margin - self.y), self.weights
+
+
+@dataclass(frozen=True)
+class Lasso(Linear):
+    def link(self, margin: Floats) -> Floats:
+        """The fitted value, held between 0 and 1 smoothly so that values beyond them keep their order."""
+        return SOFTNESS * (np.logaddexp(0, margin / SOFTNESS) - np.logaddexp(0, (margin - 1) / SOFTNESS))
+
+
+def fit_lasso(panel: Panel, horizon: Horizon, kinds: Kinds) -> Linear:
+    """A location that lacks either outcome keeps its base rate."""
+    training, base = Training.of(panel, horizon, kinds), fit_base_rate(panel, horizon)
+    coef, intercept = np.zeros((len(panel.locations), len(training.columns))), base.rates
+    edges = np.searchsorted(training.locations, np.arange(len(panel.locations) + 1))
+    for location in range(len(panel.locations)):
+        first, stop = edges[location : location + 2]
+        if len(np.unique(training.y[first:stop])) == 2:
+            folds = [(_within(train, first, stop), _within(test, first, stop)) for train, test in training.folds]
+            fit = _tuned(training.X[first:stop], training.y[first:stop], folds)
+            coef[location], intercept[location] = fit.coef[0], fit.intercept[0]
+    return Lasso.of(Fit(coef, intercept), training, horizon, base, "selected for each place by itself")
+
+
+def _within(rows: Integers, first: int, stop: int) -> Integers:
+    """The sorted `rows` that lie in a range, counted from its start."""
+    return rows[np.searchsorted(rows, first) : np.searchsorted(rows, stop)] - first
+
+
+def _tuned(X: sparse.csr_array, y: Floats, folds: list[Fold]) -> Fit:
+    whole = LeastSquares(X, y)
+    alphas = largest_alpha(whole) * ALPHAS
+
+    def errors(train: Integers, test: Integers) -> Iterator[float]:
+        held_out, fits = X[test], solve_path(LeastSquares(X[train], y[train]), alphas, tol=TOL)
+        return (np.sum((np.clip(fit.margin(held_out), 0, 1) - y[test]) ** 2) for fit in fits)
+
+    _, position = best_on_path([errors(train, test) for train, test in folds if len(train) and len(test)])
+    return solve(whole, alphas[position], tol=TOL)

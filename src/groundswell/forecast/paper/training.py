@@ -1,0 +1,92 @@
+"""The rows that the paper's methods learn from, and how a setting is chosen on them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy import sparse
+
+from groundswell.errors import InputError
+from groundswell.forecast.protocol import CannotFit
+from groundswell.forecast.selection import TimeBlockSplit
+from groundswell.panel import Floats, Horizon, Integers, Mask, Panel
+
+Kinds = Literal["static", "dynamic", "both"]
+Fold = tuple[Integers, Integers]  # training rows and test rows
+
+FOLDS = 4
+PATIENCE = 2  # a path is left after this many settings that are no better than its best
+STATIC_ONLY = "There are no dynamic keywords, which need posts and seeds, so it uses static features only."
+
+
+def counts_at(panel: Panel, rows: Integers, columns: Integers) -> sparse.csr_array:
+    """Some rows and columns of the panel's static counts followed by its dynamic ones."""
+    parts = [part[rows] for part in (panel.static, panel.dynamic) if part is not None]
+    return sparse.hstack(parts, format="csr", dtype=np.float64)[:, columns]
+
+
+def feature_name(panel: Panel, column: int) -> str:
+    """What a column of `counts_at` counts."""
+    k = column - len(panel.keywords) + 1
+    if k < 1:
+        return panel.keywords[column]
+    return "the top dynamic keyword" if k == 1 else f"any of the top {k} dynamic keywords"
+
+
+@dataclass(frozen=True)
+class Training:
+    """A row for each known outcome whose text was heard, sorted by location."""
+
+    X: sparse.csr_array  # log(1 + count)
+    y: Floats
+    locations: Integers
+    columns: Integers  # those of `counts_at` that X holds
+    dynamic: Mask  # which of them are dynamic
+    folds: list[Fold]
+    remark: str  # for the user, on the features
+
+    @classmethod
+    def of(cls, panel: Panel, horizon: Horizon, kinds: Kinds) -> "Training":
+        locations, steps, y = panel.labelled()
+        heard = panel.heard_at(steps - horizon.lead)
+        locations, steps, y = locations[heard], steps[heard], y[heard]
+        if kinds == "dynamic" and panel.dynamic is None:
+            raise CannotFit("it needs dynamic keywords, which come from posts and seeds; counts alone give none")
+        if len(np.unique(y)) < 2:
+            raise CannotFit("it needs text from before periods with an event and before periods without one")
+
+        n_static = len(panel.keywords)
+        width = n_static + (0 if panel.dynamic is None or kinds == "static" else panel.dynamic.shape[1])
+        columns = np.arange(n_static if kinds == "dynamic" else 0, width)
+        X = counts_at(panel, panel.rows(locations, steps - horizon.lead), columns).log1p()
+        if not X.nnz:
+            raise CannotFit("it needs posts with its keywords from periods whose events are known")
+        remark = STATIC_ONLY if kinds == "both" and panel.dynamic is None else ""
+        return cls(X, y, locations, columns, columns >= n_static, _folds(panel, horizon, locations, steps), remark)
+
+
+def _folds(panel: Panel, horizon: Horizon, locations: Integers, steps: Integers) -> list[Fold]:
+    """Each fold trains on what was known at the start of its test block."""
+    gap = horizon.lag - 1 + int(np.max(panel.ends[locations, steps] - steps))
+    try:
+        return list(TimeBlockSplit(steps, gap, FOLDS).split())
+    except InputError:
+        raise CannotFit(
+            f"it needs text and events for at least {gap + FOLDS + 1} {panel.clock.unit}s to be tuned, "
+            f"and has {len(np.unique(steps))}"
+        ) from None
+
+
+def best_on_path(folds: Sequence[Iterable[float]]) -> tuple[float, int]:
+    """The least total loss and its position, given each fold's losses from the simplest setting on.
+
+    The losses are drawn on demand, so the complex settings, which are the slow ones, are fitted only while they pay.
+    """
+    least, best = np.inf, 0
+    for position, losses in enumerate(zip(*folds, strict=True)):
+        if sum(losses) < least * (1 - 1e-6):
+            least, best = sum(losses), position
+        elif position - best >= PATIENCE:
+            break
+    return least, best
