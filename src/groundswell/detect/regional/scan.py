@@ -1,0 +1,172 @@
+"""Scans the map of neighbouring places for a rise in a topic's counts."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy.special import ndtr
+
+from groundswell import schema
+from groundswell.clock import Clock
+from groundswell.detect.graph.adjacency import Array, from_edges
+from groundswell.detect.regional import expectation
+from groundswell.detect.regional.table import CountTable
+from groundswell.detect.scanner import GraphScanner
+
+_MOST_REGIONS = 5
+_MOST_TERMS = 8
+_SHOWN = 14  # periods of history in a candidate
+
+
+@dataclass(frozen=True)
+class _Baseline:
+    lags: Array  # the earlier periods that a period is compared with. The latest are left out: a rise takes time.
+    season: int  # periods after which the whole area's rhythm repeats
+    warm_up: int
+
+
+_BASELINES = {
+    "hour": _Baseline((24 * np.arange(1, 15)[:, None] + [-1, 0, 1]).ravel(), 24, 96),
+    "day": _Baseline(np.arange(3, 29), 7, 12),
+    "week": _Baseline(np.arange(2, 17), 1, 6),
+}
+
+
+def regional_window(clock: Clock) -> int:
+    """How many periods a scan looks back."""
+    return int(_BASELINES[clock.unit].lags.max())
+
+
+def regional_warm_up(clock: Clock) -> int:
+    """How many periods of the window must have been heard for a scan to be made."""
+    return _BASELINES[clock.unit].warm_up
+
+
+def scan_regions(
+    counts: pl.DataFrame,
+    totals: pl.DataFrame | None,
+    heard: pl.DataFrame,
+    neighbours: pl.DataFrame,
+    clock: Clock,
+    periods: Sequence[int],
+    topic: str,
+    watch: Sequence[str] = (),
+) -> pl.DataFrame:
+    """`CANDIDATES` for the regions in which a topic rose, and for the whole area where it rose everywhere.
+
+    A score is a Poisson log-likelihood ratio, divided by the usual variance over the mean.
+
+    Parameters
+    ----------
+    counts : `COUNTS`
+    totals : period, location, posts
+        Posts on any subject, if `counts` are of a topic's authors. None for a count file.
+    heard : period, share
+        A period without a row is a gap.
+    periods
+        Those to scan. Gaps and periods without their warm-up give no candidates.
+    watch
+        If any are given, a region must hold one of these places.
+    """
+    if not len(periods) or counts.is_empty():
+        return pl.DataFrame(schema=schema.CANDIDATES)
+    table = CountTable(counts, totals, heard, min(periods) - regional_window(clock), max(periods))
+    atlas, baseline = _Atlas(table, neighbours), _BASELINES[clock.unit]
+    rows = [
+        {"period": period, "topic": topic, "detector": "regional", **found}
+        for period in periods
+        if _can_scan(table, period - table.first, baseline)
+        for found in _Period(table, period - table.first, baseline).candidates(atlas)
+        if not watch or not found["locations"] or not set(watch).isdisjoint(found["locations"])
+    ]
+    return pl.DataFrame(rows, schema=schema.CANDIDATES)
+
+
+def _can_scan(table: CountTable, row: int, baseline: _Baseline) -> bool:
+    heard = table.share > 0
+    return bool(
+        heard[row]
+        and table.seen[row].any()
+        and heard[row - baseline.lags.max() : row].sum() >= baseline.warm_up
+        and (heard[row - baseline.lags] & table.exposure[row - baseline.lags].any(axis=1)).sum() >= 3
+    )
+
+
+class _Atlas:
+    """The scanner for each set of places. A period's map holds only the places with data in its own window."""
+
+    def __init__(self, table: CountTable, neighbours: pl.DataFrame) -> None:
+        self._graph = from_edges(*table.links(neighbours), len(table.places))
+        self.scanner = lru_cache(1)(self._scanner)
+
+    def _scanner(self, columns: tuple[int, ...]) -> GraphScanner:
+        return GraphScanner(self._graph[list(columns)][:, list(columns)], replicates=39)
+
+
+class _Period:
+    """One period beside its baseline. Rows are the periods shown or compared with, the last being the one scanned."""
+
+    def __init__(self, table: CountTable, row: int, baseline: _Baseline) -> None:
+        self._table = table
+        rows = np.union1d(row - baseline.lags, np.arange(row - _SHOWN + 1, row + 1))
+        self._rows = rows = rows[table.share[rows] > 0]
+        self._usual = usual = np.isin(row - rows, baseline.lags)
+        self._in_season = usual & ((row - rows) % baseline.season == 0)
+        self._columns = np.flatnonzero((table.exposure if table.of_posts else table.seen)[rows].any(axis=0))
+        self._seen, exposure = table.seen[rows][:, self._columns], table.exposure[rows][:, self._columns]
+        self._by_keyword = table.by_keyword(rows)
+        volumes = None if table.of_posts else expectation.collection_volumes(self._by_keyword, usual)
+        if volumes is not None:
+            exposure = np.broadcast_to(volumes[:, None], exposure.shape)
+        self._expected = exposure * expectation.usual_rates(self._seen[usual], exposure[usual])
+
+    def candidates(self, atlas: _Atlas) -> Iterator[dict[str, Any]]:
+        seen, expected, usual = self._seen, self._expected, self._usual
+        lifts = seen.sum(axis=1) / np.maximum(expected.sum(axis=1), 1e-9)
+        dispersion = expectation.dispersions(seen[usual], expected[usual] * lifts[usual, None], expected[-1])
+        lifts[-1] = lift = expectation.lift_elsewhere(seen[-1], expected[-1], dispersion)
+        deviations = expectation.deviations(seen[-1], expected[-1] * lift, expectation.grown(dispersion, lift))
+        placed = np.flatnonzero(self._columns < len(self._table.places))
+        elsewhere = np.ones(len(self._columns), bool)
+        scanner = atlas.scanner(tuple(self._columns[placed].tolist()))
+        for cluster in scanner.scan(ndtr(-deviations[placed]), _MOST_REGIONS):
+            region = cluster.nodes[deviations[cluster.nodes] > -1]
+            region = region[np.argsort(-deviations[region], kind="stable")]
+            elsewhere[region] = cluster.p_value > 0.05
+            yield from self._candidate(region, expected[:, region].sum(axis=1) * lifts, self._columns[region])
+        everywhere = expected[:, elsewhere].sum(axis=1)
+        everywhere[-1] *= max(lifts[self._in_season].mean(), 1) if self._in_season.any() else 1
+        yield from self._candidate(np.flatnonzero(elsewhere), everywhere, None)
+
+    def _candidate(self, region: Array, expected: Array, columns: Array | None) -> Iterator[dict[str, Any]]:
+        """The region's row, if it is above its expectation. `columns` are its places, or None for the whole area."""
+        seen, usual = self._seen[:, region].sum(axis=1), self._usual
+        if seen[-1] <= expected[-1] or seen[-1] < 2:
+            return
+        dispersion = expectation.dispersions(seen[usual, None], expected[usual, None], expected[-1:])[0]
+        by_keyword = self._by_keyword if columns is None else self._table.by_keyword(self._rows, columns)
+        yield {
+            "locations": [] if columns is None else self._table.places.gather(columns).to_list(),
+            "terms": self._drivers(by_keyword, expected[-1] / max(expected[usual].sum(), 1e-9)),
+            "score": float(expectation.log_ratio(seen[-1], expected[-1]) / dispersion),
+            "posts": round(seen[-1]),
+            "authors": round(seen[-1]) if self._table.of_posts else None,
+            "expected": float(expected[-1]),
+            "observed_history": self._history(seen),
+            "expected_history": self._history(expected),
+            "edges": [],
+            "examples": [],
+        }
+
+    def _drivers(self, by_keyword: Array, scale: float) -> list[str]:
+        """The keywords that rose most, given this period's expected size against the whole baseline's."""
+        rise = expectation.log_ratio(by_keyword[-1], (by_keyword[self._usual].sum(axis=0) + 0.5) * scale)
+        strongest = np.argsort(-rise, kind="stable")[:_MOST_TERMS]
+        return self._table.keywords.gather(strongest[rise[strongest] > max(rise.max() / 20, 0)]).to_list()
+
+    def _history(self, values: Array) -> list[float | None]:
+        known = dict(zip((self._rows[-1] - self._rows).tolist(), values.tolist(), strict=True))
+        return [known.get(lag) for lag in reversed(range(_SHOWN))]
