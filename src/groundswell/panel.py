@@ -1,6 +1,5 @@
 """A topic's text and events as arrays. A *step* counts periods from the panel's first; a location is its position."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -39,8 +38,6 @@ class Panel:
         Column `k - 1` counts the posts with any of the period's top `k` words. None without posts or seeds.
     heard : (T,)
         False where the text is unknown. The rows of such a step are empty, which does not mean zero.
-    volumes : (L, T) or None
-        Posts on any subject.
     events, values : (L, T)
         The outcome (1 or 0) and the level or rate behind it; NaN where unknown. `values` is None without any.
     ends : (L, T)
@@ -57,7 +54,6 @@ class Panel:
     static: sparse.csr_array
     dynamic: sparse.csr_array | None
     heard: Mask
-    volumes: Floats | None
     events: Floats
     values: Floats | None
     ends: Integers
@@ -90,7 +86,6 @@ class Panel:
             static=self.static[:cells],
             dynamic=None if self.dynamic is None else self.dynamic[:cells],
             heard=self.heard[:stop],
-            volumes=None if self.volumes is None else self.volumes[:, :stop],
             events=np.where(reported, self.events[:, :stop], np.nan),
             values=None if self.values is None else np.where(reported, self.values[:, :stop], np.nan),
             ends=np.where(reported, self.ends[:, :stop], np.arange(stop, dtype=self.ends.dtype)),
@@ -107,13 +102,13 @@ class Panel:
             countries=tuple(self.countries[at] for at in locations),
             static=self.static[rows],
             dynamic=None if self.dynamic is None else self.dynamic[rows],
-            volumes=None if self.volumes is None else self.volumes[locations],
             events=self.events[locations],
             values=None if self.values is None else self.values[locations],
             ends=self.ends[locations],
             neighbours=self.neighbours[locations][:, locations],
         )
 
-    def with_keywords(self, columns: Sequence[int] | Integers) -> "Panel":
-        """The panel with some columns of `static`."""
+    def with_keywords_of(self, training: "Panel") -> "Panel":
+        """Without the keywords that `training` has no count of: that they will come up is not known yet."""
+        columns = np.flatnonzero(np.bincount(training.static.indices))
         return replace(self, keywords=tuple(self.keywords[at] for at in columns), static=self.static[:, columns])

@@ -1,0 +1,1 @@
+"""Replays the past with a method, scores the forecasts, and puts the scores into words."""
