@@ -10,6 +10,7 @@ from groundswell.detect.graph.growth_kernels import grow_seeds
 
 HIGHEST_LEVEL = 0.15
 _SEEDS = 15  # in each component of the significant nodes
+_STEPS = 64  # unless a set stops growing sooner. The published log2(nodes) cuts long clusters short.
 _SMALLEST = 1e-30
 _BUDGET = 5e7
 
@@ -29,9 +30,8 @@ def best_grown(graph: sp.csr_array, pvalues: Array) -> tuple[float, Array] | Non
     inner, nodes, component = from_edges(position[one], position[other], len(nodes)), nodes[order], component[order]
     bounds = np.searchsorted(component, np.arange(count + 1))
     scores, chosen = np.zeros(count), np.zeros(len(nodes), bool)
-    steps = graph.shape[0].bit_length()
     grow_seeds(
-        inner.indptr, inner.indices, np.maximum(pvalues[nodes], _SMALLEST), bounds, _SEEDS, steps, scores, chosen
+        inner.indptr, inner.indices, np.maximum(pvalues[nodes], _SMALLEST), bounds, _SEEDS, _STEPS, scores, chosen
     )
     best = np.lexsort((nodes[bounds[:-1]], -scores))[0]
     return float(scores[best]), np.sort(nodes[chosen & (component == best)])

@@ -1,0 +1,115 @@
+"""The two detectors in common use, which a backtest scores beside ours."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from groundswell.clock import Clock
+from groundswell.detect.protocol import Summaries, Summary
+from groundswell.detect.tabular import VOICE, Tables, Window, scan_tables, shown, summarise_tables, term_uses
+from groundswell.features.period import PeriodPosts
+
+_MOST = 100  # candidates a period
+
+
+def _strongest(scored: pl.DataFrame, watch: Sequence[str]) -> pl.DataFrame:
+    """The watched places' rows, best first. Unplaced posts stand for the whole area only if no post has a place."""
+    if scored["location"].null_count() < scored.height:
+        scored = scored.filter(pl.col("location").is_in(list(watch)) if watch else pl.col("location").is_not_null())
+    scored = scored.filter(pl.col("score") > 0).sort(-pl.col("score"), "location").head(_MOST)
+    return scored.with_columns(locations=pl.concat_list("location").list.drop_nulls())
+
+
+@dataclass(frozen=True)
+class EarsDetector:
+    """EARS C1: a place's posts, in standard deviations above its mean of the last seven days or weeks.
+
+    By the hour, it compares with the same hour of the last seven days.
+    """
+
+    clock: Clock
+    watch: Sequence[str] = ()
+
+    @property
+    def window(self) -> int:
+        return 7 * self._step
+
+    @property
+    def warm_up(self) -> int:
+        return 5 * self._step
+
+    @property
+    def _step(self) -> int:
+        return 24 if self.clock.unit == "hour" else 1
+
+    def summarise(self, posts: PeriodPosts, topics: Mapping[str, NDArray[np.bool_]]) -> Summary:
+        return summarise_tables(posts, topics, _volumes)
+
+    def scan(self, periods: Sequence[int], summaries: Summaries) -> Iterator[pl.DataFrame]:
+        return scan_tables("ears", self.window, periods, summaries, self._find)
+
+    def _find(self, window: Window) -> pl.DataFrame:
+        lags = [lag for lag in window.periods if lag and lag % self._step == 0]
+        posts, count = pl.col("posts").cast(pl.Int64), max(len(lags), 2)
+        past = window.stacked("places").filter(pl.col("lag").is_in(lags))
+        past = past.group_by("location").agg(total=posts.sum(), squares=(posts * posts).sum())
+        places = window.now("places").join(past, on="location", how="left", nulls_equal=True).fill_null(0)
+        mean = pl.col("total") / count
+        spread = ((pl.col("squares") - count * mean**2) / (count - 1)).clip(0.25).sqrt()
+        scored = places.with_columns(score=(posts - mean) / spread, expected=mean * pl.col("authors") / posts)
+        return _strongest(scored, self.watch)
+
+
+def _volumes(posts: PeriodPosts) -> Tables:
+    return {"places": posts.posts.group_by("location").agg(posts=pl.len(), authors=VOICE.n_unique())}
+
+
+@dataclass(frozen=True)
+class BurstDetector:
+    """Each place's strongest single word, by the Poisson likelihood ratio of its authors.
+
+    A word is expected at the larger of its past rate in the place and its rate everywhere in the same period.
+    """
+
+    clock: Clock
+    watch: Sequence[str] = ()
+
+    @property
+    def window(self) -> int:
+        return {"hour": 168, "day": 28, "week": 12}[self.clock.unit]
+
+    @property
+    def warm_up(self) -> int:
+        return {"hour": 72, "day": 7, "week": 3}[self.clock.unit]
+
+    def summarise(self, posts: PeriodPosts, topics: Mapping[str, NDArray[np.bool_]]) -> Summary:
+        return summarise_tables(posts, topics, _words)
+
+    def scan(self, periods: Sequence[int], summaries: Summaries) -> Iterator[pl.DataFrame]:
+        return scan_tables("burst", self.window, periods, summaries, self._find)
+
+    def _find(self, window: Window) -> pl.DataFrame:
+        authors, expected, earlier = pl.col("authors"), pl.col("expected"), pl.col("lag") > 0
+        words, alone = window.now("words"), window.now("places").height == 1
+        words = words.with_columns(
+            volume=authors.sum().over("location"), everywhere=0 if alone else authors.sum().over("term") / authors.sum()
+        ).filter(authors > 1)
+        past = window.stacked("words").filter(earlier, pl.col("term").is_in(words["term"].implode()))
+        before = window.stacked("places").filter(earlier).group_by("location").agg(before=pl.col("volume").sum())
+        for totals in (past.group_by("location", "term").agg(earlier=authors.sum()), before):
+            words = words.join(totals, on=totals.columns[:-1], how="left", nulls_equal=True).fill_null(0)
+        rate = pl.max_horizontal("everywhere", pl.col("earlier") / (pl.col("before") + 1))
+        scored = words.with_columns(expected=pl.col("volume") * rate + 0.05).filter(authors > expected)
+        scored = scored.with_columns(score=authors * (authors / expected).log() - authors + expected)
+        best = scored.sort(-pl.col("score"), "term").unique("location", keep="first")
+        return _strongest(best, self.watch).with_columns(terms=pl.concat_list(shown(pl.col("term"), pl.col("kind"))))
+
+
+def _words(posts: PeriodPosts) -> Tables:
+    uses = term_uses(posts.tokens)
+    uses = uses.hstack(posts.posts.select("location", voice=VOICE)[uses["row"]])
+    words = uses.group_by("location", "term", "kind").agg(posts=pl.len(), authors=pl.col("voice").n_unique())
+    return {"words": words, "places": words.group_by("location").agg(volume=pl.col("authors").sum())}

@@ -1,0 +1,96 @@
+"""What the detectors whose summaries are tables share: each scans all posts, and then each topic's posts."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from io import BytesIO
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from groundswell import schema
+from groundswell.detect.protocol import Summaries, Summary
+from groundswell.features.period import PeriodPosts
+from groundswell.text import LINK, MENTION, STOPWORDS, Tokens
+
+Tables = Mapping[str, pl.DataFrame]
+
+VOICE = pl.col("author").fill_null(pl.col("id"))  # each post of an unknown author is another person's
+
+
+def term_uses(tokens: Tokens) -> pl.DataFrame:
+    """The `row` of a post, and the `term` and `kind` of each distinct word, hashtag and link in it."""
+    telling = (tokens.kinds != MENTION) & ~tokens.vocabulary.is_in(sorted(STOPWORDS)).to_numpy()
+    kept = telling[tokens.terms]
+    uses = pl.DataFrame({"row": tokens.rows[kept], "number": tokens.terms[kept]}).unique()
+    numbers = uses["number"].to_numpy()
+    return uses.select("row", term=tokens.vocabulary.gather(numbers), kind=tokens.kinds[numbers])
+
+
+def shown(term: pl.Expr, kind: pl.Expr) -> pl.Expr:
+    """A term as alerts give it. A link's path may name a person, so only its domain is shown."""
+    return pl.when(kind == LINK).then(term.str.extract(r"^([^/?#]*)")).otherwise(term)
+
+
+def summarise_tables(
+    posts: PeriodPosts, topics: Mapping[str, NDArray[np.bool_]], tabulate: Callable[[PeriodPosts], Tables]
+) -> Summary:
+    """The tables of all posts and of each topic's, as the bytes of Arrow files."""
+    summary: dict[str, NDArray[np.generic]] = {"topics": np.array(list(topics), np.str_)}
+    for scope, chosen in enumerate([posts, *map(posts.where, topics.values())]):
+        for name, table in tabulate(chosen).items():
+            summary[f"{name}-{scope}"] = np.frombuffer(table.write_ipc(None, compression="lz4").getvalue(), np.uint8)
+    return summary
+
+
+class _Period:
+    """One period's tables, each read when it is first wanted."""
+
+    def __init__(self, summary: Summary) -> None:
+        self._summary = summary
+        self._tables: dict[tuple[str, str | None], pl.DataFrame] = {}
+        self.topics: list[str | None] = [None, *summary["topics"].tolist()]
+
+    def table(self, name: str, topic: str | None) -> pl.DataFrame:
+        if (name, topic) not in self._tables:
+            packed = self._summary[f"{name}-{self.topics.index(topic)}"]
+            self._tables[name, topic] = pl.read_ipc(BytesIO(packed.tobytes()))
+        return self._tables[name, topic]
+
+
+@dataclass(frozen=True)
+class Window:
+    """The tables of a period, whose lag is 0, and of the periods before it that were heard."""
+
+    periods: Mapping[int, _Period]  # by lag
+    topic: str | None
+
+    def now(self, name: str) -> pl.DataFrame:
+        return self.periods[0].table(name, self.topic)
+
+    def stacked(self, name: str) -> pl.DataFrame:
+        """Every period's table, the latest first, with a column `lag`."""
+        tables = [period.table(name, self.topic) for period in self.periods.values()]
+        return pl.concat(tables).with_columns(lag=np.repeat(list(self.periods), [len(table) for table in tables]))
+
+
+def scan_tables(
+    name: str, window: int, periods: Sequence[int], summaries: Summaries, find: Callable[[Window], pl.DataFrame]
+) -> Iterator[pl.DataFrame]:
+    """Each period's `CANDIDATES`, from the columns that `find` gives for all posts and for each topic's."""
+    held: dict[int, _Period | None] = {}
+
+    def load(period: int) -> _Period | None:
+        summary = summaries(period)
+        return None if summary is None else _Period(summary)
+
+    for period in periods:
+        held = {past: held[past] if past in held else load(past) for past in range(period, period - window - 1, -1)}
+        heard = {period - past: tables for past, tables in held.items() if tables}
+        found = []
+        for topic in heard[0].topics:
+            rows = find(Window({lag: tables for lag, tables in heard.items() if topic in tables.topics}, topic))
+            rows = rows.with_columns(period=period, topic=pl.lit(topic, pl.String), detector=pl.lit(name))
+            found.append(schema.conform(rows, schema.CANDIDATES))
+        lists = pl.col("terms", "observed_history", "expected_history", "edges", "examples")
+        yield pl.concat(found).with_columns(lists.fill_null([]))
