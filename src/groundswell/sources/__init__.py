@@ -1,0 +1,41 @@
+"""Reading the files that people have. Names are imported on first use: listing files needs no numerical library."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from groundswell.sources.files import InputFile, list_files
+from groundswell.sources.options import TableOptions
+
+if TYPE_CHECKING:
+    from groundswell.sources.batch import Batch
+    from groundswell.sources.posts import Description, describe, read_batches, read_posts
+    from groundswell.sources.rows import LINE, Rows, header
+    from groundswell.sources.tables import Table, open_table
+
+_HOMES = {
+    "Batch": "batch",
+    **dict.fromkeys(["Description", "describe", "read_batches", "read_posts"], "posts"),
+    **dict.fromkeys(["LINE", "Rows", "header"], "rows"),
+    **dict.fromkeys(["Table", "open_table"], "tables"),
+}
+__all__ = [
+    "LINE",
+    "Batch",
+    "Description",
+    "InputFile",
+    "Rows",
+    "Table",
+    "TableOptions",
+    "describe",
+    "header",
+    "list_files",
+    "open_table",
+    "read_batches",
+    "read_posts",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

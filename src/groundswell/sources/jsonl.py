@@ -1,0 +1,148 @@
+"""JSON records, one to a line, whether the file has them so or in arrays and indented documents."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+
+from groundswell.errors import InputError
+from groundswell.sources import damage
+from groundswell.sources.damage import MAX_RECORD_BYTES, Fault
+from groundswell.sources.streams import Block, Content, count_lines
+
+T = TypeVar("T")
+
+_DOCUMENT = re.compile(rb'\s*(\[\s*[{\]\[]|\[\s*$|\{\s*["}])')
+_EVENT_FIELDS = (b"event:", b"data:", b":")  # of server-sent events
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_OBJECT = msgspec.json.Decoder(dict[str, Any])
+_STRUCTURE = np.isin(np.arange(256), list(b'"{}\n'))
+
+
+def is_json(content: Content) -> bool:
+    """Whether the text is JSON of any layout."""
+    return bool(_DOCUMENT.match(content.head)) or _is_lines(content.head)
+
+
+def blocks(content: Content) -> Iterator[Block]:
+    """The file's outermost objects, each on one line and numbered by the line on which it begins."""
+    return content.blocks() if _is_lines(content.head) else _document_blocks(content)
+
+
+def sample(content: Content, count: int = 200) -> list[dict[str, Any]]:
+    """Up to `count` of the first sound records."""
+    head = content.head
+    if _is_lines(head):
+        lines = head.split(b"\n")
+    else:
+        lines = [head[start:end] for start, end in zip(*_outermost(head)[:2], strict=True)]
+    records = list(decode(enumerate(lines[:count]), _OBJECT, []))
+    if not records:  # the first is longer than the head
+        first = next((block for block in blocks(content) if block.data.strip()), Block(b"", []))
+        records = list(decode(list(first.lines())[:count], _OBJECT, []))
+    return [record for _, record in records]
+
+
+def decode(
+    lines: Iterable[tuple[int, bytes]], decoder: msgspec.json.Decoder[T], faults: list[Fault]
+) -> Iterator[tuple[int, T]]:
+    """Each numbered line as the decoder's type. Bad lines are added to `faults`; blank ones are keep-alives."""
+    for number, line in lines:
+        try:
+            yield number, decoder.decode(line)
+        except (ValueError, RecursionError):
+            try:
+                if (mended := _mend(line)) is not None:
+                    yield number, decoder.decode(mended)
+            except msgspec.ValidationError as error:
+                faults.append((number, f"unexpected content ({error})"))
+            except RecursionError:
+                faults.append((number, damage.TOO_DEEP))
+            except UnicodeError:
+                faults.append((number, damage.NOT_UTF8))
+            except ValueError:
+                faults.append((number, "not JSON, or cut off"))
+
+
+def _mend(line: bytes) -> bytes | None:
+    """Strict JSON for what lenient writers produce, such as NaN or half an emoji. None if the line holds no record."""
+    text = line.decode("utf-8-sig").strip().removesuffix(",")
+    if text.startswith("data:"):
+        text = text.removeprefix("data:").strip()
+        if text.isalnum():  # a deleted status is the one event whose data is a bare id
+            return msgspec.json.encode({"event": "delete", "payload": text})
+    if text in ("", "[", "]") or text.startswith(("event:", ":")):
+        return None
+    value = json.loads(text, strict=False, parse_constant=lambda _: None)
+    return _SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)).encode()
+
+
+def _is_lines(head: bytes) -> bool:
+    lines = [line for line in head.split(b"\n", 100)[:-1] if line.strip()]
+    if not lines or lines[0].lstrip().startswith(b"[") or lines[0].strip() == b"{":
+        return False
+    records = sum(line.lstrip().startswith((b'{"', b'{ "', b"data: {")) for line in lines)
+    others = sum(line.startswith(_EVENT_FIELDS) for line in lines)
+    whole = any(line.rstrip().endswith(b"}") and line.startswith((b"{", b"data:")) for line in lines)
+    return whole and (records + others >= len(lines) / 2 or lines[0].startswith(b'{"'))
+
+
+def _document_blocks(content: Content) -> Iterator[Block]:
+    number, rest = 1, b""
+    for chunk in content.chunks():
+        block, number, rest = _take_objects(rest + (chunk or b""), number)
+        yield block
+        while len(rest) > MAX_RECORD_BYTES:
+            if (start := _next_record(rest)) is None:
+                raise InputError(
+                    f"The record at line {number} of {content.name} is {damage.TOO_LONG}. Put one post on each line."
+                )
+            block, number, rest = _skip_to(start, rest, number)
+            yield block
+    while b"{" in rest:
+        block, number, rest = _skip_to(_next_record(rest) or len(rest), rest, number)
+        yield block
+
+
+def _take_objects(data: bytes, number: int) -> tuple[Block, int, bytes]:
+    """The whole objects in text that begins on line `number`, and the line and text of an unfinished one."""
+    starts, ends, unfinished = _outermost(data)
+    feeds = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+    flat = data.replace(b"\n", b" ")
+    lines = b"".join([flat[start:end] + b"\n" for start, end in zip(starts, ends, strict=True)])
+    line_start = data.rfind(b"\n", 0, unfinished) + 1
+    kept = unfinished if data[line_start:unfinished].strip() else line_start  # with its indentation
+    block = Block(lines, (number + np.searchsorted(feeds, starts)).tolist())
+    return block, number + int(np.searchsorted(feeds, kept)), data[kept:]
+
+
+def _skip_to(start: int, rest: bytes, number: int) -> tuple[Block, int, bytes]:
+    block, after, rest = _take_objects(rest[start:], number + count_lines(rest[:start]))
+    block.faults.append((number, "not JSON, or cut off"))
+    return block, after, rest
+
+
+def _next_record(rest: bytes) -> int | None:
+    """After a record that never closes, where the next begins: on a line that opens as its own did."""
+    found = rest.find(b"\n" + rest[: rest.find(b"{") + 1])
+    return found + 1 if found >= 0 else None
+
+
+def _outermost(data: bytes) -> tuple[list[int], list[int], int]:
+    """Where the objects that are inside no other begin and end, and where an unfinished one begins."""
+    if b"\\" in data:
+        data = data.replace(b"\\\\", b"  ").replace(b'\\"', b"  ")
+    places = np.flatnonzero(_STRUCTURE[np.frombuffer(data, np.uint8)])
+    marks = np.frombuffer(data, np.uint8)[places]
+    quotes = np.cumsum(marks == ord('"'), dtype=np.int32)
+    quotes -= np.maximum.accumulate(np.where(marks == ord("\n"), quotes, 0))  # no string outlasts its line
+    braces = (marks >= ord("{")) & (quotes % 2 == 0)
+    places, opens = places[braces], marks[braces] == ord("{")
+    depth = np.cumsum(np.where(opens, np.int8(1), np.int8(-1)), dtype=np.int32)
+    depth -= np.minimum.accumulate(np.minimum(depth, 0))  # a stray } closes nothing
+    inside = np.concatenate([[False], depth > 0])
+    starts, ends = places[inside[1:] & ~inside[:-1]], places[~inside[1:] & inside[:-1]] + 1
+    return starts[: len(ends)].tolist(), ends.tolist(), int(starts[-1]) if len(starts) > len(ends) else len(data)

@@ -1,0 +1,171 @@
+"""From a platform's JSON records to a batch of posts. Each platform's module only says where its fields are."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import Any, Generic, TypeVar
+
+import msgspec
+import polars as pl
+
+from groundswell.schema import POSTS, REMOVALS, TIME, conform
+from groundswell.sources import damage, dates, jsonl
+from groundswell.sources.batch import Batch
+from groundswell.sources.damage import Fault
+from groundswell.sources.rows import LINE
+
+R = TypeVar("R")
+
+EARLIEST = datetime(1980, 1, 1, tzinfo=UTC)  # later than the 1970 that a missing time often turns into
+_CLOCK_SLACK = timedelta(days=2)
+_ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'"}
+
+
+class Record(msgspec.Struct, gc=False):
+    """Part of a platform's record. Only the declared fields are decoded, and others cost nothing."""
+
+
+class Post(Record, omit_defaults=True):
+    """A post on its way into a frame. Times are as the platform writes them."""
+
+    id: str
+    time: str | float
+    text: str
+    author: str | None = None
+    handle: str | None = None
+    seen: str | int | None = None  # when the server had it
+    edited: str | float | None = None
+    alias: str | None = None
+    language: str | None = None
+    reply_to: str | None = None
+    repost_of: str | None = None
+    mentions: list[str] = []
+    hashtags: list[str] = []
+    links: list[str] = []
+    followers: int | None = None
+    following: int | None = None
+    latitude: float | None = None
+    longitude: float | None = None
+    place: str | None = None
+    place_country: str | None = None
+    profile_location: str | None = None
+    community: str | None = None
+    url: str | None = None
+    line: int = 0
+
+
+class BadRecord(Exception):
+    """Sound JSON that is not what the platform sends."""
+
+
+@dataclass
+class Harvest:
+    """What the records hold besides posts."""
+
+    removals: list[tuple[str, str]] = field(default_factory=list)
+    warnings: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class Platform(Generic[R]):
+    """How to read one platform's records."""
+
+    name: str
+    decoder: msgspec.json.Decoder[R]
+    extract: Callable[[R, Harvest], Iterable[Post]]
+    fields: tuple[str, ...]  # those of `Post` that it can fill, besides id, time, text and author
+    finish: Callable[[pl.DataFrame], pl.DataFrame]  # the work that is quicker on whole columns
+
+    def parse(self, lines: Iterable[tuple[int, Any]], faults: list[Fault]) -> tuple[Batch, int]:
+        """The batch that numbered lines hold, and how many of them were sound."""
+        harvest, posts, count, extract = Harvest(), [], 0, self.extract
+        for number, record in jsonl.decode(lines, self.decoder, faults):
+            try:
+                for post in extract(record, harvest):
+                    post.line = number
+                    posts.append(post)
+                count += 1
+            except (BadRecord, msgspec.DecodeError) as error:
+                faults.append((number, str(error)))
+        batch = checked_batch(self._frame(posts), damage.as_frame(faults))
+        batch.removals = pl.DataFrame(harvest.removals, REMOVALS, orient="row")
+        batch.warnings = sorted(harvest.warnings)
+        return batch, max(count - (len(posts) - batch.posts.height), min(count, batch.posts.height))
+
+    def _frame(self, posts: list[Post]) -> pl.DataFrame:
+        names = ("id", "time", "text", "author", *self.fields)
+        frame = pl.DataFrame(_series(name, [getattr(post, name) for post in posts]) for name in (*names, "line"))
+        times = [_times(frame[name]) for name in ("time", "seen", "edited") if name in names]
+        frame = frame.rename({"line": LINE}).with_columns(*times, written="time", platform=pl.lit(self.name))
+        if "seen" in names:
+            frame = frame.with_columns(time=pl.min_horizontal("time", "seen"))
+        return self.finish(frame)
+
+
+def numbered(lines: Iterable[str | bytes]) -> Iterable[tuple[int, bytes]]:
+    """A collector's frames as numbered lines."""
+    return enumerate((line.encode(errors="replace") if isinstance(line, str) else line for line in lines), 1)
+
+
+def unescape(text: pl.Expr) -> pl.Expr:
+    """Text without the entities that Twitter and Reddit put in."""
+    return text.str.replace_many(_ENTITIES)
+
+
+def checked_batch(frame: pl.DataFrame, skipped: pl.DataFrame) -> Batch:
+    """The sound posts in one spelling, and the others added to `skipped`. The frame has `LINE` and `written`."""
+    time, written = pl.col("time"), pl.col("written")
+    sound = time.is_between(EARLIEST, datetime.now(UTC) + _CLOCK_SLACK) & pl.col("text").is_not_null()
+    bad = frame.filter(~sound.fill_null(False))
+    if bad.height:
+        shown = written.cast(pl.String).str.head(40)
+        reason = (
+            pl.when(written.is_null())
+            .then(pl.lit("no time"))
+            .when(time.is_null())
+            .then(pl.format("'{}' is not a time", shown))
+            .when(pl.col("text").is_null())
+            .then(pl.lit("no text"))
+            .otherwise(pl.format("the time '{}' is implausible", shown))
+        )
+        skipped = pl.concat([skipped, bad.select(line=LINE, reason=reason)]).sort("line", maintain_order=True)
+        frame = frame.filter(sound)
+    tidy = {name: value for name, value in _TIDY.items() if set(value.meta.root_names()) <= set(frame.columns)}
+    return Batch(conform(frame.with_columns(**tidy), POSTS), skipped=skipped)
+
+
+def _series(name: str, values: list[Any]) -> pl.Series:
+    dtype = POSTS.get(name)
+    if isinstance(dtype, pl.List):  # Polars takes Python's lists one at a time, but splits text all at once
+        joined = pl.Series(name, ["\x1f".join(items) if items else None for items in values], pl.String)
+        return joined.str.split("\x1f").fill_null(pl.lit([], dtype))
+    if name in ("line", "followers", "following"):
+        return pl.Series(name, values, pl.Int64, strict=False)
+    return pl.Series(name, values, pl.Float64 if dtype == pl.Float64 else pl.String, strict=False)
+
+
+def _times(written: pl.Series) -> pl.Series:
+    return dates.parse_times(written, "UTC", lambda: "ymd").cast(TIME)
+
+
+def _only(name: str, test: pl.Expr) -> pl.Expr:
+    return pl.when(test).then(name)
+
+
+_POINT = (
+    pl.col("latitude").is_between(-90, 90)
+    & pl.col("longitude").is_between(-180, 180)
+    & ((pl.col("latitude") != 0) | (pl.col("longitude") != 0))
+)
+_LANGUAGE = pl.col("language").str.to_lowercase().str.replace(r"[-_].*", "")
+_TIDY = {
+    "latitude": _only("latitude", _POINT),
+    "longitude": _only("longitude", _POINT),
+    "followers": _only("followers", pl.col("followers").is_between(0, 2**31 - 1)),
+    "following": _only("following", pl.col("following").is_between(0, 2**31 - 1)),
+    "handle": pl.col("handle").str.to_lowercase(),
+    "mentions": pl.col("mentions").list.eval(pl.element().str.to_lowercase()),
+    "language": pl.when(~_LANGUAGE.str.contains(r"^(und|zxx|art|q[a-t][a-z]|)$")).then(_LANGUAGE),  # not languages
+    "place_country": pl.col("place_country").str.to_uppercase().str.extract("^([A-Z]{2})$"),
+    "profile_location": pl.col("profile_location").str.strip_chars().replace("", None),
+}

@@ -1,0 +1,182 @@
+"""A file's content as bounded blocks of UTF-8, however it is packed and encoded."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import zstandard
+
+from groundswell.errors import InputError
+from groundswell.sources import damage
+from groundswell.sources.damage import MAX_RECORD_BYTES, Fault
+from groundswell.sources.files import InputFile, local_copy
+
+BLOCK_BYTES = 16 << 20
+HEAD_BYTES = 1 << 20
+_PIECE_BYTES = 1 << 20
+_ENDLESS = 8 * MAX_RECORD_BYTES  # a line is not followed further than this in search of its end
+
+_ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # a frame, or the skippable one that pzstd puts first
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+ZIP = b"PK\x03\x04"
+_WORKBOOK_MEMBERS = {"[Content_Types].xml", "mimetype"}
+
+
+@dataclass
+class Block:
+    """Whole lines, each ended by a line feed but perhaps the file's last."""
+
+    data: bytes
+    numbers: Sequence[int]  # where each is in the file, from 1
+    faults: list[Fault] = field(default_factory=list)
+
+    def lines(self) -> Iterator[tuple[int, bytes]]:
+        """Each line with its number."""
+        return zip(self.numbers, self.data.split(b"\n"), strict=False)
+
+
+class Content:
+    """What a file holds. It can be read any number of times."""
+
+    def __init__(self, file: InputFile, encoding: str | None = None) -> None:
+        self.file, self.name, self._fallback = file, file.name, encoding
+
+    @contextmanager
+    def open(self) -> Iterator[io.BufferedIOBase]:
+        """The bytes, unpacked. Their first few tell how they were packed, whatever the file is called."""
+        try:
+            with ExitStack() as stack:
+                yield self._unpack(stack.enter_context(self.file.open()), stack)
+        except (OSError, EOFError, zlib.error, lzma.LZMAError, zstandard.ZstdError, zipfile.BadZipFile) as error:
+            raise InputError(f"{self.name} is damaged and cannot be unpacked: {error}. Fetch it again.") from error
+
+    @cached_property
+    def magic(self) -> bytes:
+        """The first unpacked bytes, not decoded."""
+        with self.open() as stream:
+            return stream.read1(8)
+
+    @cached_property
+    def head(self) -> bytes:
+        """The start of the text: enough to tell its format."""
+        head = b""
+        for piece in self._text():
+            head += piece or b""
+            if len(head) >= HEAD_BYTES:
+                break
+        return head
+
+    def chunks(self) -> Iterator[bytes | None]:
+        """The text, cut anywhere. A last None says that the archive ends early."""
+        pieces: list[bytes] = []
+        size = 0
+        for piece in self._text():
+            if piece is None:
+                yield from (b"".join(pieces), None)
+                return
+            pieces.append(piece)
+            size += len(piece)
+            if size >= BLOCK_BYTES:
+                yield b"".join(pieces)
+                pieces, size = [], 0
+        yield b"".join(pieces)
+
+    def blocks(self) -> Iterator[Block]:
+        """The text, cut between lines. A line beyond the limit is reported and left empty."""
+        old_mac = b"\r" in self.head and self.head.count(b"\n") < self.head.count(b"\r") / 2
+        number, rest, dropped, faults = 1, b"", 0, []
+        for chunk in self.chunks():
+            if chunk is None:
+                rest, faults = b"", [(number, "the archive ends early")]
+                break
+            if old_mac:
+                chunk = chunk.replace(b"\r", b"\n")
+            start = chunk.find(b"\n")
+            length = dropped + len(rest) + (start if start >= 0 else len(chunk))
+            if length > _ENDLESS:
+                raise InputError(f"Line {number} of {self.name} is far {damage.TOO_LONG}. Put one record on each line.")
+            if length > MAX_RECORD_BYTES:
+                faults = [(number, damage.TOO_LONG)]
+                rest, chunk, dropped = (b"", chunk[start:], 0) if start >= 0 else (b"", b"", length)
+            end = chunk.rfind(b"\n") + 1
+            if end:
+                data = b"".join((rest, memoryview(chunk)[:end]))
+                count = count_lines(data)
+                yield Block(data, range(number, number + count), faults)
+                number, rest, faults = number + count, b"", []
+            rest += chunk[end:]
+        if rest or faults:
+            yield Block(rest, range(number, number + 1), faults)
+
+    def _unpack(self, stream: io.BufferedIOBase, stack: ExitStack) -> io.BufferedIOBase:
+        magic = stream.peek(10)[:10]  # type: ignore[attr-defined]
+        if magic.startswith(b"\x1f\x8b"):
+            return stack.enter_context(gzip.GzipFile(fileobj=stream))
+        if magic.startswith(b"BZh") and magic[4:] in (b"1AY&SY", b"\x17rE8P\x90"):
+            return stack.enter_context(bz2.BZ2File(stream))  # type: ignore[call-overload]
+        if magic.startswith(b"\xfd7zXZ\x00"):
+            return stack.enter_context(lzma.LZMAFile(stream))  # type: ignore[arg-type]
+        if _ZSTD.match(magic):
+            reader = zstandard.ZstdDecompressor(max_window_size=1 << 31).stream_reader(stream, read_across_frames=True)
+            return stack.enter_context(io.BufferedReader(reader))
+        if magic.startswith(ZIP):
+            return stack.enter_context(self._zip_member(stack.enter_context(local_copy(stream))))
+        return stream
+
+    def _zip_member(self, path: str) -> io.BufferedIOBase:
+        with zipfile.ZipFile(path) as archive:
+            names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
+            if _WORKBOOK_MEMBERS.intersection(names):
+                return open(path, "rb")  # noqa: PTH123
+            if len(names) != 1 or archive.getinfo(names[0]).flag_bits & 1:
+                raise InputError(f"{self.name} holds several files, or has a password. Unzip it and name the folder.")
+            return archive.open(names[0])  # type: ignore[return-value]
+
+    def _pieces(self) -> Iterator[bytes | None]:
+        with self.open() as stream:
+            try:
+                while piece := stream.read1(_PIECE_BYTES):
+                    yield piece
+            except EOFError:
+                yield None
+
+    def _text(self) -> Iterator[bytes | None]:
+        decoder = codecs.getincrementaldecoder(self._encoding)() if self._encoding else None
+        for index, piece in enumerate(self._pieces()):
+            if piece and decoder:
+                try:
+                    piece = decoder.decode(piece).encode()
+                except UnicodeError as error:
+                    raise damage.unknown_encoding(self.name, f"it is not {self._encoding} text") from error
+            yield piece.removeprefix(codecs.BOM_UTF8) if piece and not index else piece
+
+    @cached_property
+    def _encoding(self) -> str | None:
+        """The encoding, unless it is UTF-8. A workspace has one setting, which must not garble its UTF-8 files."""
+        marked = next((name for mark, name in _MARKS.items() if self.magic.startswith(mark)), None)
+        if marked or not self._fallback or self.magic.startswith(codecs.BOM_UTF8):
+            return marked
+        if b"\0" in self.magic:
+            return self._fallback
+        first = next((piece for piece in self._pieces() if piece and not piece.isascii()), b"")
+        return None if damage.is_utf8(first) else self._fallback
+
+
+def count_lines(data: bytes) -> int:
+    """The number of line feeds."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
