@@ -11,6 +11,7 @@ from groundswell.panel import Floats, Horizon, Integers, Mask, Panel
 QUICK_DAYS, SLOW_DAYS = 3, 10  # half-lives
 NORMAL_DAYS = 365  # a whole year, so that no season biases the normal level
 DYNAMIC_WORDS = 5
+LARGEST_CHANGE = 1.5  # of a log rate. Beyond it, a surge is more likely a news story than more events.
 
 
 def fresh_text(panel: Panel, horizon: Horizon) -> Mask:
@@ -43,7 +44,7 @@ class Chatter:
     def learn(self, panel: Panel) -> "Chatter":
         index = self.index(panel)
         speaking = index[index.any(axis=1)][:, panel.heard]
-        floor = max(FLOOR * float(speaking.sum()) / max(speaking.size, 1), 0.2)
+        floor = max(0.5 * float(speaking.sum()) / max(speaking.size, 1), 0.2)
         return replace(self, floor=floor, settled=panel.shape[1] - 1)
 
     def index(self, panel: Panel) -> Floats:
@@ -63,7 +64,7 @@ class Chatter:
         slow_rates = ratio(decayed(index, slow_life), decayed(heard, slow_life), 0.01)
 
         def feature(what: str, theme: str, values: Floats) -> Feature:
-            squashed = SQUASH * np.tanh(SCALE * values / SQUASH)
+            squashed = 2 * LARGEST_CHANGE * np.tanh(values / LARGEST_CHANGE)
             return Feature(f"{self.name}: {what}", theme, delayed(squashed, horizon.lead))
 
         levels = {}
@@ -74,7 +75,7 @@ class Chatter:
             normal = self._normal(slow, panel) + silent
             levels[area] = quick - normal
             before = delayed(quick, self.reference - horizon.lead)
-            yield feature(f"jump {area}", f"text {area}", JUMP * (now - delayed(slow, 1)))
+            yield feature(f"jump {area}", f"text {area}", (now - delayed(slow, 1)) / 2)
             yield feature(f"change {area}", f"text {area}", quick - before)
             if self.levels:
                 for days, level in ((QUICK_DAYS, quick), (SLOW_DAYS, slow)):
@@ -92,6 +93,3 @@ class Chatter:
             return (sums - delayed(sums, window, 0))[..., stops]
 
         return ratio(windowed(np.where(panel.heard, logs, 0)), windowed(panel.heard * 1.0))
-
-
-FLOOR, SQUASH, SCALE, JUMP = 0.25, 2, 2, 0.5

@@ -19,10 +19,10 @@ from groundswell.features.series import (
 )
 from groundswell.panel import Floats, Horizon, Panel
 
-RECENT_DAYS = (4, 16, 64)  # half-lives
+RECENT_DAYS = (2, 8, 32)  # half-lives
 USUAL_DAYS = 365
 FRESH_DAYS = 28  # an older record no longer counts as the latest status
-PRIOR_EVENTS = 0.5  # added to both the events seen and those expected
+PRIOR_EVENTS = 1  # added to both the events seen and those expected
 
 
 def reported(cells: Floats, panel: Panel, horizon: Horizon) -> Floats:
@@ -63,7 +63,7 @@ class EventHistory:
         typical = decayed(records * np.nan_to_num(ratio(events.sum(axis=0), records.sum(axis=0))), usual)
         proneness = (seen + PRIOR_EVENTS) / (typical + PRIOR_EVENTS)
         odds = proneness * self.rate / (1 - np.minimum(proneness * self.rate, 0.98))
-        yield Feature("usual rate here", "usual", LONG * np.log(odds * (1 - self.rate) / self.rate))
+        yield Feature("usual rate here", "usual", 1.5 * np.log(odds * (1 - self.rate) / self.rate))
         yield Feature("usual rate here, cautiously", "usual", 2 * np.log((seen + 10) / (typical + 10)))
 
         for days in RECENT_DAYS:
@@ -82,10 +82,7 @@ class EventHistory:
         )
         for area, *sums in zip(AREAS, *(totals(series, panel) for series in (*quick, *slow)), strict=True):
             trend = np.sqrt(ratio(sums[0], sums[1], 1e-9)) - np.sqrt(ratio(sums[2], sums[3]))
-            yield Feature(f"trend of events {area}", f"trend {area}", TREND * trend)
-
-
-LONG, TREND = 2, 6
+            yield Feature(f"trend of events {area}", f"trend {area}", 10 * trend)
 
 
 @dataclass(frozen=True)

@@ -152,6 +152,6 @@ def _scores(past: TopicPast, panel: Panel, forecasts: pl.DataFrame) -> pl.DataFr
     for (lead,), part in settled.sort("lead", maintain_order=True).group_by("lead", maintain_order=True):
         cells = part["location"].replace_strict(positions).to_numpy(), part["period"].to_numpy() - panel.first
         truth = Truth.at(panel, Horizon(lead, past.events.report_delay), *cells, part["event"].to_numpy().astype(float))
-        for method, column in (("issued", "probability"), ("base-rate", "base_rate")):
+        for method, column in (("issued", "probability"), ("issued base-rate", "base_rate")):
             rows.append({"topic": past.name, "method": method, "lead": lead, **truth.scores(part[column].to_numpy())})
     return pl.DataFrame(rows, results.SCORES)

@@ -11,7 +11,7 @@ from groundswell.forecast.solver import solve
 from groundswell.panel import Floats, Mask
 
 RIDGES = (1000.0, 300.0, 100.0, 30.0, 10.0, 3.0, 1.0)  # against the summed loss
-TOLERANCE = 0.005  # a candidate that validates this much worse than the best counts e times less
+TOLERANCE = 0.02  # a candidate that validates this much worse than the best counts e times less
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """How each location differs from the common model. One without evidence of its own does not."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,9 +10,18 @@ from groundswell.forecast.problem import Fit, Problem
 from groundswell.forecast.solver import largest_alpha, solve
 from groundswell.panel import Floats, Mask
 
-RIDGES = (30.0, 6.0, 1.0)  # against the summed loss
-SPARSITIES = (0.5, 0.15)  # shares of the group penalty at which only the intercepts deviate
-LEAST_GAIN = 0.002  # of the validation loss
+INTERCEPT_RIDGES = (30.0, 6.0, 1.0)  # against the summed loss
+SLOPE_PENALTIES = ((0.5, 6.0), (0.25, 0.5))  # a share of the group penalty that leaves no slope, and a ridge
+LEAST_GAIN = 0.002  # of the validation loss, for each step towards a richer model
+
+
+@dataclass(frozen=True)
+class _Penalty:
+    """Without a `sparsity`, only the intercepts deviate."""
+
+    intercept_ridge: float
+    sparsity: float = 0.0
+    ridge: float = 0.0
 
 
 def fit_deviations(
@@ -23,9 +33,11 @@ def fit_deviations(
     """
     X = table.X @ directions.T
 
-    def fit(rows: Mask, ridge: float, sparsity: float | None) -> Fit:
-        part, columns = sample.where(rows), X.shape[1] if sparsity else 0
-        ridge /= part.weights.sum()
+    def fit(rows: Mask, penalty: _Penalty | None) -> Fit:
+        if penalty is None:
+            return Fit(np.zeros((n_locations, X.shape[1])), np.zeros(n_locations))
+        part, columns = sample.where(rows), X.shape[1] if penalty.sparsity else 0
+        total = part.weights.sum()
         problem = Problem(
             X[rows, :columns],
             part.y,
@@ -33,26 +45,25 @@ def fit_deviations(
             n_tasks=n_locations,
             weights=part.weights,
             offset=offset[rows],
-            intercept_ridge=ridge,
+            intercept_ridge=penalty.intercept_ridge / total,
         )
-        found = solve(problem, sparsity * largest_alpha(problem, ridge) if sparsity else 0.0, ridge, tol=1e-6)
+        alpha = penalty.sparsity * largest_alpha(problem) if columns else 0.0
+        found = solve(problem, alpha, penalty.ridge / total, tol=1e-6)
         return Fit(np.pad(found.coef, ((0, 0), (0, X.shape[1] - columns))), found.intercept)
 
-    def validate(choice: tuple[float, float | None] | None) -> float:
+    def validate(penalty: _Penalty | None) -> float:
         loss = 0.0
         for fold in folds:
             rows = fold.tests(sample)
-            shift = fit(fold.trains(sample), *choice).margin(X[rows], sample.locations[rows]) if choice else 0.0
+            shift = fit(fold.trains(sample), penalty).margin(X[rows], sample.locations[rows])
             loss += sample.where(rows).loss(offset[rows] + shift)
         return loss
 
-    losses: dict[tuple[float, float | None] | None, float] = {None: validate(None) * (1 - LEAST_GAIN)}
-    by_ridge = {ridge: validate((ridge, None)) for ridge in RIDGES}
-    ridge = min(by_ridge, key=by_ridge.__getitem__)
-    losses[ridge, None] = by_ridge[ridge]
+    ridges = {ridge: validate(_Penalty(ridge)) for ridge in INTERCEPT_RIDGES}
+    ridge = min(ridges, key=ridges.__getitem__)
+    losses = {None: validate(None) * (1 - LEAST_GAIN), _Penalty(ridge): ridges[ridge]}
     if X.any():
-        losses |= {(ridge, sparsity): validate((ridge, sparsity)) * (1 + LEAST_GAIN) for sparsity in SPARSITIES}
-    if best := min(losses, key=losses.__getitem__):
-        found = fit(np.ones(len(offset), bool), *best)
-        return Fit(found.coef @ directions, found.intercept)
-    return Fit(np.zeros((n_locations, len(table.names))), np.zeros(n_locations))
+        richer = (_Penalty(ridge, *slopes) for slopes in SLOPE_PENALTIES)
+        losses |= {penalty: validate(penalty) * (1 + LEAST_GAIN) for penalty in richer}
+    best = fit(np.ones(len(offset), bool), min(losses, key=losses.__getitem__))
+    return Fit(best.coef @ directions, best.intercept)
