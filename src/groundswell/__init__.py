@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
+    "Cluster": "detect.scanner",
     "GraphScanner": "detect.scanner",
     "GroundswellError": "errors",
     "InputError": "errors",

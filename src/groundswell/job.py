@@ -9,6 +9,8 @@ from typing import Any, Literal, Self
 
 from groundswell.clock import Clock
 from groundswell.config import Settings, load_settings
+from groundswell.events import read_keywords
+from groundswell.features.topic_text import Query
 from groundswell.parallel import Item, Progress, Result, map_tasks, open_executor
 from groundswell.sources import TableOptions
 from groundswell.store import Inbox, Store
@@ -42,6 +44,14 @@ class Job:
 
     def path(self, relative: str) -> Path:
         return self.folder / Path(relative).expanduser()
+
+    def query(self, topic: str) -> Query:
+        """A topic's words, with its file of keywords read."""
+        given = self.settings.topics[topic]
+        keywords = given.keywords
+        if isinstance(keywords, str):
+            keywords = read_keywords(self.path(keywords), self.table_options)
+        return Query(tuple(given.seeds), tuple(keywords), tuple(given.exclude))
 
     def note(self, text: str, kind: Literal["info", "trouble"] = "info", topic: str | None = None) -> None:
         """Say something in the summary and the report, once."""

@@ -38,6 +38,7 @@ SCORES = pl.Schema(
         **dict.fromkeys(("auc_low", "auc_high", "brier_low", "brier_high", "onset_auc"), pl.Float64),
     }
 )
+COUNTRY_SCORES = pl.Schema({"country": pl.String, **SCORES})  # for topics that span several
 # At most 100 points a curve: "roc" (false, true positive rate), "pr" (recall, precision), "calibration" (said, seen).
 CURVES = pl.Schema({**_MODEL, "curve": pl.String, "x": pl.Float64, "y": pl.Float64})
 VERDICTS = pl.Schema({"topic": pl.String, "lead": pl.Int32, "text": pl.String})  # a sentence a row
@@ -58,6 +59,7 @@ class Backtest:
 
     predictions: pl.DataFrame = field(default_factory=PREDICTIONS.to_frame)
     scores: pl.DataFrame = field(default_factory=SCORES.to_frame)
+    country_scores: pl.DataFrame = field(default_factory=COUNTRY_SCORES.to_frame)
     curves: pl.DataFrame = field(default_factory=CURVES.to_frame)
     verdicts: pl.DataFrame = field(default_factory=VERDICTS.to_frame)
     features: pl.DataFrame = field(default_factory=FEATURES.to_frame)

@@ -17,7 +17,7 @@ FILE_NAME = "groundswell.toml"
 def load_settings(folder: Path) -> Settings:
     path = folder / FILE_NAME
     try:
-        return Settings.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        return validate(tomllib.loads(path.read_text(encoding="utf-8-sig")), str(path))
     except (FileNotFoundError, NotADirectoryError):
         raise InputError(
             f"{folder} has no {FILE_NAME}. Run `groundswell init FILES` there, or name a workspace with -C FOLDER."
@@ -28,9 +28,14 @@ def load_settings(folder: Path) -> Settings:
         raise InputError(
             f"{path} is not valid TOML: {error}. Put text in straight quotes, and Windows paths in single ones."
         ) from None
+
+
+def validate(values: dict[str, Any], origin: str) -> Settings:
+    try:
+        return Settings.model_validate(values)
     except ValidationError as error:
         problems = dict(map(_explain, reversed(error.errors())))  # a union fails once for each of its types
-        raise InputError("\n".join(f"{path}: {problem}" for problem in reversed(problems.values()))) from None
+        raise InputError("\n".join(f"{origin}: {problem}" for problem in reversed(problems.values()))) from None
 
 
 def sections(model: type[Section] = Settings, prefix: str = "") -> dict[str, type[Section]]:

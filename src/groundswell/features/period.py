@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from groundswell.text import Tokens
+from groundswell.places import Locator
+from groundswell.text import Tokens, tokenise
 
 
 @dataclass(frozen=True)
@@ -24,3 +25,28 @@ class PeriodPosts:
 
     def where(self, chosen: NDArray[np.bool_]) -> "PeriodPosts":
         return PeriodPosts(self.period, self.posts.filter(chosen), self.tokens.where(chosen))
+
+    def authors(self) -> NDArray[np.int64]:
+        """A number for each post's author. A post without one has a number of its own."""
+        author, row = pl.col("author"), pl.int_range(pl.len())
+        return self.posts.select(pl.when(author.is_null()).then(row).otherwise(row.first().over(author)))[
+            :, 0
+        ].to_numpy()
+
+    @classmethod
+    def prepare(cls, period: int, posts: pl.DataFrame, locator: Locator) -> "PeriodPosts":
+        """Tokenise and place stored posts."""
+        tokens = tokenise(_whole_text(posts))
+        return cls(period, posts.with_columns(locator.place(posts, tokens)), tokens)
+
+
+def _whole_text(posts: pl.DataFrame) -> pl.Series:
+    """The text with the hashtags and links that came beside it. Those links replace the text's shortened ones."""
+    text = pl.col("text")
+    if posts["links"].list.len().sum():
+        full = text.str.replace_all(r"https?://\S+", "") + "\n" + pl.col("links").list.join(" ")
+        text = pl.when(pl.col("links").list.len() > 0).then(full).otherwise(text)
+    if posts["hashtags"].list.len().sum():
+        tagged = text + "\n#" + pl.col("hashtags").list.join(" #")
+        text = pl.when(pl.col("hashtags").list.len() > 0).then(tagged).otherwise(text)
+    return posts.select(text).to_series()

@@ -4,6 +4,29 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from groundswell.schema import COUNTS, KEYWORDS, conform
+
+# A topic's counts in one table, as they are saved. `part` is "static" (by keyword), "dynamic" (by k), "authors" (of
+# the posts that the expanded query selects) or "keywords" (by country, with the rank as k and the weight as count).
+TOPIC_TABLE = pl.Schema({"part": pl.String, **COUNTS, "k": pl.Int32, "country": pl.String})
+
+
+def part_of(table: pl.DataFrame, name: str, schema: pl.Schema) -> pl.DataFrame:
+    return conform(table.filter(pl.col("part") == name), schema)
+
+
+def keywords_of(table: pl.DataFrame) -> pl.DataFrame:
+    return part_of(table.rename({"k": "rank", "keyword": "term", "count": "weight"}), "keywords", KEYWORDS)
+
+
+@dataclass(frozen=True)
+class Query:
+    """The words and phrases of a topic."""
+
+    seeds: tuple[str, ...] = ()
+    keywords: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
 
 @dataclass(frozen=True)
 class TopicText:

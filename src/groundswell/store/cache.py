@@ -1,8 +1,21 @@
 """Results that can be computed again."""
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+
+
+@cache
+def code_version(*packages: str) -> str:
+    """A digest of the source of these subpackages, or of all, so that no entry outlives the code that made it."""
+    home, digest = Path(__file__).parent.parent, hashlib.blake2b(digest_size=8)
+    for package in packages or ("",):
+        for path in sorted((home / package).rglob("*")):
+            if path.suffix in (".py", ".html", ".css", ".js"):
+                digest.update(path.read_bytes())
+    return digest.hexdigest()
 
 
 @dataclass(frozen=True)
@@ -13,6 +26,11 @@ class Cache:
 
     def path(self, kind: str, name: object, fingerprint: str, suffix: str = ".parquet") -> Path:
         return self.folder / kind / f"{name}-{fingerprint}{suffix}"
+
+    def clear(self, pattern: str = "*", but: Iterable[str] = ()) -> None:
+        """Delete every entry of the kinds that match."""
+        for kind in {path.name for path in self.folder.glob(pattern)} - set(but):
+            self.keep_only(kind, ())
 
     def keep_only(self, kind: str, paths: Iterable[Path]) -> None:
         """Delete the other entries of this kind."""

@@ -54,7 +54,7 @@ class Inbox:
                 pl.concat(rows, how="diagonal").write_parquet(temporary, metadata={"spans": json.dumps(spans)})
             flush(self.folder)
         state = self._state(source)
-        if heard or batch.posts.height:
+        if heard or batch.posts.height or not state["heard"]:
             state["heard"] = datetime.now().astimezone().isoformat()
         if cursor is not None:
             state["cursor"] = cursor
@@ -65,10 +65,10 @@ class Inbox:
         """Where the source's collector resumes; None at first."""
         return self._state(source)["cursor"]
 
-    def last_heard(self) -> dict[str, datetime | None]:
-        """When each collector last heard a post, if ever."""
+    def last_heard(self) -> dict[str, datetime]:
+        """When each collector last heard a post; for one that never has, when it first published."""
         states = [json.loads(path.read_bytes()) for path in sorted(self.folder.glob("*.json"))]
-        return {state["source"]: state["heard"] and datetime.fromisoformat(state["heard"]) for state in states}
+        return {state["source"]: datetime.fromisoformat(state["heard"]) for state in states}
 
     def waiting(self) -> list[Path]:
         return sorted(self.folder.glob("*.parquet"))

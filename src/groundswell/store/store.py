@@ -11,9 +11,9 @@ from filelock import FileLock, Timeout
 from groundswell.errors import GroundswellError
 from groundswell.schema import STORED_POSTS, conform
 from groundswell.store.cache import Cache
-from groundswell.store.files import atomic, flush, unique_name
+from groundswell.store.files import UNFINISHED, atomic, flush, unique_name
 from groundswell.store.key import load_key
-from groundswell.store.manifest import DAY, Manifest
+from groundswell.store.manifest import Manifest
 
 _COMMITTED = ("posts", "tombstones", "kept")
 
@@ -83,6 +83,11 @@ class Store:
             for path in (self.root / folder).glob("*"):
                 if f"{folder}/{path.name}" not in listed:
                     path.unlink(missing_ok=True)
+        contents = {day.content for day in self.manifest.days.values()}
+        for path in self.cache.folder.glob("*/*"):
+            sources = path.name.partition("@")[2].partition("-")[0]
+            if path.match(UNFINISHED) or (sources and not contents.issuperset(sources.split("+"))):
+                path.unlink(missing_ok=True)
         for name in self.manifest.emptied:
             (self.root / "inbox" / name).unlink(missing_ok=True)
 
@@ -95,7 +100,6 @@ class Store:
         """Replace a kept table with the next commit."""
         self.manifest.kept[name] = write_table(self.root, "kept", table)
 
-    def files_between(self, start: int, end: int) -> list[str]:
-        """The files that may hold posts from `start` until `end`, in microseconds since 1970."""
-        days = self.manifest.days
-        return [name for day in range(start // DAY, (end - 1) // DAY + 1) if day in days for name in days[day].files]
+    def entry_name(self, label: object, days: Iterable[int]) -> str:
+        """A name for a cache entry that is made from these days' posts, and is deleted once any of them changes."""
+        return f"{label}@{'+'.join(self.manifest.days[day].content for day in days)}"

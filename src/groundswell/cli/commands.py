@@ -1,0 +1,190 @@
+"""The commands. Each imports what it needs when it is called, so that `--help` answers at once."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Context, Exit, Option, Typer, confirm
+
+import groundswell
+from groundswell.errors import InputError
+
+if TYPE_CHECKING:
+    from groundswell.workspace import Workspace
+
+app = Typer(
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"groundswell {groundswell.__version__}")
+        raise Exit
+
+
+@app.callback()
+def options(
+    context: Context,
+    folder: Annotated[Path, Option("-C", metavar="FOLDER", help="Work in this folder.", show_default=False)] = Path(),
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Early warning from social media: forecasts known kinds of event, and detects unknown ones."""
+    context.obj = folder
+
+
+@contextmanager
+def _workspace(folder: Path) -> Iterator["Workspace"]:
+    from groundswell.cli.progress import progress_bars
+    from groundswell.workspace import Workspace
+
+    with progress_bars() as progress:
+        yield Workspace(folder, progress=progress)
+
+
+def _run(folder: Path) -> None:
+    from groundswell.summary import run_summary
+
+    with _workspace(folder) as workspace:
+        workspace.run()
+    assert workspace.results
+    print(run_summary(workspace.results, workspace.report))
+
+
+@app.command()
+def demo(context: Context, folder: Annotated[Path, Argument(help="A new or empty folder.")] = Path("demo")) -> None:
+    """Try everything on simulated posts and events."""
+    from groundswell.demo import write_demo
+
+    write_demo(context.obj / folder)
+    with _workspace(context.obj / folder) as workspace:
+        workspace.backtest()
+    _run(context.obj / folder)
+
+
+@app.command()
+def init(
+    context: Context,
+    files: Annotated[list[str] | None, Argument(help="Files, globs or folders of posts, events and counts.")] = None,
+    topic: Annotated[list[str] | None, Option(help="Add a starter topic: flu or protest.")] = None,
+    language: Annotated[list[str] | None, Option(help="The starter topics' language: en, es or pt.")] = None,
+    timezone: Annotated[str, Option(help="Where days begin, such as America/New_York.")] = "UTC",
+) -> None:
+    """Write a groundswell.toml that fits your files."""
+    from groundswell.scaffold import write_settings
+
+    print(write_settings(context.obj, files or [], topic or [], language or [], timezone))
+
+
+@app.command()
+def ingest(context: Context) -> None:
+    """Read new posts into the store."""
+    from groundswell.cli.printing import ingest_text
+
+    with _workspace(context.obj) as workspace:
+        before, files = workspace.posts, workspace.ingest()
+    print(ingest_text(files.to_dicts(), before, workspace.posts))
+
+
+@app.command()
+def run(context: Context) -> None:
+    """Ingest, detect, forecast, and write the report."""
+    _run(context.obj)
+
+
+@app.command()
+def backtest(context: Context) -> None:
+    """Replay the past, and score forecasts and detectors."""
+    from groundswell.summary import backtest_summary
+
+    with _workspace(context.obj) as workspace:
+        workspace.backtest()
+    assert workspace.results
+    print(backtest_summary(workspace.results, workspace.report))
+
+
+@app.command()
+def collect(
+    context: Context,
+    service: Annotated[Literal["bluesky", "mastodon"], Argument(help="Where to listen.")],
+    url: Annotated[str | None, Option(help="The server's endpoint.")] = None,
+    seconds: Annotated[float | None, Option(min=0, help="Stop after this long.")] = None,
+) -> None:
+    """Collect live posts into the inbox."""
+    import logging
+
+    from groundswell.collect import collect
+    from groundswell.job import Job
+
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    logging.getLogger("groundswell").setLevel(logging.INFO)
+    with Job(context.obj) as job:
+        print(collect(job, service, url, seconds))
+
+
+@app.command()
+def status(
+    context: Context,
+    as_json: Annotated[bool, Option("--json", help="Print it for programs.")] = False,
+    check: Annotated[bool, Option("--check", help="Exit with status 1 if a source has gone quiet.")] = False,
+) -> None:
+    """Say what is stored, and how the sources are doing."""
+    from groundswell.cli.printing import status_text
+
+    found = groundswell.Workspace(context.obj).status()
+    print(json.dumps(found, indent=2) if as_json else status_text(found))
+    if check and found["quiet"]:
+        print(f"groundswell: gone quiet: {', '.join(found['quiet'])}", file=sys.stderr)
+        raise Exit(1)
+
+
+@app.command()
+def forget(
+    context: Context,
+    author: Annotated[str | None, Option(metavar="ID", help="An author's id or handle.")] = None,
+    before: Annotated[
+        datetime | None, Option(metavar="DATE", formats=["%Y-%m-%d"], help="The first day to keep.")
+    ] = None,
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask.")] = False,
+) -> None:
+    """Remove posts from the store and the outputs, for good."""
+    what = [f"the posts of {author}"] * bool(author) + ([f"all posts before {before:%Y-%m-%d}"] if before else [])
+    if not what:
+        raise InputError("Say what to forget: --author ID or --before DATE.")
+    if not yes:
+        confirm(f"Remove {' and '.join(what)} for good?", abort=True)
+    with _workspace(context.obj) as workspace:
+        removed = workspace.forget(author, before.date() if before else None)
+    print(f"Removed {removed:,} from the stored posts. None of {' and '.join(what)} will be stored again.")
+
+
+@app.command()
+def mark(
+    context: Context,
+    id: Annotated[str, Argument(help="The alert's id, from the report or alerts.csv.")],
+    judgement: Annotated[Literal["right", "wrong"], Argument(help="Whether it was a real event.")],
+    note: Annotated[str | None, Option(help="Why.")] = None,
+) -> None:
+    """Record whether an alert was right."""
+    with _workspace(context.obj) as workspace:
+        workspace.mark(id, judgement == "right", note)
+    print(f"Marked {id} as {judgement}.")
+
+
+@app.command()
+def notify(context: Context, test: Annotated[bool, Option("--test", help="Send a digest now.")] = False) -> None:
+    """Try the notifications, which `run` sends."""
+    if not test:
+        raise InputError("`groundswell run` sends what is due. To send a digest now, use `groundswell notify --test`.")
+    with _workspace(context.obj) as workspace:
+        workspace.send_digest()
+    print("The digest was sent.")

@@ -1,0 +1,64 @@
+"""What a period's posts say about a topic, and how many there are."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from groundswell.features.expansion import TOP, expand
+from groundswell.features.period import PeriodPosts
+from groundswell.features.topic_text import TOPIC_TABLE, Query
+from groundswell.schema import VOLUMES, conform, stack
+from groundswell.text import Phrases
+
+_LEAST_DYNAMIC = 3  # dynamic words that make a post part of the topic when it has no static one
+
+_phrases = lru_cache(maxsize=64)(Phrases)
+
+
+@dataclass(frozen=True)
+class TopicCounts:
+    table: pl.DataFrame  # TOPIC_TABLE
+    selected: NDArray[np.bool_]  # the posts that the expanded query selects
+
+
+def count_volumes(period: PeriodPosts) -> pl.DataFrame:
+    counts = period.posts.group_by("location", "placed_by").len("posts").sort("location", "placed_by")
+    return conform(counts.with_columns(period=period.period), VOLUMES)
+
+
+def count_topic(period: PeriodPosts, query: Query) -> TopicCounts:
+    """Posts in each location with each static keyword, and with any of the top k dynamic ones."""
+    size, locations = len(period.tokens), period.posts["location"]
+    counted = ~_phrases(query.exclude).any_in(period.tokens)
+    static = _phrases(query.seeds + query.keywords)
+    posts, phrases = static.find(period.tokens)
+    hits = pl.DataFrame({"post": posts, "phrase": phrases}).filter(counted[posts]).unique()
+    hits = hits.with_columns(keyword=pl.Series(static.names, dtype=pl.String).gather(hits["phrase"]))
+    parts = {"static": _by_location(locations, hits["post"], keyword=hits["keyword"])}
+    selected = np.bincount(hits["post"].to_numpy(), minlength=size) > 0
+    if query.seeds:
+        seeded = hits.filter(pl.col("keyword").is_in(_phrases(query.seeds).names))["post"].to_numpy()
+        expansion = expand(period, np.bincount(seeded, minlength=size), counted)
+        ranked = np.flatnonzero(expansion.best)
+        by_rank = _by_location(locations, ranked, k=expansion.best[ranked])
+        parts["dynamic"] = (
+            by_rank.with_columns(k=pl.int_ranges("k", TOP + 1)).explode("k").group_by("location", "k").sum()
+        )
+        parts["keywords"] = expansion.keywords.rename({"rank": "k", "term": "keyword", "weight": "count"})
+        selected |= expansion.held >= _LEAST_DYNAMIC
+    voices = pl.DataFrame({"location": locations, "author": period.authors()}).filter(selected).drop_nulls()
+    parts["authors"] = voices.group_by("location").agg(count=pl.col("author").n_unique())
+    tables = (
+        conform(t.with_columns(period=period.period, part=pl.lit(name)), TOPIC_TABLE) for name, t in parts.items()
+    )
+    return TopicCounts(stack(tables, TOPIC_TABLE).sort("part", "country", "location", "k", "keyword"), selected)
+
+
+def _by_location(locations: pl.Series, posts: Any, **key: Any) -> pl.DataFrame:
+    return (
+        pl.DataFrame({"location": locations.gather(posts), **key}).drop_nulls().group_by("location", *key).len("count")
+    )

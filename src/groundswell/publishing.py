@@ -1,0 +1,72 @@
+"""Brings `out/` up to date with the store, and does nothing where it already is."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from groundswell import saved
+from groundswell.ingest import Pending, ingest
+from groundswell.inputs import stamps
+from groundswell.job import OUT, Job
+from groundswell.results import NOTES, Results
+from groundswell.status import quiet_collectors
+from groundswell.store import code_version, fingerprint
+from groundswell.store.files import UNFINISHED
+
+_OUTPUTS = ("alerts.csv", "forecasts.csv", "keywords.csv", "alerts.geojson", "forecasts.geojson", "report.html")
+
+
+def report_path(folder: Path) -> Path:
+    return folder / OUT / "report.html"
+
+
+def publish(job: Job, pending: Pending | None = None, backtest: bool = False) -> Results:
+    """Ingest what is pending, find all there is to find, and write it. The caller holds the lock."""
+    side_files = stamps(job)
+    entry = _results_entry(job, side_files)
+    if not pending and not backtest and entry.exists() and all((job.folder / OUT / name).exists() for name in _OUTPUTS):
+        return saved.load_results(entry, saved.load_backtest(_backtest_entry(job)))
+
+    from groundswell import findings, replay  # these import the numerical libraries
+    from groundswell.outputs import write_outputs
+
+    if backtest:
+        replay.check(job)
+    inputs = findings.checked_inputs(job)
+    if pending:
+        ingest(job, pending)
+    for source, heard in quiet_collectors(job).items():
+        job.note(f"The collector {source} has heard no post since {heard:%Y-%m-%d %H:%M} UTC.", "trouble")
+    results, survey = findings.find(job, inputs)
+    if backtest:
+        saved.save(replay.replay(survey), _backtest_entry(job))
+        job.store.cache.keep_only("backtest", [_backtest_entry(job)])
+    notes = pl.DataFrame(job.notes, schema=NOTES, orient="row")
+    results = replace(results, notes=notes, backtest=saved.load_backtest(_backtest_entry(job)))
+    job.store.cache.clear("results")
+    for leftover in (job.folder / OUT).rglob(UNFINISHED):
+        leftover.unlink()
+    write_outputs(results, job.folder / OUT, backtest=backtest)
+    saved.save(results, _results_entry(job, side_files))
+    return results
+
+
+def withdraw(job: Job) -> None:
+    """Delete the outputs that may show posts, until they are written again."""
+    for name in _OUTPUTS:
+        (job.folder / OUT / name).unlink(missing_ok=True)
+
+
+def _results_entry(job: Job, side_files: list[object]) -> Path:
+    manifest = job.store.manifest
+    contents = [day.content for day in manifest.days.values()]
+    state = (contents, manifest.inputs, manifest.kept.get("coverage"), manifest.kept.get("marks"), manifest.cutoff)
+    settings = job.settings.model_dump(exclude={"notify", "compute"})
+    made_from = fingerprint(state, settings, side_files, list(quiet_collectors(job)), code_version(), job.folder.name)
+    return job.store.cache.path("results", "all", made_from, ".zip")
+
+
+def _backtest_entry(job: Job) -> Path:
+    settings = job.settings.model_dump(include={"timezone", "period", "places", "topics", "backtest"})
+    return job.store.cache.path("backtest", "all", fingerprint(settings, code_version()), ".zip")
