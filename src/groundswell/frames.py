@@ -11,7 +11,6 @@ from groundswell.clock import Clock
 from groundswell.config import Settings, validate
 from groundswell.detect.alerts import raise_alerts, ranking_periods
 from groundswell.errors import InputError
-from groundswell.examples import shown
 from groundswell.features.counts import count_topic
 from groundswell.features.muting import unmuted
 from groundswell.features.period import PeriodPosts
@@ -20,9 +19,10 @@ from groundswell.outputs import alerts_table
 from groundswell.parallel import cores, open_executor, runs_of
 from groundswell.places import Locator
 from groundswell.results import Results
-from groundswell.scanning import history, make_detector
 from groundswell.schema import CANDIDATES, POSTS, conform, stack
 from groundswell.store.sealing import seal
+from groundswell.workflow.examples import shown
+from groundswell.workflow.scanning import history, make_detector
 
 _KEY = bytes(16)  # the hashes never leave this module
 

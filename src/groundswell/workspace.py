@@ -10,15 +10,16 @@ from typing import Any
 
 import polars as pl
 
-from groundswell import marks, notify, outputs
+from groundswell import notify, outputs
 from groundswell.config import load_settings
 from groundswell.errors import InputError
-from groundswell.ingest import find_pending, ingest
 from groundswell.job import Job
 from groundswell.parallel import Progress
-from groundswell.publishing import publish, report_path, withdraw
 from groundswell.results import NOTES, Results
-from groundswell.status import status
+from groundswell.workflow import marks
+from groundswell.workflow.ingest import find_pending, ingest
+from groundswell.workflow.publishing import publish, report_path, withdraw
+from groundswell.workflow.status import status
 
 
 class Workspace:
@@ -109,7 +110,7 @@ class Workspace:
 
     def forget(self, author: str | None = None, before: date | None = None) -> int:
         """Remove an author's posts, or all before a date, from the store and the outputs. Returns how many."""
-        from groundswell.forgetting import forget
+        from groundswell.workflow.forgetting import forget
 
         if not (author and author.strip()) and not before:
             raise InputError("Say what to forget: an author, or a date before which all posts go.")

@@ -5,16 +5,16 @@ from math import ceil
 
 import polars as pl
 
-from groundswell import coverage, examples, marks, retention
 from groundswell.detect.alerts import raise_alerts, ranking_periods
 from groundswell.detect.protocol import Detector
-from groundswell.ingest import inputs_table
-from groundswell.inputs import Inputs, check_watch, locator_of, read_inputs
 from groundswell.job import Job
 from groundswell.results import HEARD, OUTCOMES, SCORES, TOPIC_KEYWORDS, TOPICS, Results
-from groundswell.scanning import Scans, history, make_detector, scan_posts, scan_topic
 from groundswell.schema import CANDIDATES, FORECASTS, stack
-from groundswell.survey import Survey
+from groundswell.workflow import coverage, examples, marks, retention
+from groundswell.workflow.ingest import inputs_table
+from groundswell.workflow.inputs import Inputs, check_watch, locator_of, read_inputs
+from groundswell.workflow.scanning import Scans, history, make_detector, scan_posts, scan_topic
+from groundswell.workflow.survey import Survey
 
 
 def own_detector(job: Job) -> Detector:

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import polars as pl
 
-from groundswell import saved
-from groundswell.ingest import Pending, ingest
-from groundswell.inputs import stamps
 from groundswell.job import OUT, Job
 from groundswell.results import NOTES, Results
-from groundswell.status import quiet_collectors
 from groundswell.store import code_version, fingerprint
 from groundswell.store.files import UNFINISHED
+from groundswell.workflow import saved
+from groundswell.workflow.ingest import Pending, ingest
+from groundswell.workflow.inputs import stamps
+from groundswell.workflow.status import quiet_collectors
 
 _OUTPUTS = ("alerts.csv", "forecasts.csv", "keywords.csv", "alerts.geojson", "forecasts.geojson", "report.html")
 
@@ -28,8 +28,8 @@ def publish(job: Job, pending: Pending | None = None, backtest: bool = False) ->
     if not pending and not backtest and entry.exists() and all((job.folder / OUT / name).exists() for name in _OUTPUTS):
         return saved.load_results(entry, saved.load_backtest(_backtest_entry(job)))
 
-    from groundswell import findings, replay  # these import the numerical libraries
     from groundswell.outputs import write_outputs
+    from groundswell.workflow import findings, replay  # these import the numerical libraries
 
     if backtest:
         replay.check(job)

@@ -12,7 +12,7 @@ from groundswell.store.key import load_key
 from groundswell.store.manifest import DAY, QUARTER
 from groundswell.store.merge import merge
 from groundswell.store.store import scan_posts
-from groundswell.timeline import micros
+from groundswell.workflow.timeline import micros
 
 
 def forget(job: Job, author: str | None, before: date | None) -> int:

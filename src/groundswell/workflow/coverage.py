@@ -9,7 +9,7 @@ from groundswell.results import HEARD
 from groundswell.schema import COVERAGE, TIME, conform
 from groundswell.store import Store
 from groundswell.store.manifest import QUARTER, QUARTERS
-from groundswell.timeline import Timeline
+from groundswell.workflow.timeline import Timeline
 
 _PROFILE_DAYS = 14  # the past days that say how many posts to expect at each time of day
 _SILENT_POSTS, _SILENT_QUARTERS = 40, 4  # a silence is a gap if it lasts this long and should have held this many posts

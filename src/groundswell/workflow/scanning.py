@@ -12,17 +12,17 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from groundswell import coverage
 from groundswell.clock import Clock
 from groundswell.detect.protocol import Detector, Summary
 from groundswell.features.topic_text import part_of
 from groundswell.job import Job
 from groundswell.parallel import runs_of
-from groundswell.periods import summary_fingerprint
 from groundswell.schema import CANDIDATES, COUNTS, conform, stack
 from groundswell.store import atomic, code_version, fingerprint
-from groundswell.survey import Survey, expired_name
-from groundswell.timeline import window_fingerprints
+from groundswell.workflow import coverage
+from groundswell.workflow.periods import summary_fingerprint
+from groundswell.workflow.survey import Survey, expired_name
+from groundswell.workflow.timeline import window_fingerprints
 
 SCANNED = pl.Schema({"period": pl.Int32})
 

@@ -6,19 +6,19 @@ from math import ceil
 
 import polars as pl
 
-from groundswell import coverage
 from groundswell.clock import Clock
 from groundswell.detect.protocol import Detector
 from groundswell.errors import InputError
 from groundswell.features.topic_text import Query
-from groundswell.inputs import locator_of
 from groundswell.job import Job
-from groundswell.scanning import SCANNED, Scans, history
 from groundswell.store import fingerprint, tombstones
 from groundswell.store.manifest import QUARTER
 from groundswell.store.merge import merge
-from groundswell.survey import Survey, expired_name
-from groundswell.timeline import micros, moment
+from groundswell.workflow import coverage
+from groundswell.workflow.inputs import locator_of
+from groundswell.workflow.scanning import SCANNED, Scans, history
+from groundswell.workflow.survey import Survey, expired_name
+from groundswell.workflow.timeline import micros, moment
 
 _SPARE_DAYS = 7  # beyond the detector's warm-up, so that a gap does not stop it
 

@@ -11,7 +11,7 @@ from groundswell.schema import stack
 from groundswell.store import atomic, code_version, fingerprint
 from groundswell.store.store import scan_posts
 from groundswell.text.masking import for_display
-from groundswell.timeline import Timeline
+from groundswell.workflow.timeline import Timeline
 
 _PERIODS = 90  # the latest that have alerts
 

@@ -16,7 +16,7 @@ from groundswell.places import Locator
 from groundswell.store import atomic, code_version, fingerprint
 from groundswell.store.key import load_key
 from groundswell.store.store import scan_posts
-from groundswell.timeline import Timeline
+from groundswell.workflow.timeline import Timeline
 
 if TYPE_CHECKING:
     from groundswell.features.period import PeriodPosts

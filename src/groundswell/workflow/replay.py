@@ -3,11 +3,11 @@
 import polars as pl
 
 from groundswell.errors import InputError
-from groundswell.findings import watch_list
 from groundswell.job import Job
 from groundswell.results import Backtest
-from groundswell.scanning import make_detector, scan_posts
-from groundswell.survey import Survey
+from groundswell.workflow.findings import watch_list
+from groundswell.workflow.scanning import make_detector, scan_posts
+from groundswell.workflow.survey import Survey
 
 _DETECTORS = ("default", "nphgs", "ears", "burst")
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import polars as pl
 
-from groundswell import coverage
 from groundswell.job import OUT, STORE, Job
 from groundswell.parallel import runs_of
 from groundswell.results import INPUTS
@@ -17,6 +16,7 @@ from groundswell.store.inbox import read_published
 from groundswell.store.key import load_key
 from groundswell.store.manifest import Input
 from groundswell.store.merge import merge
+from groundswell.workflow import coverage
 
 _BUFFER_BYTES = 48 << 20  # posts are written in lots, so that each of their days gets few files
 

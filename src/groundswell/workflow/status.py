@@ -5,13 +5,13 @@ from typing import Any
 
 import polars as pl
 
-from groundswell import coverage, periods
-from groundswell.inputs import locator_of
 from groundswell.job import Job
 from groundswell.schema import VOLUMES, stack
 from groundswell.store import Store
 from groundswell.store.manifest import QUARTER
-from groundswell.timeline import Timeline, moment
+from groundswell.workflow import coverage, periods
+from groundswell.workflow.inputs import locator_of
+from groundswell.workflow.timeline import Timeline, moment
 
 _RECENT_DAYS = 28
 _MOST_TO_PLACE = 300_000  # posts that no run has placed yet

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import polars as pl
 
-from groundswell import coverage, periods
 from groundswell.clock import Clock
 from groundswell.detect.protocol import Detector
 from groundswell.errors import suggestion
 from groundswell.features.topic_text import TOPIC_TABLE, TopicText, keywords_of, part_of
-from groundswell.inputs import Inputs, locator_of
 from groundswell.job import Job
 from groundswell.results import HEARD
 from groundswell.schema import COUNTS, DYNAMIC_COUNTS, VOLUMES, conform
-from groundswell.timeline import Timeline
+from groundswell.workflow import coverage, periods
+from groundswell.workflow.inputs import Inputs, locator_of
+from groundswell.workflow.timeline import Timeline
 
 
 def expired_name(kind: str, of: str) -> str:

@@ -1,0 +1,1 @@
+"""The steps of the commands, from reading posts to writing the outputs."""
