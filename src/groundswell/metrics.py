@@ -12,7 +12,8 @@ _POINTS = 100
 def _tallies(y: Floats, chances: Floats) -> tuple[Floats, Floats]:
     """The events and the non-events at each distinct forecast, from the lowest."""
     levels = np.unique(chances, return_inverse=True)[1]
-    return np.bincount(levels, y), np.bincount(levels, 1 - y)
+    events = np.bincount(levels, y).astype(np.float64)
+    return events, np.bincount(levels) - events
 
 
 def _divide(top: Floats, bottom: Floats) -> Floats:
@@ -56,7 +57,7 @@ def curves(y: Floats, chances: Floats) -> dict[str, tuple[Floats, Floats]]:
     tenths = np.minimum(chances * 10, 9).astype(np.int64)
     sizes = np.bincount(tenths)
     said, seen = (np.bincount(tenths, values)[sizes > 0] / sizes[sizes > 0] for values in (chances, y))
-    found = {"calibration": (said, seen)}
+    found: dict[str, tuple[Floats, Floats]] = {"calibration": (said, seen)}
     hits, misses = (np.cumsum(tally[::-1]) for tally in _tallies(y, chances))
     if hits[-1] and misses[-1]:
         along = hits / hits[-1] + misses / misses[-1]

@@ -86,7 +86,7 @@ class Chatter:
     def _normal(self, logs: Floats, panel: Panel) -> Floats:
         """The mean of the heard steps of the past year."""
         window = round(periods(NORMAL_DAYS, panel.clock))
-        stops = np.maximum(np.arange(panel.shape[1]), min(np.argmax(panel.heard) + window - 1, self.settled))
+        stops = np.maximum(np.arange(panel.shape[1]), min(int(np.argmax(panel.heard)) + window - 1, self.settled))
 
         def windowed(series: Floats) -> Floats:
             sums = np.cumsum(series, axis=-1)

@@ -10,7 +10,6 @@ from groundswell.features.series import (
     Feature,
     carried,
     decayed,
-    delayed,
     duration,
     means,
     periods,
@@ -27,8 +26,10 @@ PRIOR_EVENTS = 1  # added to both the events seen and those expected
 
 def reported(cells: Floats, panel: Panel, horizon: Horizon) -> Floats:
     """Each record, once, at the first step whose forecast may know it; NaN at other steps."""
-    closes = panel.ends == np.arange(panel.shape[1])
-    return delayed(np.where(closes, cells, np.nan), horizon.lag)
+    locations, steps = np.nonzero(~np.isnan(cells) & (panel.ends + horizon.lag < panel.shape[1]))
+    arrivals = np.full(panel.shape, np.nan)
+    arrivals[locations, panel.ends[locations, steps] + horizon.lag] = cells[locations, steps]
+    return arrivals
 
 
 def last_status(panel: Panel, horizon: Horizon) -> Floats:
@@ -38,9 +39,9 @@ def last_status(panel: Panel, horizon: Horizon) -> Floats:
 
 def record_length(panel: Panel) -> int:
     """The steps that a typical record spans."""
-    known = ~np.isnan(panel.events)
-    records = np.count_nonzero(known & (panel.ends == np.arange(panel.shape[1])))
-    return max(round(np.count_nonzero(known) / max(records, 1)), 1)
+    locations, steps = np.nonzero(~np.isnan(panel.events))
+    records = np.count_nonzero(np.diff(locations) | np.diff(panel.ends[locations, steps])) + 1
+    return max(round(len(steps) / int(records)), 1)
 
 
 @dataclass(frozen=True)

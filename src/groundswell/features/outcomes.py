@@ -83,7 +83,7 @@ def covered_periods(records: pl.DataFrame, clock: Clock) -> pl.DataFrame:
 
 def settled(outcomes: pl.DataFrame, records: pl.DataFrame, clock: Clock) -> pl.DataFrame:
     """Without a last week that the records have not seen out: an event may yet come."""
-    if clock.unit != "week":
+    if clock.unit != "week" or records["date"].dt.weekday().n_unique() == 1:  # one weekday names whole weeks
         return outcomes
     unfinished = records.select(clock.of_dates(pl.col("last_date").max() + timedelta(1))).item()
     return outcomes.filter(pl.col("period") < unfinished)

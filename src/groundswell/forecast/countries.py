@@ -34,7 +34,7 @@ class ByCountry(Model):
         return chances
 
     def reasons(self, panel: Panel, step: int) -> list[list[str]]:
-        reasons = {}
+        reasons: dict[int, list[str]] = {}
         for part, view, served in self._views(panel):
             found = part.model.reasons(view, step)
             reasons |= {location: found[at] for location, at in zip(served, part.serves, strict=True)}
@@ -56,7 +56,7 @@ class ByCountry(Model):
 def fit_by_country(method: Method, panel: Panel, horizon: Horizon) -> Model:
     """Countries with too little data of their own, and locations without a country, get a model of all locations."""
     countries = np.array([country or "" for country in panel.countries])
-    recorded, events = ~np.isnan(panel.events).all(axis=1), np.nansum(panel.events, axis=1)
+    recorded, events = np.isfinite(panel.events).sum(axis=1) > 0, np.nansum(panel.events, axis=1)
     large = [
         country
         for country in np.unique(countries[countries != ""])

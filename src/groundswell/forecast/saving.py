@@ -44,7 +44,7 @@ def load_model(path: Path) -> Model:
             if "array" in value:
                 return saved[f"arr_{value['array']}"]
             kind: Any = getattr(sys.modules.get(value["module"]), value["class"], None)
-            if not is_dataclass(kind) or not kind.__module__.startswith(_HOMES):
+            if not hasattr(kind, "__dataclass_fields__") or not kind.__module__.startswith(_HOMES):
                 raise ValueError(f"{path} holds no model of this version")
             return kind(**{name: decode(part) for name, part in value["fields"].items()})
 

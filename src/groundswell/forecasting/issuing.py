@@ -115,7 +115,8 @@ def _as_it_is(past: TopicPast, panel: Panel, origin: int, horizon: Horizon) -> H
     The delay grows by doubling, to at most the true one: no record is passed over, and refits stay rare.
     """
     step = origin + horizon.lead
-    recorded = np.flatnonzero(~np.isnan(panel.known_for(step, horizon).events).all(axis=0))
+    known = panel.known_for(step, horizon)
+    recorded = np.unique(known.ends[~np.isnan(known.events)])
     if not len(recorded):
         return horizon
     due = int(recorded[-1]) + record_length(panel) - 1  # the next record ends after this
@@ -126,7 +127,7 @@ def _as_it_is(past: TopicPast, panel: Panel, origin: int, horizon: Horizon) -> H
             "trouble",
             past.name,
         )
-    doublings = int(np.log2(np.clip((step - due) / horizon.lag, 1, max(len(recorded) / 4 / horizon.lag, 1))))
+    doublings = int(np.log2(np.clip((step - due) / horizon.lag, 1, max(np.ptp(recorded) / 4 / horizon.lag, 1))))
     return replace(horizon, report_delay=horizon.lag * 2**doublings) if doublings else horizon
 
 

@@ -26,7 +26,7 @@ class Request:
 
 
 def ensure_model(request: Request) -> tuple[Path, str | None]:
-    """The file of the model, which is fitted unless it is there; and why it is the base rate, if it is not the method."""
+    """The file of the model, which is fitted unless it is there; and the reason, if it is only the base rate."""
     settings = request.method, request.signals, request.horizon, code_version("forecast", "features")
     digest = fingerprint(settings, [_digest(getattr(request.training, part.name)) for part in fields(Panel)])
     path = request.cache.path(request.kind, f"lead{request.horizon.lead}", digest, ".npz")

@@ -65,7 +65,10 @@ def topic_events(job: Job, name: str, locator: Locator, known_locations: Sequenc
     if not is_list and (weeks := outcomes.as_weeks(records, spread=topic.report_delay is None)) is not None:
         records = weeks
         opening = weeks["date"][0].strftime("%A")
-        job.note(f"{topic.events} is weekly: each record is read as a week from {opening}, known after it.", topic=name)
+        if (clock.unit, opening) != ("week", "Sunday"):
+            job.note(
+                f"{topic.events} is weekly: each record is read as a week from {opening}, known after it.", topic=name
+            )
     records, percentile = _apply_threshold(records, events, topic, name)
     records = outcomes.with_periods(records, clock)
     records = records.with_columns(name="location", location=_match(job, name, records, locator, known_locations))

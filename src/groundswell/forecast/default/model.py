@@ -45,7 +45,7 @@ class Linear:
         return effects
 
     def margin(self, panel: Panel, horizon: Horizon, steps: Integers) -> Floats:
-        return self.intercept + np.sum(list(self.effects(panel, horizon, steps).values()), axis=0)
+        return sum(self.effects(panel, horizon, steps).values(), np.full(len(steps), self.intercept))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Puts a forecast's terms into words. Each reason is one theme's exact effect on the odds."""
 
+from datetime import datetime
+
 import numpy as np
 from scipy import sparse
 
@@ -38,7 +40,7 @@ ORDINARY = "nothing stands out from the ordinary"
 def explain(effects: dict[str, Floats], panel: Panel, step: int, horizon: Horizon, words: Integers) -> list[list[str]]:
     """Each location's largest effects on the log-odds. A rise in its posts names those of `words` that rose most."""
     themes, sizes = list(effects), np.column_stack(list(effects.values()))
-    weekday = WEEKDAYS[np.datetime64(panel.clock.label(panel.first + step)[:10]).item().weekday()]
+    weekday = WEEKDAYS[datetime.fromisoformat(panel.clock.label(panel.first + step)).weekday()]
     rising = _rising_words(panel, step - horizon.lead, words)
 
     def reason(location: int, theme: str, size: float) -> str:
