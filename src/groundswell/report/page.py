@@ -1,0 +1,84 @@
+"""Lays out the report as one HTML file that loads nothing."""
+
+import base64
+import hashlib
+from functools import cache
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import jinja2
+import polars as pl
+from markupsafe import Markup
+
+from groundswell import schema
+from groundswell.report import record, words
+from groundswell.report.cards import alert_cards
+from groundswell.report.cartography import draw_map
+from groundswell.report.episodes import latest_period
+from groundswell.report.health import health
+from groundswell.report.opening import notes, opening
+from groundswell.report.outlook import latest_forecasts
+from groundswell.report.timeline import timeline
+from groundswell.report.topics import topic_sections
+from groundswell.results import Results
+
+STATIC = Path(__file__).with_name("static")
+STYLES = ("base.css", "parts.css", "figures.css")
+SCRIPTS = ("common.js", "charts.js", "figures.js", "tables.js", "map.js", "places.js", "start.js")
+
+MOST_PLACES = 6000
+
+
+def render(results: Results) -> str:
+    latest = latest_forecasts(results)
+    places = _places(results, latest)
+    script = _static(SCRIPTS)
+    data = {
+        "places": places["location"].to_list(),
+        "countries": places["country"].to_list(),
+        "map": draw_map(places),
+        **timeline(results, places["location"].to_list(), latest),
+    }
+    return _template().render(
+        results=results,
+        made=results.made.astimezone(ZoneInfo(results.clock.timezone)),
+        scanned=latest_period(results),
+        opening=opening(results),
+        alerts=alert_cards(results),
+        topics=topic_sections(results, latest),
+        trials=record.trials(results),
+        precision=record.precision(results),
+        health=health(results),
+        notes={kind: notes(results, kind) for kind in ("trouble", "info")},
+        data=data,
+        style=_static(STYLES),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _places(results: Results, latest: pl.DataFrame) -> pl.DataFrame:
+    """The places to draw, by name. Of too many, those with forecasts and recent alerts stay."""
+    alerted = results.alerts.sort("period", descending=True).select(location=pl.col("locations").explode())
+    names = pl.concat([rows.select("location") for rows in (latest, alerted, results.places)]).drop_nulls()
+    shown = names.unique(maintain_order=True).head(MOST_PLACES)
+    return schema.conform(shown.join(results.places, on="location", how="left"), schema.PLACES).sort("location")
+
+
+def _static(names: tuple[str, ...]) -> Markup:
+    return Markup("\n".join((STATIC / name).read_text(encoding="utf-8") for name in names))
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    environment.filters |= {name: getattr(words, name) for name in ("percent", "figure", "name", "plain", "listing")}
+    environment.globals |= {"count": words.count, "when": words.when}
+    return environment.get_template("report.html")

@@ -1,0 +1,129 @@
+// The map, the grid of places without coordinates, and the date slider.
+
+const SHADES_FROM = [0, 0.02, 0.05, 0.1, 0.25, 0.5, 0.75];
+const MOST_NAMED_TILES = 120;
+const MOST_LISTED_ALERTS = 4;
+
+const shadeOf = (chance) => (chance === null ? "none" : SHADES_FROM.findLastIndex((from) => chance >= from));
+
+// Each function below adds its places to `spots`: a node to shade, and on the map the point to mark.
+function drawView({ box: [x, y, width, height], land, states, label: name, spots: places }, spots) {
+  const view = svg("svg", { x, y, width, height, viewBox: `${x} ${y} ${width} ${height}` });
+  view.append(
+    svg("rect", { x, y, width, height, class: name ? "sea inset" : "sea" }),
+    svg("path", { d: land, class: "land" }),
+    svg("path", { d: states, class: "states" }),
+  );
+  const radius = Math.max(3, Math.min(9, 130 / Math.sqrt(page.places.length)));
+  const outlinesFirst = [...places].sort((a, b) => b.length - a.length);
+  for (const [place, cx, cy, d] of outlinesFirst) {
+    const node = d ? svg("path", { d }) : svg("circle", { cx, cy, r: radius });
+    spots[place] = { node: view.appendChild(node), x: cx, y: cy, radius };
+  }
+  if (name) view.append(label(x + 6, y + height - 7, shorten(name, 18), "start", "inset-name"));
+  return view;
+}
+
+function drawGrid(spots) {
+  const unplaced = [...page.places.keys()].filter((place) => !spots[place]);
+  const named = unplaced.length <= MOST_NAMED_TILES;
+  byId("map-grid").classList.toggle("named", named);
+  if (page.map && unplaced.length) byId("map-grid").append(html("p", { class: "quiet" }, "Without coordinates"));
+  const order = new Intl.Collator("en", { numeric: true });
+  for (const place of unplaced.sort((a, b) => order.compare(page.places[a], page.places[b]))) {
+    spots[place] = { node: byId("map-grid").appendChild(html("span", {}, named ? shorten(page.places[place], 60) : "")) };
+  }
+}
+
+function drawMapLegend(layer) {
+  const step = (from, shade) => html("span", {}, html("i", { class: `shade-${shade}` }), percent(from));
+  const scale = html("span", { class: "scale", role: "img", "aria-label": "Stronger blue is a higher chance" }, ...SHADES_FROM.map(step));
+  const keys = layer ? [scale, ...legendKeys([["shade-none", "no forecast"], ["happened", "event happened"]])] : [];
+  byId("map-legend").replaceChildren(...keys, ...legendKeys(page.alerts.length ? [["ring", "alert"]] : []));
+}
+
+function listAlerts(alerts) {
+  const item = ({ id, when, text }) => {
+    const link = byId(`alert-${id}`) ? html("a", { href: `#alert-${id}` }, text) : text;
+    return html("li", {}, html("span", { class: "quiet" }, `${when} `), link);
+  };
+  const items = alerts.slice(0, MOST_LISTED_ALERTS).map(item);
+  if (alerts.length > items.length) items.push(html("li", { class: "quiet" }, `and ${alerts.length - items.length} more`));
+  byId("map-alerts").replaceChildren(html("ul", {}, ...items));
+}
+
+class PlaceMap {
+  constructor() {
+    this.spots = [];
+    this.marks = svg("g", { class: "marks" });
+    this.slider = byId("map-slider");
+    if (page.map) {
+      const drawing = canvas(page.map.width, page.map.height, "Map of forecasts and alerts. The tables below have the same figures.");
+      byId("map-drawing").append(fill(drawing, {}, [...page.map.views.map((view) => drawView(view, this.spots)), this.marks]));
+    }
+    drawGrid(this.spots);
+    this.spots.forEach(({ node }, place) => (node.dataset.spot = place));
+
+    const choices = page.tracks.flatMap((track) => (track.leads.length ? track.leads.map((layer) => [track, layer]) : [[track]]));
+    const select = byId("map-layer");
+    select.append(...choices.map(([track, layer]) => html("option", {}, layer ? `${track.label}, ${layer.ahead}` : "Alerts")));
+    select.disabled = choices.length === 1;
+    select.addEventListener("change", () => this.choose(...choices[select.selectedIndex]));
+    this.slider.addEventListener("input", () => this.show());
+    addTip(byId("map"), ({ target }) => target.dataset.spot && this.describe(Number(target.dataset.spot)));
+    byId("map").addEventListener("click", ({ target }) => target.dataset.spot && this.open(Number(target.dataset.spot)));
+    this.choose(...choices[0]);
+  }
+
+  // Starts at the layer's latest forecast.
+  choose(track, layer) {
+    Object.assign(this, { track, layer });
+    const hasForecast = (_, frame) => this.spots.some((_, place) => cellOf(layer, frame, place).chance !== null);
+    const latest = layer ? track.dates.findLastIndex(hasForecast) : -1;
+    this.slider.max = track.dates.length - 1;
+    this.slider.value = latest < 0 ? this.slider.max : latest;
+    this.slider.parentNode.hidden = track.dates.length === 1;
+    byId("map-first").textContent = track.dates[0];
+    byId("map-last").textContent = track.dates.at(-1);
+    drawMapLegend(layer);
+    this.show();
+  }
+
+  cell(place) {
+    return this.layer ? cellOf(this.layer, this.slider.valueAsNumber, place) : { chance: null, event: null };
+  }
+
+  show() {
+    const frame = this.slider.valueAsNumber;
+    const [first, last] = this.track.spans[frame];
+    const alerts = page.alerts.filter(({ period }) => first <= period && period <= last);
+    this.alerts = alerts.filter(({ id }, at) => alerts.findIndex((other) => other.id === id) === at);
+    const alerted = new Set(this.alerts.flatMap(({ places }) => places));
+    const marks = [];
+    this.spots.forEach(({ node, x, y, radius }, place) => {
+      const { chance, event } = this.cell(place);
+      node.setAttribute("class", `spot shade-${shadeOf(chance)}${event ? " has-event" : ""}${alerted.has(place) ? " has-alert" : ""}`);
+      if (radius && event) marks.push(svg("circle", { cx: x, cy: y, r: radius / 2, class: "happened" }));
+      if (radius && alerted.has(place)) marks.push(...["halo", "ring"].map((style) => svg("circle", { cx: x, cy: y, r: 16, class: style })));
+    });
+    this.marks.replaceChildren(...marks);
+    byId("map-date").textContent = this.track.dates[frame];
+    this.slider.setAttribute("aria-valuetext", this.track.dates[frame]);
+    listAlerts(this.alerts);
+  }
+
+  describe(place) {
+    const { chance, event } = this.cell(place);
+    const alerts = this.alerts.filter(({ places }) => places.includes(place)).map(({ text }) => `Alert in ${text}`);
+    const heading = shorten(page.places[place], 60) + (chance === null ? "" : `: ${percent(chance)}`);
+    return [heading, event && "An event happened", ...alerts].filter(Boolean).join("\n");
+  }
+
+  // Goes to the place's alert, or else to its forecasts.
+  open(place) {
+    const alert = this.alerts.find(({ id, places }) => places.includes(place) && byId(`alert-${id}`));
+    if (alert) revealAlert(`alert-${alert.id}`);
+    const target = alert ? byId(`alert-${alert.id}`) : this.layer && showPlace(this.track, place);
+    target?.scrollIntoView({ block: "nearest" });
+  }
+}

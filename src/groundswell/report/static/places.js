@@ -1,0 +1,54 @@
+// The panel beside a topic's table: one place's forecasts against what happened, its reasons and its keywords.
+
+const sectionOf = (track) => all(".topic").find((section) => section.dataset.topic === track.topic);
+
+function drawForecasts(track, place, usual, width) {
+  const layers = track.leads.slice(0, 3);
+  const cells = layers.map((layer) => track.dates.map((_, frame) => cellOf(layer, frame, place)));
+  const chances = cells.map((row) => row.map(({ chance }) => chance));
+  const events = cells[0].map(({ event }) => event);
+  const outcome = (event) => (event === null ? "outcome not known" : event ? "an event" : "no event");
+  const describe = (at) => [...chances.filter((row) => row[at] !== null).map((row) => percent(row[at])), outcome(events[at])].join(", ");
+  const top = Math.min(1, roundUp(Math.max(0.02, usual, ...chances.flat())));
+  const title = `Forecasts for ${page.places[place]} against what happened`;
+  const plot = timePlot(track.dates, describe, { width, height: 170, top, format: percent, title });
+  plot.bands(events.map((event) => event === null), "gap");
+  plot.bands(events, "event");
+  if (usual) plot.line([[0, usual], [track.dates.length, usual]], "usual");
+  chances.forEach((row, at) => plot.series(row, `thin series-${at}`));
+  const keys = layers.map(({ ahead }, at) => [`stroke series-${at}`, layers.length > 1 ? ahead : "forecast"]);
+  return [plot.node, legend([...keys, ...(usual ? [["stroke usual", "usual"]] : []), ["event", "event"], ["gap", "not known"]])];
+}
+
+// Returns the panel.
+function showPlace(track, place) {
+  const section = sectionOf(track);
+  if (!section) return null;
+  const entries = all("tbody", section);
+  const chosen = entries.find((entry) => entry.dataset.place === page.places[place]);
+  for (const entry of entries) entry.querySelector("button").setAttribute("aria-pressed", entry === chosen);
+
+  const chart = html("div");
+  const reasons = chosen?.querySelector(".reasons:has(li)");
+  const panel = section.querySelector(".place");
+  panel.hidden = false;
+  panel.replaceChildren(html("h4", {}, shorten(page.places[place], 60)), chart);
+  if (reasons) panel.append(html("p", { class: "caption" }, "Why"), reasons.cloneNode(true));
+  keepDrawn(chart, (width) => drawForecasts(track, place, Number(chosen?.dataset.usual ?? 0), width));
+
+  const keywords = all("[data-country]", section);
+  const own = keywords.find((block) => block.dataset.country === (page.countries[place] ?? ""));
+  for (const block of keywords) block.hidden = Boolean(own) && block !== own;
+  return panel;
+}
+
+function startPlaces(track) {
+  const section = sectionOf(track);
+  if (!section || !page.places.length) return;
+  const entries = all("tbody", section);
+  const placeOf = (entry) => Math.max(0, page.places.indexOf(entry?.dataset.place));
+  for (const entry of entries) {
+    makeButton(entry.rows[0].cells[0], () => showPlace(track, placeOf(entry)).scrollIntoView({ block: "nearest" }));
+  }
+  showPlace(track, placeOf(entries[0]));
+}
