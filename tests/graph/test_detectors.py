@@ -66,7 +66,7 @@ def test_a_scan_sees_nothing_beyond_its_window(kind):
 
 @each
 def test_unplaced_posts_empty_texts_and_a_topic_without_posts(kind):
-    days = {day: crowd(day, None, 3, "" if day % 2 else "weather") for day in range(14)}
+    days = {day: [post(f"{day}-{n}", None, None, f"word{day}x{n}" * (day % 2)) for n in range(30)] for day in range(14)}
     days[12] = []
     days[13] += crowd(13, None, 30, "awful quake")
     found = run(kind(Clock()), days, [11, 12, 13], topic="absent")

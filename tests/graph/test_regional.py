@@ -72,7 +72,7 @@ def test_a_region_names_its_places_and_the_keyword_that_drives_it():
 
 @pytest.mark.parametrize("world", [counted(), counted(20), posted()], ids=["few keywords", "many", "posts"])
 def test_a_rise_everywhere_is_one_candidate_for_the_whole_area(world):
-    world.means[30, :, 0] *= 3
+    world.means[30, :, 0] *= 5
     assert world.strong().select("period", "locations", "terms").rows() == [(30, [], ["word0"])]
 
 
@@ -99,6 +99,13 @@ def test_a_fall_elsewhere_is_no_rise():
 def test_a_place_that_always_swings_raises_nothing():
     world = counted()
     world.means[:, 5] *= 30 * np.random.default_rng(0).gamma(4, 0.25, (40, 1))
+    assert world.strong().is_empty()
+
+
+@pytest.mark.parametrize("places", [slice(None), REGION], ids=["everywhere", "in a region"])
+def test_a_weekly_habit_raises_nothing(places):
+    world = counted()
+    world.means[1::7, places] *= 4
     assert world.strong().is_empty()
 
 

@@ -89,6 +89,17 @@ def test_planted_walks_are_recovered(graph, floor):
     assert np.mean(scores) >= floor
 
 
+def test_a_signal_that_is_not_normal_is_learnt():
+    graph, rng, scores = nx.barabasi_albert_graph(3000, 5, seed=1), np.random.default_rng(0), []
+    scan = GraphScanner(graph, replicates=99).scan
+    for _ in range(10):
+        planted, pvalues = walk(graph, 100, rng), rng.random(3000)
+        pvalues[planted] /= 100
+        nodes = scan(pvalues)[0].nodes
+        scores.append(2 * np.isin(nodes, planted).sum() / (len(nodes) + 100))
+    assert np.mean(scores) > 0.9
+
+
 def test_a_long_thread_is_followed_through_a_large_graph():
     rng, size = np.random.default_rng(0), 60_000
     one, other = np.hstack([rng.integers(size, size=(2, 4 * size)), [np.arange(99), np.arange(1, 100)]])

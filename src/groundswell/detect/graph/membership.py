@@ -1,12 +1,13 @@
 """Which nodes belong to a cluster, given its core.
 
-Members' z-scores are N(shift, 1) and the others' N(0, 1). A node's prior log-odds of membership are linear in four
-features of its neighbours' membership. Belief propagation gives the memberships, and expectation-maximisation the
-shift and the four weights, so that the scan learns from each case whether its cluster is a blob or a thread.
+Members' z-scores are about N(shift, 1) and the others' N(0, 1). A node's prior log-odds of membership are linear in
+four features of its neighbourhood. Belief propagation gives the memberships. Expectation-maximisation gives the shift,
+a histogram that corrects the normal shape, and the four weights, so that the scan learns from each case whether its
+cluster is a blob or a thread.
 """
 
 import numpy as np
-from scipy.special import expit, ndtri
+from scipy.special import expit, ndtr, ndtri
 
 from groundswell.detect.graph import kernels
 from groundswell.detect.graph.adjacency import Array
@@ -17,7 +18,10 @@ _USUAL_WEIGHTS = np.array([1.1, 3.5, 0.0, -0.8])
 _FIRMNESS = np.array([3.0, 1.0, 20.0, 3.0])  # the precision of a Gaussian prior around the usual weights
 _STRAY = 0.002  # members that any node is taken to touch. The core's nodes touch one more between them.
 _SHIFTS = (1.5, 4.5)
-_ROUNDS = 20
+_BINS = -ndtri([1, 0.5, 0.2, 0.05, 0.01, 1e-3, 1e-4, 1e-6, 0])
+_PLAIN_BINS = 3  # above 0.05, the histogram may only lower the evidence, or a cluster could talk itself into growing
+_NORMAL_MEMBERS = 50  # the weight of the normal shape against the histogram
+_ROUNDS, _SETTLING = 20, 3  # the histogram waits until beliefs have spread beyond the core
 _PLAUSIBLE = 0.001  # an edge whose ends are less likely than this to be members both connects nothing
 
 
@@ -35,8 +39,9 @@ def beliefs(one: Array, other: Array, degree: Array, pvalues: Array, core: Array
     features[2] = np.log(degree / degree.mean())
     weights, belief, shift = _USUAL_WEIGHTS.copy(), core.astype(float), _shift(z[core].mean() - 1)
     sent, heard = np.zeros((len(one), 2)), np.zeros((2, 2, len(z)))
-    for _ in range(_ROUNDS):
-        evidence = shift * (z - shift / 2)
+    bins = np.searchsorted(_BINS, z) - 1
+    for done in range(_ROUNDS):
+        evidence = _evidence(z, shift, bins, belief * fair * (done >= _SETTLING))
         heard[0], heard[1] = heard[1], unprompted
         kernels.pass_messages(one, other, degree, belief, evidence + weights[2:] @ features[2:], weights, sent, heard)
         features[0], features[1] = np.log(heard[1, 0]), heard[1, 1]
@@ -47,6 +52,15 @@ def beliefs(one: Array, other: Array, degree: Array, pvalues: Array, core: Array
         weights += _newton_step(weights, features, expit(prior) * fair, belief * fair)
         shift = _shift(np.average(z, weights=belief * fair + 1e-12))
     return belief
+
+
+def _evidence(z: Array, shift: float, bins: Array, belief: Array) -> Array:
+    """The log-likelihood ratio of each z-score, for a member against any other node."""
+    normal = np.diff(ndtr(_BINS - shift))
+    members = np.bincount(bins, belief, len(normal))
+    correction = (members / normal + _NORMAL_MEMBERS) / (members.sum() + _NORMAL_MEMBERS)
+    correction[:_PLAIN_BINS] = np.minimum(correction[:_PLAIN_BINS], 1)
+    return shift * (z - shift / 2) + np.log(correction)[bins]
 
 
 def _shift(estimate: float) -> float:

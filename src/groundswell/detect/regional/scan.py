@@ -24,14 +24,14 @@ _SHOWN = 14  # periods of history in a candidate
 @dataclass(frozen=True)
 class _Baseline:
     lags: Array  # the earlier periods that a period is compared with. The latest are left out: a rise takes time.
-    season: int  # periods after which the whole area's rhythm repeats
+    cycles: tuple[int, ...]  # periods after which habits repeat
     warm_up: int
 
 
 _BASELINES = {
-    "hour": _Baseline((24 * np.arange(1, 15)[:, None] + [-1, 0, 1]).ravel(), 24, 96),
-    "day": _Baseline(np.arange(3, 29), 7, 12),
-    "week": _Baseline(np.arange(2, 17), 1, 6),
+    "hour": _Baseline((24 * np.arange(1, 15)[:, None] + [-1, 0, 1]).ravel(), (24, 168), 96),
+    "day": _Baseline(np.arange(3, 29), (7,), 12),
+    "week": _Baseline(np.arange(2, 17), (), 6),
 }
 
 
@@ -114,7 +114,7 @@ class _Period:
         rows = np.union1d(row - baseline.lags, np.arange(row - _SHOWN + 1, row + 1))
         self._rows = rows = rows[table.share[rows] > 0]
         self._usual = usual = np.isin(row - rows, baseline.lags)
-        self._in_season = usual & ((row - rows) % baseline.season == 0)
+        self._echoes = [np.flatnonzero(usual & ((row - rows) % cycle == 0))[-2:] for cycle in baseline.cycles]
         self._columns = np.flatnonzero((table.exposure if table.of_posts else table.seen)[rows].any(axis=0))
         self._seen, exposure = table.seen[rows][:, self._columns], table.exposure[rows][:, self._columns]
         self._by_keyword = table.by_keyword(rows)
@@ -137,13 +137,13 @@ class _Period:
             region = region[np.argsort(-deviations[region], kind="stable")]
             elsewhere[region] = cluster.p_value > 0.05
             yield from self._candidate(region, expected[:, region].sum(axis=1) * lifts, self._columns[region])
-        everywhere = expected[:, elsewhere].sum(axis=1)
-        everywhere[-1] *= max(lifts[self._in_season].mean(), 1) if self._in_season.any() else 1
-        yield from self._candidate(np.flatnonzero(elsewhere), everywhere, None)
+        yield from self._candidate(np.flatnonzero(elsewhere), expected[:, elsewhere].sum(axis=1), None)
 
     def _candidate(self, region: Array, expected: Array, columns: Array | None) -> Iterator[dict[str, Any]]:
         """The region's row, if it is above its expectation. `columns` are its places, or None for the whole area."""
         seen, usual = self._seen[:, region].sum(axis=1), self._usual
+        habits = [np.min(seen[rows] / np.maximum(expected[rows], 0.5)) for rows in self._echoes if len(rows)]
+        expected[-1] *= max([1, *habits])  # what happened in both of the last two cycles is to be expected
         if seen[-1] <= expected[-1] or seen[-1] < 2:
             return
         dispersion = expectation.dispersions(seen[usual, None], expected[usual, None], expected[-1:])[0]
