@@ -1,0 +1,51 @@
+"""Offline, worldwide geocoding of posts, events and labels, on the GeoNames gazetteer."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+import polars as pl
+
+from groundswell.errors import InputError
+from groundswell.places.gazetteer import gazetteer
+from groundswell.places.labels import country_ids
+from groundswell.places.locator import PLACED, Locator
+from groundswell.places.mentions import places_in_profiles, places_named
+from groundswell.text import tokenise
+
+__all__ = ["CREDIT", "PLACED", "VERSION", "Locator", "geocode"]
+
+VERSION = 1  # raised whenever a post may be placed differently, so that what was derived from it is made again
+CREDIT = "Place names and coordinates from GeoNames (geonames.org), licensed under CC BY 4.0."
+
+
+def geocode(
+    texts: Iterable[str | None], kind: Literal["profile", "text"] = "profile", countries: Iterable[str] | None = None
+) -> pl.DataFrame:
+    """The place that each text names.
+
+    Parameters
+    ----------
+    texts : a list or a series of strings, which may be missing.
+    kind : "profile" for the location field of a profile, "text" for running text such as a post.
+    countries : names or ISO codes. Their places are preferred, and no others are returned.
+
+    Returns
+    -------
+    A row per text: `country` (ISO alpha-2), `state`, `city`, and the `latitude` and `longitude` of the smallest of
+    them. Each is null where the text leaves it unsure. A text's result does not depend on the other texts.
+    """
+    if kind not in ("profile", "text"):
+        raise InputError(f"kind must be 'profile' or 'text', not {kind!r}.")
+    if not isinstance(texts, pl.Series):
+        texts = pl.Series([text if isinstance(text, str) else None for text in _several(texts)], dtype=pl.String)
+    texts, world, chosen = (
+        texts.cast(pl.String),
+        gazetteer(),
+        country_ids(_several(() if countries is None else countries)),
+    )
+    found = places_in_profiles(texts, chosen) if kind == "profile" else places_named(tokenise(texts), chosen, False)
+    return world.described((found + 1) * world.mask(chosen)[world.country[found]] - 1)
+
+
+def _several(items: Iterable) -> list:
+    return [items] if isinstance(items, str) else list(items)

@@ -1,0 +1,71 @@
+"""What the words and capitals around a name say about it."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from groundswell.text import AFTER_PUNCTUATION, ALL_CAPS, CAPITAL, OPENS_SENTENCE, STOPWORDS, Tokens
+
+_BEFORE_PLACE = """
+in near from around across outside downtown visiting north south east west northern southern eastern western central
+greater metro upstate rural en desde cerca municipio em na perto cidade ciudad dans aus bei nach di
+"""
+_BEFORE_PERSON = (
+    "mr mrs ms dr gov governor mayor sen senator rep president judge sr sra dra presidente senador diputado"
+)
+_AFTER_PLACE = """
+area county city police pd mayor governor gov residents resident schools airport state metro region weather man woman
+fire officials sheriff
+"""
+_BEFORE_STREET = "rua avenida av calle avda rue via praca plaza hotel"
+_AFTER_STREET = "street st ave avenue road rd blvd boulevard drive dr lane ln hwy square post times style"
+
+_CUES = (_BEFORE_PLACE, _BEFORE_PERSON, _AFTER_PLACE, _BEFORE_STREET, _AFTER_STREET, " ".join(STOPWORDS))
+_PLACE_FOLLOWS, _PERSON_FOLLOWS, _PLACE_PRECEDES, _STREET_FOLLOWS, _STREET_PRECEDES, _FUNCTION_WORD = (
+    1 << bit for bit in range(len(_CUES))
+)
+_BITS = {
+    word: sum(1 << bit for bit, words in enumerate(map(str.split, _CUES)) if word in words)
+    for word in " ".join(_CUES).split()
+}
+
+
+class Surroundings:
+    """The tokens of some mentions, and those on either side. Arrays have an item per mention."""
+
+    def __init__(self, tokens: Tokens, texts: NDArray[np.int32], first: NDArray[np.int32], last: NDArray[np.int32]):
+        following = np.minimum(last + 1, len(tokens.terms) - 1)
+        self.flags, self._flags_before, self._flags_after = (tokens.flags[at] for at in (first, first - 1, following))
+        self.opens_clause = self.flags & AFTER_PUNCTUATION > 0
+        self.ends_clause = (last + 1 == tokens.offsets[texts + 1]) | (self._flags_after & AFTER_PUNCTUATION > 0)
+        self.capital = (self.flags & tokens.flags[last] & CAPITAL) > 0
+        self.all_caps = (self.flags & ALL_CAPS > 0) | (self.capital & (last > first))  # "LA", "L.A."
+        bits = tokens.vocabulary.replace_strict(_BITS, default=0, return_dtype=pl.UInt8).to_numpy()
+        self._before = bits[tokens.terms[first - 1]] * ~self.opens_clause
+        self._after = bits[tokens.terms[following]] * ~self.ends_clause
+
+    @property
+    def shouted(self) -> NDArray[np.bool_]:
+        """Whether a word beside the mention is in capitals too."""
+        before, after = self._flags_before & ALL_CAPS > 0, self._flags_after & ALL_CAPS > 0
+        return (before & ~self.opens_clause) | (after & ~self.ends_clause)
+
+    @property
+    def names_street(self) -> NDArray[np.bool_]:
+        """ "Michigan Avenue" and "Rua Bahia" are elsewhere."""
+        return (self._before & _STREET_FOLLOWS > 0) | (self._after & _STREET_PRECEDES > 0)
+
+    def doubt(self) -> NDArray[np.float64]:
+        """By how many powers of ten the surroundings favour a common word or a person over a place."""
+        inside = (self.flags & OPENS_SENTENCE == 0) & self.capital
+        name_before = (self._flags_before & (CAPITAL | OPENS_SENTENCE) == CAPITAL) & ~self.opens_clause
+        name_after = (self._flags_after & CAPITAL > 0) & ~self.ends_clause
+        return (
+            0.7 * ~self.capital
+            - 0.4 * (inside & ~name_before & ~name_after)
+            + 0.6 * (name_before & (self._before & (_PLACE_FOLLOWS | _FUNCTION_WORD) == 0))
+            + 0.3 * (name_after & (self._after & (_PLACE_PRECEDES | _FUNCTION_WORD) == 0))
+            - 0.9 * (self._before & _PLACE_FOLLOWS > 0)
+            - 0.7 * (self._after & _PLACE_PRECEDES > 0)
+            + 2.0 * (self._before & _PERSON_FOLLOWS > 0)
+        )

@@ -1,0 +1,168 @@
+"""The geocoder's loops. `Gazetteer` describes their tables. A mention is a run of tokens that spells a name."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from groundswell.jit import kernel
+
+Array = NDArray[Any]
+
+_SAMPLE = 24  # words that settle a text's language
+_NEARBY = 8  # mentions on either side that serve as context
+_PAIR, _SAME_STATE, _SAME_COUNTRY = 1000.0, 30.0, 4.0  # what each kind of context multiplies a reading's weight by
+
+
+@kernel
+def guess_languages(offsets: Array, terms: Array, words: Array, zipf: Array, prior: Array, languages: Array) -> None:
+    """Naive Bayes over each text's first words. `words` has each term's row of `zipf`, or -1."""
+    scores = np.empty(len(prior), np.int32)
+    for text in range(len(languages)):
+        for language in range(len(prior)):
+            scores[language] = prior[language]
+        for at in range(offsets[text], min(offsets[text + 1], offsets[text] + _SAMPLE)):
+            word = words[terms[at]]
+            if word >= 0:
+                for language in range(len(prior)):
+                    scores[language] += zipf[word, language]
+        best = 0
+        for language in range(len(prior)):
+            if scores[language] > scores[best]:
+                best = language
+        languages[text] = best
+
+
+@kernel
+def find_mentions(
+    offsets: Array,
+    terms: Array,
+    flags: Array,
+    hashes: Array,
+    term_nodes: Array,
+    opens: Array,
+    keys: Array,
+    slots: Array,
+    longer: Array,
+    starts: Array,
+    step: np.uint64,
+    breaks: Array,
+    marked: int,
+    found: Array,
+) -> int:
+    """Write the text, first token, last token and node of each longest name, as far as there is room. Returns how many.
+
+    A name stops at the flags that `breaks` has for the term before. A term for which `opens` is false is a name by
+    itself only with a flag of `marked`.
+    """
+    count, mask = 0, len(slots) - 1
+    for text in range(len(offsets) - 1):
+        first = offsets[text]
+        while first < offsets[text + 1]:
+            node, at, last, best = term_nodes[terms[first]], first, first, -1
+            while node >= 0:
+                if starts[node + 1] > starts[node] and (at > first or opens[terms[at]] or flags[at] & marked):
+                    last, best = at, node
+                at += 1
+                if not longer[node] or at == offsets[text + 1] or flags[at] & breaks[terms[at - 1]]:
+                    break
+                key = keys[node] * step + hashes[terms[at]]
+                slot = np.int64(key >> np.uint64(1)) & mask
+                while slots[slot] >= 0 and keys[slots[slot]] != key:
+                    slot = (slot + 1) & mask
+                node = slots[slot]
+            if best >= 0:
+                if count < found.shape[1]:
+                    found[0, count], found[1, count], found[2, count], found[3, count] = text, first, last, best
+                count += 1
+            first = last + 1
+    return count
+
+
+@kernel
+def mark_pairs(seconds: Array, bounds: Array, places: Array, weights: Array, areas: Array, paired: Array) -> None:
+    """Mark the readings of each mention in `seconds` that hold a reading of the mention before it, and those too.
+
+    Mention m has the readings from `bounds[m]` to `bounds[m + 1]`. `areas` has the areas that hold each place.
+    """
+    for second in seconds:
+        for outer in range(bounds[second], bounds[second + 1]):
+            area = places[outer]
+            for inner in range(bounds[second - 1], bounds[second]):
+                place = places[inner]
+                holds = False
+                for level in range(4):
+                    holds |= areas[place, level] == area
+                if holds and place != area and weights[inner] > 0:
+                    paired[inner] |= 1
+                    paired[outer] |= 2
+
+
+@kernel
+def weigh(
+    texts: Array,
+    nodes: Array,
+    bounds: Array,
+    places: Array,
+    weights: Array,
+    paired: Array,
+    other_senses: Array,
+    areas: Array,
+    context: Array,
+    context_chances: Array,
+    chosen: Array,
+    chances: Array,
+) -> None:
+    """Choose each mention's likeliest place, in the light of the places in `context` that nearby mentions have.
+
+    `chances` gets the probability of the chosen place's country, state and own identity, and of being a place at all.
+    """
+    scaled = np.empty(len(weights), np.float32)
+    for mention in range(len(texts)):
+        best, total = bounds[mention], other_senses[mention] + 1e-9
+        for reading in range(bounds[mention], bounds[mention + 1]):
+            country, state, support = areas[places[reading], 0], areas[places[reading], 1], 1.0
+            for other in range(max(0, mention - _NEARBY), min(len(texts), mention + _NEARBY + 1)):
+                if texts[other] == texts[mention] and nodes[other] != nodes[mention]:
+                    if state >= 0 and areas[context[other], 1] == state:
+                        support = max(support, 1 + _SAME_STATE * context_chances[other, 1] ** 2)
+                    if areas[context[other], 0] == country:
+                        support = max(support, 1 + _SAME_COUNTRY * context_chances[other, 0] ** 2)
+            scaled[reading] = weights[reading] * support * (_PAIR if paired[reading] else 1.0)
+            total += scaled[reading]
+            if scaled[reading] > scaled[best]:
+                best = reading
+        chosen[mention] = place = places[best]
+        chances[mention, 2] = scaled[best] / total
+        for reading in range(bounds[mention], bounds[mention + 1]):
+            for level in range(2):
+                if areas[places[reading], level] == areas[place, level]:
+                    chances[mention, level] += scaled[reading] / total
+            chances[mention, 3] += scaled[reading] / total
+
+
+@kernel
+def elect(
+    texts: Array, candidates: Array, votes: Array, tally: Array, least: float, lead: float, winners: Array
+) -> None:
+    """Give each text the candidate with `least` votes or more, and `lead` times as many as any other.
+
+    `texts` is sorted. `tally` has a zero for each possible candidate, before and after.
+    """
+    first = 0
+    while first < len(texts):
+        end = first
+        while end < len(texts) and texts[end] == texts[first]:
+            tally[candidates[end]] += votes[end]
+            end += 1
+        winner, most, next_most = -1, 0.0, 0.0
+        for at in range(first, end):
+            count = tally[candidates[at]]
+            tally[candidates[at]] = 0
+            if count > most:
+                winner, most, next_most = candidates[at], count, most
+            else:
+                next_most = max(next_most, count)
+        if most >= least and most >= lead * next_most:
+            winners[texts[first]] = winner
+        first = end

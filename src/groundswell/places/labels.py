@@ -1,0 +1,129 @@
+"""Reads names that are meant as places: a table's labels, an event's columns, the names in the settings."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from groundswell.errors import InputError, suggestion
+from groundswell.places.gazetteer import Ids, gazetteer, positions
+from groundswell.places.lookup import COUNTRY, NAME, STATE, prefix_keys
+from groundswell.text import tokenise
+
+_RANKS = "state|province|governorate|region|department|prefecture|oblast|city|estado|provincia|departamento|municipio"
+_RANK = re.compile(rf"^(?:{_RANKS})(?: of| de| do)? | (?:{_RANKS})$", re.IGNORECASE)
+_ISO_CODE = re.compile(r"[A-Z]{2}-[A-Z0-9]{1,3}")
+_PLAUSIBLE = 1.5  # powers of ten by which a sense may trail a name's best, or the word's own frequency
+
+
+class Sense(NamedTuple):
+    """A place that a label may mean. `coded` senses rest on a code alone, such as "CA"."""
+
+    place: int
+    fame: float
+    coded: bool
+    common: bool  # the label is mostly an ordinary word, such as "North"
+
+
+def _senses_of_names(names: Collection[str]) -> dict[str, list[Sense]]:
+    world = gazetteer()
+    tokens = tokenise(pl.Series(list(names), dtype=pl.String))
+    sizes = np.diff(tokens.offsets)
+    keys = np.append(prefix_keys(tokens), np.uint64(0))[np.where(sizes > 0, tokens.offsets[1:] - 1, -1)]
+    frequencies = world.zipf[positions(world.word_keys, keys), :3].max(axis=1) / 10
+    found = {}
+    for name, node, zipf in zip(names, positions(world.keys, keys), frequencies, strict=True):
+        span = slice(world.starts[node], world.starts[node + 1]) if node >= 0 else slice(0)
+        readings = zip(world.place[span].tolist(), world.fame[span].tolist(), world.style[span].tolist(), strict=True)
+        found[name] = [Sense(place, fame, style != NAME, zipf > fame + 1) for place, fame, style in readings]
+    codes = [name for name in names if _ISO_CODE.fullmatch(name)]
+    for place, code in world.places.select("code").with_row_index().filter(pl.col("code").is_in(codes)).rows():
+        found[code] = [Sense(place, 5.0, False, False)]
+    return found
+
+
+def senses(labels: Iterable[str]) -> list[list[Sense]]:
+    """What each label may mean, likeliest first. In "Paris, Texas, US" each later part must hold the first."""
+    labels = list(labels)
+    parts = [[part.strip() for part in re.split(r"[,(]", label) if part.strip()] for label in labels]
+    spaced = [label.rsplit(" ", 1) for label in labels]  # "Austin TX"
+    names = {*labels, *(part for split in (*parts, *spaced) for part in split)}
+    known = _senses_of_names(names | {_RANK.sub("", name) for name in names})
+    known = {name: known[name] or known[_RANK.sub("", name)] for name in names}
+    return [
+        (_qualified([known[part] for part in split]) if len(split) > 1 else [])
+        or known[label]
+        or _qualified([known[part] for part in words])
+        for label, split, words in zip(labels, parts, spaced, strict=True)
+    ]
+
+
+def _qualified(parts: list[list[Sense]]) -> list[Sense]:
+    kept = parts[0]
+    for areas in parts[1:]:
+        holders = {area.place for area in areas}
+        kept = [s._replace(common=False) for s in kept if holders.intersection(gazetteer().areas[s.place].tolist())]
+    return kept
+
+
+def likeliest(options: Sequence[Sense], countries: Collection[int] = (), kind: int | None = None) -> int:
+    """The best sense, or -1. One in `countries` goes first, then one of the `kind` wanted, unless it is obscure."""
+    world = gazetteer()
+    options = [sense for sense in options if world.country[sense.place] in countries] or options
+
+    def merit(sense: Sense) -> float:
+        wanted = world.kind[sense.place] == kind
+        return sense.fame + _PLAUSIBLE * wanted * (1 + sense.coded)
+
+    return max(options, key=merit).place if options else -1
+
+
+def plausible(options: Sequence[Sense], countries: Collection[int]) -> list[int]:
+    """The places that a label may well mean, whatever labels stand beside it: at most one in each country."""
+    world = gazetteer()
+    options = [sense for sense in options if not countries or world.country[sense.place] in countries]
+    top = max((sense.fame for sense in options), default=0)
+    options = [s for s in options if s.fame >= top - _PLAUSIBLE and (countries or not s.common)]
+    nations = dict.fromkeys(int(world.country[sense.place]) for sense in options)
+    return [likeliest(options, [nation], STATE) for nation in nations]
+
+
+def read_together(labels: Sequence[str], countries: Collection[int]) -> Ids:
+    """The place of each label, given that they come from one table and are mostly of one country and kind."""
+    world, options = gazetteer(), senses(labels)
+    if countries:
+        options = [[s for s in found if world.country[s.place] in countries] for found in options]
+    votes = Counter(
+        int(world.country[place])
+        for found in options
+        for place in plausible(found, countries)
+        if world.kind[place] != COUNTRY
+    )
+    home = [nation for nation, count in votes.items() if count > len(labels) / 2]
+    states = sum(any(world.kind[s.place] == STATE and world.country[s.place] in home for s in o) for o in options)
+    nations = sum(any(world.kind[s.place] == COUNTRY for s in found) for found in options)
+    kind = COUNTRY if nations > max(states, len(labels) / 2) else STATE if states > len(labels) / 2 else None
+    if sum(any(not s.common for s in found) for found in options) < len(labels) / 2:  # mostly not places
+        options = [[s for s in found if s.fame >= 4 and not (s.common or s.coded)] for found in options]
+    elif not (home or countries or kind == COUNTRY):
+        options = [[s for s in found if not s.common] for found in options]
+    near = [[s for s in found if s.fame >= found[0].fame - 2 * _PLAUSIBLE] for found in options]
+    return np.array([likeliest(found, () if kind == COUNTRY else home, kind) for found in near], np.int32)
+
+
+def country_ids(names: Sequence[str]) -> tuple[int, ...]:
+    """Countries by code or by name."""
+    world, found = gazetteer(), []
+    by_code = {code: number for number, code in enumerate(world.countries["code"])}
+    for name in names:
+        number = by_code.get(name.strip().upper())
+        if number is None:
+            number = next((s.place for s in senses([name])[0] if world.kind[s.place] == COUNTRY), None)
+        if number is None:
+            hint = suggestion(name, world.countries["name"])
+            raise InputError(f"countries: {name!r} is not a country. Give its name or a code such as 'US'.{hint}")
+        found.append(number)
+    return tuple(sorted(set(found)))

@@ -1,0 +1,35 @@
+"""What the gazetteer's tables and their readers agree on."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from groundswell.text import Tokens
+
+COUNTRY, STATE, COUNTY, TOWN = range(4)  # kinds of place
+NAME, CODE, QUALIFIER = range(3)  # a code needs capitals, and a qualifier must follow a place: "Austin, TX"
+
+LANGUAGES = (  # those whose word frequencies are known
+    *("en", "es", "pt", "fr", "de", "it", "nl", "id", "tr", "ar", "ru", "uk", "pl", "fa", "hi", "ja", "ko", "zh"),
+    *("fil", "vi", "sv", "da", "nb", "fi", "cs", "hu", "ro", "el", "he", "bn", "ur", "ta"),
+)
+RARE = 2.0  # the Zipf frequency (log10 of uses in a billion words) assumed for a word that no list has
+STEP = np.uint64(0x9E3779B97F4A7C15)
+EARTH_RADIUS_KM = 6371.0
+
+
+def prefix_keys(tokens: Tokens) -> NDArray[np.uint64]:
+    """For each token, a hash of its text's words up to and including it."""
+    keys = tokens.hashes[tokens.terms]
+    depth = np.arange(len(keys)) - tokens.offsets[tokens.rows]
+    at = np.flatnonzero(depth)
+    while len(at):
+        first = depth[at] == depth[at].min()
+        keys[at[first]] += keys[at[first] - 1] * STEP
+        at = at[~first]
+    return keys
+
+
+def unit_vectors(latitudes: NDArray[np.float64], longitudes: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Points on the unit sphere, a row each. Short distances between them are in Earth radii."""
+    north, east = np.radians(latitudes), np.radians(longitudes)
+    return np.column_stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)])
