@@ -1,6 +1,5 @@
 """Dates and times as people and programs write them."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 
@@ -50,6 +49,7 @@ _CLOCK = (
 _COMPACT = r"^((?:19|20)\d\d)([01]\d)([0-3]\d)"
 _THREE_NUMBERS = r"^\D*(?<a>\d{1,4})\D+(?<b>\d{1,2})\D+(?<c>\d{4}|\d{1,2})\D*$"
 _TWO_NUMBERS = r"^\D*(?<a>\d{4}|\d{1,2})\D+(?<c>\d{4}|\d{2}|\d)\D*$"
+_COMPACT_NUMBERS = (19e12, 21e12)  # 20200304050607
 _EXCEL_DAYS = (20_000, 80_000)  # 1954 to 2119
 _EXCEL_EPOCH = 25_569
 _MICROS_A_DAY = 86_400_000_000
@@ -61,16 +61,19 @@ def parse_times(cells: pl.Series, timezone: str, order: Order) -> pl.Series:
         if getattr(cells.dtype, "time_zone", None):
             return cells.dt.convert_time_zone("UTC").cast(TIME)
         return _localise(cells.cast(pl.Datetime("us")), timezone)
+    if cells.dtype.is_numeric() and not cells.is_between(*_COMPACT_NUMBERS).any() and not (cells < 1e8).any():
+        return _parse_counted(cells.cast(pl.Float64))["wall"].dt.replace_time_zone("UTC").alias(cells.name)
     text = cells.cast(pl.String, strict=False)
-    times = _parse_first_format(text, _UTC_FORMATS, "UTC")
-    if times.null_count() == len(times):
-        times = _localise(_parse_first_format(text, _LOCAL_FORMATS, None), timezone)
-    rest = (times.is_null() & text.is_not_null()).arg_true()
-    if len(rest):
-        written = _parse(text.gather(rest), order)
-        exact = (written["wall"] - written["offset"]).dt.replace_time_zone("UTC")
-        local = _localise(written["wall"], timezone)
-        times = times.scatter(rest, exact.zip_with(written["offset"].is_not_null(), local))
+    times = text.clear(len(text)).cast(TIME)
+    for form in (*_UTC_FORMATS, *_LOCAL_FORMATS, None):
+        rest = (times.is_null() & text.is_not_null()).arg_true()
+        if rest.is_empty():
+            break
+        if form is None:
+            times = times.scatter(rest, _parse_freely(text.gather(rest), timezone, order))
+        elif _parse_format(text.gather(rest[:1]), form, timezone)[0]:
+            found = _parse_format(text.gather(rest) if len(rest) < len(text) else text, form, timezone)
+            times = times.scatter(rest, found) if len(rest) < len(text) else found
     return times
 
 
@@ -123,19 +126,19 @@ def _doubtful_dates(cells: pl.Series) -> pl.DataFrame:
     return parts.filter("doubtful").select(pl.col("date").str.strip_chars(), "a", "b", "c")
 
 
-def _parse_first_format(text: pl.Series, formats: Iterable[str], zone: str | None) -> pl.Series:
-    """The cells that have the format of the first, if that is one of these."""
-    first = text.drop_nulls().head(1)
-    fitting = (form for form in formats if len(first) and _strptime(first, form, zone)[0] is not None)
-    form = next(fitting, None)
-    if form is None or not re.match(r"\d{4}-|[A-Z]", first[0]):
-        return text.clear(len(text)).cast(pl.Datetime("us", zone))
-    times = _strptime(text, form, zone)
-    return times.set((times.dt.epoch("d") < -100_000).fill_null(False), None)  # %Y also takes a year of two digits
+def _parse_format(text: pl.Series, form: str, timezone: str) -> pl.Series:
+    zone = "UTC" if form in _UTC_FORMATS else None
+    times = text.str.to_datetime(form, time_unit="us", time_zone=zone, strict=False, cache=False)
+    misread = times.dt.epoch("d") < -100_000  # %Y also takes a year of two digits
+    if misread.any():
+        times = times.set(misread.fill_null(False), None)
+    return times if zone else _localise(times, timezone)
 
 
-def _strptime(text: pl.Series, form: str, zone: str | None) -> pl.Series:
-    return text.str.to_datetime(form, time_unit="us", time_zone=zone, strict=False, cache=False)
+def _parse_freely(text: pl.Series, timezone: str, order: Order) -> pl.Series:
+    written = _parse(text, order)
+    exact = (written["wall"] - written["offset"]).dt.replace_time_zone("UTC")
+    return exact.zip_with(written["offset"].is_not_null(), _localise(written["wall"], timezone))
 
 
 def _localise(wall: pl.Series, timezone: str) -> pl.Series:
@@ -155,10 +158,10 @@ def _parse(text: pl.Series, order: Order) -> pl.DataFrame:
     """The time on the clock (`wall`), its `offset` from UTC if it has one, and whether it was an `epoch` time."""
     numbers = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     counted = numbers.is_not_null() & ~text.str.contains(_COMPACT + r"(\d{6}|\.0)?$")
-    written = _parse_written(text.filter(~counted), order).with_columns(row=(~counted).arg_true(), epoch=False)
-    return pl.concat(
-        [written, _parse_counted(numbers.filter(counted)).with_columns(row=counted.arg_true())], how="diagonal"
-    ).sort("row")
+    parts = [_parse_counted(numbers.filter(counted)).with_columns(row=counted.arg_true())]
+    if not counted.all():
+        parts.append(_parse_written(text.filter(~counted), order).with_columns(row=(~counted).arg_true(), epoch=False))
+    return pl.concat(parts, how="diagonal").sort("row")
 
 
 def _parse_counted(numbers: pl.Series) -> pl.DataFrame:

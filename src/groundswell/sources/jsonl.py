@@ -17,6 +17,7 @@ T = TypeVar("T")
 
 _DOCUMENT = re.compile(rb'\s*(\[\s*[{\]\[]|\[\s*$|\{\s*["}])')
 _EVENT_FIELDS = (b"event:", b"data:", b":")  # of server-sent events
+_BROKEN = "not JSON, or cut off"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _OBJECT = msgspec.json.Decoder(dict[str, Any])
 _STRUCTURE = np.isin(np.arange(256), list(b'"{}\n'))
@@ -57,14 +58,17 @@ def decode(
             try:
                 if (mended := _mend(line)) is not None:
                     yield number, decoder.decode(mended)
-            except msgspec.ValidationError as error:
-                faults.append((number, f"unexpected content ({error})"))
-            except RecursionError:
-                faults.append((number, damage.TOO_DEEP))
-            except UnicodeError:
-                faults.append((number, damage.NOT_UTF8))
-            except ValueError:
-                faults.append((number, "not JSON, or cut off"))
+            except (ValueError, RecursionError) as error:
+                faults.append((number, reason(error)))
+
+
+def reason(error: Exception) -> str:
+    """Why a record could not be decoded, in words that quote none of it."""
+    if isinstance(error, msgspec.ValidationError):
+        return f"unexpected content ({error})"
+    if isinstance(error, RecursionError):
+        return damage.TOO_DEEP
+    return damage.NOT_UTF8 if isinstance(error, UnicodeError) else _BROKEN
 
 
 def _mend(line: bytes) -> bytes | None:
@@ -121,7 +125,7 @@ def _take_objects(data: bytes, number: int) -> tuple[Block, int, bytes]:
 
 def _skip_to(start: int, rest: bytes, number: int) -> tuple[Block, int, bytes]:
     block, after, rest = _take_objects(rest[start:], number + count_lines(rest[:start]))
-    block.faults.append((number, "not JSON, or cut off"))
+    block.faults.append((number, _BROKEN))
     return block, after, rest
 
 

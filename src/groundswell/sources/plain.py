@@ -16,6 +16,8 @@ EXPECTED = {name for names in NAMES.values() for name in names}
 
 _IDS = ("id", "author", "reply_to", "repost_of")
 _LISTS = ("mentions", "hashtags", "links")
+_LINK = r"""https?://[^\s;|"'\]]*[^\s;|"'\],]"""
+_WORD = r"""[^\s;,|"'\[\]#@][^\s;,|"'\[\]#]*"""
 _MISSING = ["[deleted]", "NA", "N/A", "#N/A", "NULL", "null", "None", "nan", "NaN", r"\N"]
 _SCIENTIFIC = r"^\d([.,]\d+)?[eE]\+\d+$"
 _PADDED = r"^\d{15}0{3,}$"  # a spreadsheet keeps 15 digits
@@ -84,7 +86,7 @@ def to_posts(table: Table, cells: pl.DataFrame, fields: Mapping[str, str]) -> tu
             f"The ids in {table.name} look rounded by a spreadsheet, so posts are told apart by their content. "
             "Deletes and replies will not find them. Export the column as text."
         )
-    return _with_ids(frame, rounded), warnings
+    return _with_ids(table, frame, rounded, written), warnings
 
 
 def _written_time(table: Table, cells: pl.DataFrame, time: pl.Series, clock: pl.Series | None) -> pl.Series:
@@ -121,15 +123,13 @@ def _convert(table: Table, field: str, cells: pl.Series) -> pl.Series:
 
 
 def _items(cells: pl.Series, field: str) -> pl.Series:
-    """Lists, from lists or from text such as `a;b`, `#a #b` or `["a", "b"]`. Objects are left to be found in the text."""
+    """Lists, from lists or from text such as `a;b`, `#a #b` or `["a", "b"]`. Objects give null."""
     if isinstance(cells.dtype, pl.List) and cells.dtype.inner == pl.String:
         cells = cells.list.join(" ")
     elif cells.dtype != pl.String:
         return pl.Series([None] * len(cells), dtype=pl.List(pl.String))
     cells = cells.set((cells.str.contains("{", literal=True) | cells.is_in(_MISSING)).fill_null(False), None)
-    return cells.str.extract_all(
-        r"""https?://[^\s;|"'\]]*[^\s;|"'\],]""" if field == "links" else r"""[^\s;,|"'\[\]#@][^\s;,|"'\[\]#]*"""
-    )
+    return cells.str.extract_all(_LINK if field == "links" else _WORD)
 
 
 def _rounded(cells: pl.Series, ids: pl.Series) -> pl.Series:
@@ -142,14 +142,16 @@ def _rounded(cells: pl.Series, ids: pl.Series) -> pl.Series:
     return ids.str.contains(f"{_SCIENTIFIC}|{_PADDED}" if padded else _SCIENTIFIC).fill_null(False)
 
 
-def _with_ids(frame: pl.DataFrame, rounded: pl.Series) -> pl.DataFrame:
-    """A post without a sound id is known by its content, so that it is the same post in any file."""
+def _with_ids(table: Table, frame: pl.DataFrame, rounded: pl.Series, written: pl.Series) -> pl.DataFrame:
+    """A post without a sound id is known by its content, so that it is the same in any file, under any settings."""
     ids = frame["id"] if "id" in frame.columns else pl.repeat(None, frame.height, dtype=pl.String, eager=True)
     rows = (ids.is_null() | rounded).arg_true()
     if not len(rows):
         return frame
     names = ("author", "location", "latitude", "longitude", "place", "text")
     parts = [pl.col(name).cast(pl.String).fill_null("") if name in frame.columns else pl.lit("") for name in names]
-    contents = frame[rows].select(pl.concat_str(pl.col("time").dt.epoch().fill_null(0), *parts, separator="\x1f"))
+    written = written.gather(rows)
+    time = table.clock_times(written).dt.epoch().cast(pl.String).fill_null(written.cast(pl.String)).fill_null("")
+    contents = frame[rows].select(pl.concat_str(time, *parts, separator="\x1f"))
     digests = [hashlib.blake2b(item, digest_size=16).hexdigest() for item in contents.to_series().cast(pl.Binary)]
     return frame.with_columns(id=ids.clone().scatter(rows, digests))

@@ -11,14 +11,22 @@ import polars as pl
 
 from groundswell.errors import InputError
 from groundswell.schema import POSTS, REMOVALS, SKIPPED, stack
-from groundswell.sources import damage, jsonl, plain
+from groundswell.sources import bluesky, damage, jsonl, mastodon, plain, reddit, twarc_csv, twitter_v1, twitter_v2
 from groundswell.sources.batch import Batch
 from groundswell.sources.columns import check_fields
 from groundswell.sources.files import Source, as_file, list_files
 from groundswell.sources.options import TableOptions
+from groundswell.sources.records import Platform
 from groundswell.sources.streams import Content
 from groundswell.sources.tables import Table, is_binary
 
+_PLATFORMS = {
+    "Twitter v1.1": twitter_v1,
+    "Twitter v2": twitter_v2,
+    "Bluesky": bluesky,
+    "Mastodon": mastodon,
+    "Reddit": reddit,
+}
 _HOPELESS = 100_000  # bad records, with next to no good ones, after which the rest is not read
 
 
@@ -104,13 +112,32 @@ def _open(source: Source, options: TableOptions, columns: Mapping[str, str]) -> 
     content = Content(as_file(source), options.encoding)
     if not is_binary(content) and content.head.strip() in (b"", b"[]"):
         return _Opened(Description("empty", True), iter(()))
+    if not is_binary(content) and jsonl.is_json(content) and (found := _platform(content)):
+        name, platform = found
+        batches = (platform.parse(block.lines(), block.faults) for block in jsonl.blocks(content))
+        return _Opened(Description(name, True), batches)
     table = Table(content, options, plain.EXPECTED.union(columns.values()))
+    if twarc_csv.recognises(table):
+        description = Description("twarc-csv", True, "location" in table.columns, columns=tuple(table.columns))
+        return _Opened(description, twarc_csv.read_table(table))
     try:
         fields = plain.require_fields(table, columns)
         description = Description(table.format, True, "location" in fields, columns=tuple(table.columns))
     except InputError as error:
         description = Description(table.format, False, problem=str(error), columns=tuple(table.columns))
     return _Opened(description, plain.read_table(table, columns))
+
+
+def _platform(content: Content) -> tuple[str, Platform[Any]] | None:
+    """The platform that most of the first records are from."""
+    records = jsonl.sample(content)
+    votes = {name: sum(map(module.recognises, records)) for name, module in _PLATFORMS.items()}
+    name = max(votes, key=votes.__getitem__)
+    if not votes[name]:
+        return None
+    if _PLATFORMS[name] is mastodon:
+        return name, mastodon.platform(mastodon.server_of(records) or content.name)
+    return name, _PLATFORMS[name].PLATFORM
 
 
 def _without(posts: pl.DataFrame, removals: pl.DataFrame) -> pl.DataFrame:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -17,20 +18,22 @@ from groundswell.sources.rows import LINE
 R = TypeVar("R")
 
 EARLIEST = datetime(1980, 1, 1, tzinfo=UTC)  # later than the 1970 that a missing time often turns into
+_TIMES = ("time", "seen", "edited")
 _CLOCK_SLACK = timedelta(days=2)
-_ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'"}
+_ENTITIES = {"&amp;#x200B;": "", "&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'"}
+_TIME_LIKE = r"^[\d\s:/.,+TZ-]{1,40}( ?[A-Z]{2,5})?$"  # any other cell is not quoted: it may be someone's words
 
 
 class Record(msgspec.Struct, gc=False):
     """Part of a platform's record. Only the declared fields are decoded, and others cost nothing."""
 
 
-class Post(Record, omit_defaults=True):
+class Post(Record):
     """A post on its way into a frame. Times are as the platform writes them."""
 
     id: str
-    time: str | float
-    text: str
+    time: str | float | None
+    text: str | None
     author: str | None = None
     handle: str | None = None
     seen: str | int | None = None  # when the server had it
@@ -75,6 +78,7 @@ class Platform(Generic[R]):
     extract: Callable[[R, Harvest], Iterable[Post]]
     fields: tuple[str, ...]  # those of `Post` that it can fill, besides id, time, text and author
     finish: Callable[[pl.DataFrame], pl.DataFrame]  # the work that is quicker on whole columns
+    seen: datetime | None = None  # when the records arrived, if that is known
 
     def parse(self, lines: Iterable[tuple[int, Any]], faults: list[Fault]) -> tuple[Batch, int]:
         """The batch that numbered lines hold, and how many of them were sound."""
@@ -85,8 +89,10 @@ class Platform(Generic[R]):
                     post.line = number
                     posts.append(post)
                 count += 1
-            except (BadRecord, msgspec.DecodeError) as error:
+            except BadRecord as error:
                 faults.append((number, str(error)))
+            except (ValueError, RecursionError) as error:  # from JSON within the record
+                faults.append((number, jsonl.reason(error)))
         batch = checked_batch(self._frame(posts), damage.as_frame(faults))
         batch.removals = pl.DataFrame(harvest.removals, REMOVALS, orient="row")
         batch.warnings = sorted(harvest.warnings)
@@ -94,11 +100,13 @@ class Platform(Generic[R]):
 
     def _frame(self, posts: list[Post]) -> pl.DataFrame:
         names = ("id", "time", "text", "author", *self.fields)
-        frame = pl.DataFrame(_series(name, [getattr(post, name) for post in posts]) for name in (*names, "line"))
-        times = [_times(frame[name]) for name in ("time", "seen", "edited") if name in names]
+        frame = pl.DataFrame(_series(name, list(map(attrgetter(name), posts))) for name in (*names, "line"))
+        times = [_times(frame[name]) for name in _TIMES if name in names]
         frame = frame.rename({"line": LINE}).with_columns(*times, written="time", platform=pl.lit(self.name))
         if "seen" in names:
             frame = frame.with_columns(time=pl.min_horizontal("time", "seen"))
+        if self.seen:
+            frame = frame.with_columns(pl.col("time", "edited").clip(upper_bound=self.seen.astimezone(UTC)))
         return self.finish(frame)
 
 
@@ -109,7 +117,7 @@ def numbered(lines: Iterable[str | bytes]) -> Iterable[tuple[int, bytes]]:
 
 def unescape(text: pl.Expr) -> pl.Expr:
     """Text without the entities that Twitter and Reddit put in."""
-    return text.str.replace_many(_ENTITIES)
+    return text.str.replace_many(_ENTITIES, leftmost=True)
 
 
 def checked_batch(frame: pl.DataFrame, skipped: pl.DataFrame) -> Batch:
@@ -118,15 +126,18 @@ def checked_batch(frame: pl.DataFrame, skipped: pl.DataFrame) -> Batch:
     sound = time.is_between(EARLIEST, datetime.now(UTC) + _CLOCK_SLACK) & pl.col("text").is_not_null()
     bad = frame.filter(~sound.fill_null(False))
     if bad.height:
-        shown = written.cast(pl.String).str.head(40)
+        cell = written.cast(pl.String)
+        shown = (
+            pl.when(cell.str.contains(_TIME_LIKE)).then(pl.format("the time '{}'", cell)).otherwise(pl.lit("the time"))
+        )
         reason = (
             pl.when(written.is_null())
             .then(pl.lit("no time"))
             .when(time.is_null())
-            .then(pl.format("'{}' is not a time", shown))
+            .then(pl.format("{} cannot be read", shown))
             .when(pl.col("text").is_null())
             .then(pl.lit("no text"))
-            .otherwise(pl.format("the time '{}' is implausible", shown))
+            .otherwise(pl.format("{} is implausible", shown))
         )
         skipped = pl.concat([skipped, bad.select(line=LINE, reason=reason)]).sort("line", maintain_order=True)
         frame = frame.filter(sound)
@@ -141,6 +152,8 @@ def _series(name: str, values: list[Any]) -> pl.Series:
         return joined.str.split("\x1f").fill_null(pl.lit([], dtype))
     if name in ("line", "followers", "following"):
         return pl.Series(name, values, pl.Int64, strict=False)
+    if name in _TIMES and {*map(type, values)} <= {float, int, type(None)}:
+        dtype = pl.Float64()
     return pl.Series(name, values, pl.Float64 if dtype == pl.Float64 else pl.String, strict=False)
 
 

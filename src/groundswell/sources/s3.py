@@ -1,4 +1,4 @@
-"""Objects in S3, listed and streamed through obstore. The AWS_* environment variables give keys, region and endpoint."""
+"""Objects in S3, listed and streamed through obstore. AWS_* environment variables give keys, region and endpoint."""
 
 import io
 import os
@@ -27,7 +27,7 @@ _KEY_SOURCES = (
 )
 _CAUSES = {
     "NoSuchBucket": "there is no such bucket",
-    "403 Forbidden|InvalidAccessKeyId|SignatureDoesNotMatch": "access was refused. Check AWS_ACCESS_KEY_ID and its secret key",
+    "403 Forbidden|InvalidAccessKeyId|SignatureDoesNotMatch": "access was refused. Check the AWS_* keys",
     "404 Not Found": "there is no such object or bucket",
     "412 Precondition": "it changed while it was read. Run the command again",
     "redirect|301 Moved": "the bucket is in another region. Set AWS_REGION",

@@ -1,6 +1,7 @@
 """The one reader of tables: posts, events, counts and neighbours, in any form in which people save them."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import polars as pl
@@ -63,6 +64,11 @@ class Table:
     def times(self, cells: pl.Series) -> pl.Series:
         """Moments in UTC. One without an offset is in the options' time zone."""
         return dates.parse_times(cells, self._options.timezone, lambda: self._date_order(cells))
+
+    def clock_times(self, cells: pl.Series) -> pl.Series:
+        """Like `times`, but the same whatever the options are. They serve to tell rows apart."""
+        order = partial(self._settle, "clock", cells, lambda column: dates.settle_order(column, "dmy"))
+        return dates.parse_times(cells, "UTC", order)
 
     def dates(self, cells: pl.Series) -> pl.Series:
         """Calendar dates as they are written, whatever time and offset follow."""
