@@ -1,0 +1,130 @@
+"""How many voices each node, and how many authors each place, would have in an ordinary period."""
+
+import numpy as np
+
+from groundswell.detect.stream.history import History
+from groundswell.detect.stream.nodes import Nodes
+from groundswell.detect.stream.rhythm import Rhythm
+from groundswell.detect.stream.weights import Array
+from groundswell.jit import kernel
+
+PRIOR_MASS = 1000.0  # with this much history, a place's own rate weighs as much as the whole area's
+PRIOR_COUNT = 0.5
+CLUMP_PRIOR = 5.0
+CLUMP = 0.5
+FLOOR = 0.03
+
+
+def comparisons(rhythm: Rhythm, usable: Array) -> Array:
+    """The sets of earlier periods to compare with, as (sets, lags): a stretch's number, or -1 outside the set.
+
+    The first set is the whole window, and the others are the same stretch of each earlier day or week.
+    """
+    lags = np.arange(rhythm.window + 1)
+    sets = [lags, *(np.where(lags % cycle < rhythm.span, lags // cycle, -1) for cycle in rhythm.cycles)]
+    return np.where(usable & (lags >= rhythm.span), sets, -1)
+
+
+def by_lag(values: Array, history: History, places: Array, period: int, rhythm: Rhythm) -> Array:
+    """One of the history's tables as (places, lags)."""
+    now = period - history.first
+    return values[places, now - rhythm.window : now + 1][:, ::-1]
+
+
+def expected_voices(
+    nodes: Nodes, history: History, rows: Array, mass: Array, period: int, sets: Array, rhythm: Rhythm
+) -> Array:
+    """Each node's ordinary count. `mass` is the past's, by lag.
+
+    A term is expected at its place's own rate, shrunk to the whole area's, or at the rate of this time of the day or
+    week if that is higher; and its rise in the other places is added.
+    """
+    sums, peaks, clumps = np.zeros((len(sets), len(rows))), np.zeros((len(sets), len(rows))), np.zeros(len(rows))
+    _past(
+        history.starts,
+        history.columns,
+        history.counts,
+        rows,
+        period - history.first,
+        sets,
+        rhythm.ongoing,
+        sums,
+        peaks,
+        clumps,
+    )
+    place, local = nodes.places, nodes.bounds[-2]
+    exposures = [mass[:, members >= 0].sum(axis=1) for members in sets]
+    past, area = exposures[0][place], max(exposures[0][-1], 1.0)
+    overall = np.zeros(len(nodes.totals))
+    overall[nodes.terms[local:]] = sums[0, local:]
+    overall = overall[nodes.terms]
+    rate = (sums[0] + PRIOR_COUNT + PRIOR_MASS * overall / area) / (past + PRIOR_MASS)
+
+    for members, total, peak, exposure in zip(sets[1:], sums[1:], peaks[1:], exposures[1:], strict=True):
+        times = len(set(members[(members >= 0) & (mass[-1] > 0)].tolist()))
+        if times > 1:  # once is no habit
+            total, exposure = total - peak, exposure * (times - 1) / times
+        rate = np.maximum(rate, total / np.maximum(exposure, nodes.mass / 2 + 1)[place])
+
+    now = (nodes.totals[nodes.terms] - nodes.counts) / np.maximum(nodes.mass[-1] - nodes.mass, PRIOR_MASS)[place]
+    before = (overall - sums[0]) / np.maximum(area - past, PRIOR_MASS)
+    expected = nodes.mass[place] * (rate + np.maximum(now - before, 0))
+    return np.maximum(expected, CLUMP * clumps) + FLOOR
+
+
+@kernel
+def _past(
+    starts: Array,
+    columns: Array,
+    counts: Array,
+    rows: Array,
+    now: int,
+    sets: Array,
+    ongoing: int,
+    sums: Array,
+    peaks: Array,
+    clumps: Array,
+) -> None:
+    """For each row and set, sum the counts and find the largest stretch.
+
+    `clumps` is how many other voices a use had in its period, on average, but for the largest and the latest periods.
+    """
+    for node in range(len(rows)):
+        first, last = starts[rows[node]], starts[rows[node] + 1]
+        while first < last and now - columns[first] >= sets.shape[1]:
+            first += 1
+        while first < last and columns[last - 1] >= now:
+            last -= 1
+        total = pairs = top = 0.0
+        for at in range(first, last):
+            lag, count = now - columns[at], np.float64(counts[at])
+            if sets[0, lag] >= 0:
+                sums[0, node] += count
+                if lag > ongoing:
+                    lesser, top = min(count, top), max(count, top)
+                    total, pairs = total + lesser, pairs + lesser * max(lesser - 1, 0.0)
+        clumps[node] = pairs / (total + CLUMP_PRIOR)
+        for which in range(1, len(sets)):
+            stretch, running = -1, 0.0
+            for at in range(first, last):
+                number = sets[which, now - columns[at]]
+                if number >= 0:
+                    running = counts[at] + (running if number == stretch else 0.0)
+                    stretch = number
+                    sums[which, node] += counts[at]
+                    peaks[which, node] = max(peaks[which, node], running)
+
+
+def usual_authors(nodes: Nodes, authors: Array, sets: Array) -> Array:
+    """Each place's ordinary number of authors, given how busy the others are now. `authors` is the past's, by lag.
+
+    It is infinite where nothing else was heard to compare with, as for the whole area.
+    """
+    usual = np.zeros(len(nodes.authors) - 1)
+    for members in sets[:2]:
+        past = authors[:-1, members >= 0].sum(axis=1)
+        now = np.where(past > 0, nodes.authors[:-1], 0)
+        others = past.sum() - past
+        growth = np.divide(now.sum() - now, others, out=np.full(len(past), np.inf), where=others > 0)
+        usual = np.maximum(usual, np.maximum(past, 1) * growth)
+    return np.append(usual, np.inf)

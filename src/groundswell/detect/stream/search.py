@@ -1,0 +1,206 @@
+"""Kernels that grow clusters of terms which share authors, and score them."""
+
+import numpy as np
+
+from groundswell.detect.stream.weights import ONE, Array
+from groundswell.jit import kernel
+
+Graph = tuple[Array, ...]  # each author's nodes and then each node's authors, as starts, items and weights
+
+MOST_TERMS = 10
+LEAST_VOICES = 2
+SEEDS = 3  # tried for each cluster
+# shape, least node, term cost, extra, shared, least voices, volume weight, volume shape, reach
+P = np.array([10.0, 2.0, 1.0, 0.3, 0.3, 2.0, 1.0, 20.0, 2.0])
+
+
+@kernel
+def surprise(seen: float, expected: float, shape: float) -> float:
+    """The log-likelihood ratio of a raised rate, for a negative binomial count. It is Poisson's for a large shape."""
+    if seen <= expected:
+        return 0.0
+    return seen * np.log(seen / expected) - (seen + shape) * np.log((seen + shape) / (expected + shape))
+
+
+@kernel
+def _graph(
+    posts: Array,
+    author: Array,
+    starts: Array,
+    terms: Array,
+    weights: Array,
+    node_of: Array,
+    n_nodes: int,
+    voice_of: Array,
+) -> Graph:
+    """Link the authors of the posts with the nodes, and fill `voice_of` with the number of each post's author."""
+    room = 0
+    for post in posts:
+        for at in range(starts[post], starts[post + 1]):
+            room += node_of[terms[at]] >= 0
+    firsts, nodes, shares = np.zeros(len(posts) + 1, np.int64), np.zeros(room, np.int32), np.zeros(room, np.int32)
+    latest, heads = np.zeros(n_nodes, np.int64), np.zeros(n_nodes + 2, np.int64)
+    n_voices = end = 0
+    for index in range(len(posts)):
+        post, voice_of[index] = posts[index], n_voices
+        for at in range(starts[post], starts[post + 1]):
+            node = node_of[terms[at]]
+            if node >= 0:
+                if latest[node] <= firsts[n_voices]:
+                    nodes[end] = node
+                    end += 1
+                    latest[node] = end
+                    heads[node + 2] += 1
+                shares[latest[node] - 1] = min(ONE, shares[latest[node] - 1] + weights[at])
+        if index + 1 == len(posts) or author[posts[index + 1]] != author[post]:
+            n_voices += 1
+            firsts[n_voices] = end
+    for node in range(n_nodes):
+        heads[node + 2] += heads[node + 1]
+    voices, parts = np.zeros(end, np.int32), np.zeros(end, np.int32)
+    for voice in range(n_voices):
+        for at in range(firsts[voice], firsts[voice + 1]):
+            to = heads[nodes[at] + 1]
+            voices[to], parts[to] = voice, shares[at]
+            heads[nodes[at] + 1] = to + 1
+    return firsts[: n_voices + 1], nodes, shares, heads[:-1], voices, parts
+
+
+@kernel
+def _grow(
+    seed: int, graph: Graph, counts: Array, expected: Array, alone: Array, taken: Array, chosen: Array, P: Array
+) -> tuple[int, float, float, float]:
+    """Add the node that raises the score most, while there is one. Fills `chosen`.
+
+    Returns the number of nodes, the score, the voices of their union and its expectation.
+    """
+    firsts, nodes, shares, heads, voices, parts = graph
+    level = np.zeros(len(taken), np.int32)  # each author's weight in the cluster
+    shared, beside = np.zeros(len(counts), np.int64), np.zeros(len(counts), np.int64)
+    likeness = np.zeros(len(counts))
+    seen, usual, extra, score, best = 0, 0.0, 0.0, 0.0, seed
+    for size in range(len(chosen)):
+        chosen[size], node = best, best
+        seen, usual = seen + counts[node] - shared[node], usual + expected[node]
+        extra += alone[node] * (1 - likeness[node])
+        score = (1 - P[3]) * surprise(seen / ONE, usual, P[0]) + P[3] * extra - P[2] * size
+        for link in range(heads[node], heads[node + 1]):
+            voice = voices[link]
+            if not taken[voice]:
+                old, level[voice] = level[voice], max(level[voice], parts[link])
+                for at in range(firsts[voice], firsts[voice + 1]):
+                    shared[nodes[at]] += min(shares[at], level[voice]) - min(shares[at], old)
+                    beside[nodes[at]] += min(shares[at], parts[link])
+        best, record = -1, score
+        for other in range(len(counts)):
+            if beside[other]:
+                likeness[other] = max(likeness[other], beside[other] / (counts[node] + counts[other] - beside[other]))
+                beside[other] = 0
+            if alone[other] and likeness[other] < 1 and shared[other] >= P[4] * counts[other]:
+                union = surprise((seen + counts[other] - shared[other]) / ONE, usual + expected[other], P[0])
+                trial = (1 - P[3]) * union + P[3] * (extra + alone[other] * (1 - likeness[other])) - P[2] * (size + 1)
+                if trial > record:
+                    best, record = other, trial
+        if best < 0:
+            break
+    return size + 1, score, seen / ONE, usual
+
+
+@kernel
+def search(
+    groups: Array,
+    posts: Array,
+    author: Array,
+    starts: Array,
+    terms: Array,
+    weights: Array,
+    n_terms: int,
+    bounds: Array,
+    node_terms: Array,
+    expected: Array,
+    most: Array,
+    found: Array,
+    shown: Array,
+    labels: Array,
+    P: Array,
+) -> None:
+    """Find up to `most[j]` clusters in each place j, which share no author.
+
+    Place j has `posts[groups[j]:groups[j + 1]]`, sorted by author, and the nodes from `bounds[j]` to `bounds[j + 1]`.
+    Fills `found` (places, clusters, 3) with the score, the voices and their expectation; `shown` with the nodes that
+    describe each cluster; and `labels` with the cluster of each post's author, counting from 1.
+    """
+    node_of = np.zeros(n_terms, np.int32)
+    node_of[:] = -1
+    for place in range(len(groups) - 1):
+        first, size = bounds[place], bounds[place + 1] - bounds[place]
+        if not size or groups[place + 1] - groups[place] < LEAST_VOICES:
+            continue
+        for node in range(size):
+            node_of[node_terms[first + node]] = node
+        here, label = posts[groups[place] : groups[place + 1]], labels[groups[place] : groups[place + 1]]
+        graph = _graph(here, author, starts, terms, weights, node_of, size, label)
+        for node in range(size):
+            node_of[node_terms[first + node]] = -1
+        taken = _clusters(graph, expected[first : first + size], found[place, : most[place]], shown[place], P)
+        for index in range(len(label)):
+            label[index] = taken[label[index]]
+
+
+@kernel
+def _clusters(graph: Graph, expected: Array, found: Array, shown: Array, P: Array) -> Array:
+    """Take the best cluster and its authors out of the graph, again and again. Returns each author's cluster."""
+    firsts, nodes, shares, heads, voices, parts = graph
+    size = len(expected)
+    counts, before, taken = np.zeros(size, np.int64), np.zeros(size, np.int64), np.zeros(len(firsts), np.int32)
+    alone, merit = np.zeros(size), np.zeros(size)
+    trial, core = np.zeros(MOST_TERMS, np.int64), np.zeros(MOST_TERMS, np.int64)
+    for node in range(size):
+        for link in range(heads[node], heads[node + 1]):
+            counts[node] += parts[link]
+    for cluster in range(len(found)):
+        for node in range(size):
+            value = surprise(counts[node] / ONE, expected[node], P[0])
+            alone[node] = merit[node] = value if value >= P[1] else 0.0
+            before[node] = counts[node]
+        length = 0
+        for _ in range(SEEDS):
+            seed = _best(merit)
+            if seed < 0:
+                break
+            grown, score, seen, usual = _grow(seed, graph, counts, expected, alone, taken, trial, P)
+            if score > found[cluster, 0] and seen >= LEAST_VOICES:
+                found[cluster, 0], found[cluster, 1], found[cluster, 2] = score, seen, usual
+                core, trial, length = trial, core, grown
+                for at in range(grown):
+                    merit[core[at]] = 0.0
+        if not length:
+            break
+        for node in core[:length]:
+            for voice in voices[heads[node] : heads[node + 1]]:
+                if not taken[voice]:
+                    taken[voice] = cluster + 1
+                    for at in range(firsts[voice], firsts[voice + 1]):
+                        counts[nodes[at]] -= shares[at]
+        # The scored terms describe a cluster, and then others that are mostly its authors'.
+        for node in range(size):
+            inside = (before[node] - counts[node]) / ONE
+            telling = alone[node] > 0 and inside > 1 and 2 * counts[node] <= before[node]
+            merit[node] = surprise(inside, expected[node], P[0]) if telling else 0.0
+        for node in core[:length]:
+            merit[node] = 2 * alone[node]
+        for at in range(MOST_TERMS):
+            shown[cluster, at] = _best(merit)
+    return taken
+
+
+@kernel
+def _best(merit: Array) -> int:
+    """The position of the largest positive value, which is then cleared; or -1."""
+    best, record = -1, 0.0
+    for at in range(len(merit)):
+        if merit[at] > record:
+            best, record = at, merit[at]
+    if best >= 0:
+        merit[best] = 0.0
+    return best
