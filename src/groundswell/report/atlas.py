@@ -4,7 +4,7 @@ import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -25,10 +25,16 @@ class Shape:
     part: int
     rings: list[Points] = field(default_factory=list)  # the largest first
 
+    @cached_property
+    def _bounds(self) -> list[list[float]]:
+        return [[*ring.min(0).tolist(), *ring.max(0).tolist()] for ring in self.rings]
+
     def is_near(self, longitude: float, latitude: float) -> bool:
         """Whether the point is within a degree of the bounds of one of its rings."""
-        point = np.array([longitude, latitude])
-        return any(((ring.min(0) - 1 <= point) & (point <= ring.max(0) + 1)).all() for ring in self.rings)
+        return any(
+            west - 1 <= longitude <= east + 1 and south - 1 <= latitude <= north + 1
+            for west, south, east, north in self._bounds
+        )
 
 
 @cache

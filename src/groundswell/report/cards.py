@@ -6,14 +6,13 @@ from typing import Any
 from groundswell.report import episodes, words
 from groundswell.results import Results
 
-MOST_ALERTS = 250
 MOST_EXAMPLES = 3
 MOST_EDGES = 30
 MOST_NODES = 10
 HISTORY = 56
 
 
-def alert_cards(results: Results) -> list[dict[str, Any]]:
+def alert_cards(results: Results, limit: int) -> list[dict[str, Any]]:
     """The latest alerts, in the order of `episodes`."""
     examples = {post: (text, url) for post, text, url in results.examples.drop_nulls("text").iter_rows()}
     return [
@@ -25,14 +24,17 @@ def alert_cards(results: Results) -> list[dict[str, Any]]:
             "observed": episodes.observed(alert),
             "size": episodes.size(alert),
             "rarity": episodes.rarity(alert, results.clock),
-            "examples": [_example(*examples[post]) for post in alert["examples"] or [] if post in examples][
-                :MOST_EXAMPLES
-            ],
+            "examples": _examples(alert, examples),
             "history": _history(results, alert),
             "web": _web(alert),
         }
-        for alert in episodes.episodes(results).head(MOST_ALERTS).iter_rows(named=True)
+        for alert in episodes.episodes(results).head(limit).iter_rows(named=True)
     ]
+
+
+def _examples(alert: episodes.Alert, stored: dict[int, tuple[str, str | None]]) -> list[dict[str, str | None]]:
+    posts = [stored[post] for post in alert["examples"] or [] if post in stored]
+    return [_example(text, url) for text, url in posts[:MOST_EXAMPLES]]
 
 
 def _example(text: str, url: str | None) -> dict[str, str | None]:

@@ -58,12 +58,15 @@ def _sites(placed: pl.DataFrame, states: dict[str, list[Shape]]) -> list[_Site]:
         (country, state): atlas.find_state(state, longitude, latitude, states[country])
         for country, state, longitude, latitude in named.select("country", "state", "longitude", "latitude").rows()
     }
-    sites = []
+    sites, claims = [], defaultdict(list)
     for row in placed.iter_rows(named=True):
         country, home = row["country"], homes.get((row["country"], row["state"]))
-        shape = None if row["city"] else home if row["state"] else atlas.countries().get(country)
-        point = np.array([[row["longitude"], row["latitude"]]])
-        sites.append(_Site(row["place"], country, point, home, shape.rings if shape else []))
+        sites.append(_Site(row["place"], country, np.array([[row["longitude"], row["latitude"]]]), home, []))
+        if not row["city"]:
+            claims[home if row["state"] else atlas.countries().get(country)].append(sites[-1])
+    for shape, (site, *rivals) in claims.items():
+        if shape and not rivals:  # an outline can show only one forecast
+            site.rings = shape.rings
     return sites
 
 

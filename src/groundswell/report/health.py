@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 
 from groundswell.report import words
-from groundswell.report.timeline import MOST_PERIODS
+from groundswell.report.room import MOST_PERIODS
 from groundswell.results import Results
 
 MOST_FILES = 50

@@ -18,6 +18,7 @@ from groundswell.report.episodes import latest_period
 from groundswell.report.health import health
 from groundswell.report.opening import notes, opening
 from groundswell.report.outlook import latest_forecasts
+from groundswell.report.room import MOST_BYTES, Room
 from groundswell.report.timeline import timeline
 from groundswell.report.topics import topic_sections
 from groundswell.results import Results
@@ -26,26 +27,32 @@ STATIC = Path(__file__).with_name("static")
 STYLES = ("base.css", "parts.css", "figures.css")
 SCRIPTS = ("common.js", "charts.js", "figures.js", "tables.js", "map.js", "places.js", "start.js")
 
-MOST_PLACES = 6000
-
 
 def render(results: Results) -> str:
+    """The page. If long names or many topics make it too large to mail, it is laid out again with less in it."""
+    room = Room()
+    while len((page := _lay_out(results, room)).encode()) >= MOST_BYTES and room.alerts > 10:
+        room = room.halved()
+    return page
+
+
+def _lay_out(results: Results, room: Room) -> str:
     latest = latest_forecasts(results)
-    places = _places(results, latest)
+    places = _places(results, latest, room.places)
     script = _static(SCRIPTS)
     data = {
         "places": places["location"].to_list(),
         "countries": places["country"].to_list(),
         "map": draw_map(places),
-        **timeline(results, places["location"].to_list(), latest),
+        **timeline(results, places["location"].to_list(), latest, room),
     }
     return _template().render(
         results=results,
         made=results.made.astimezone(ZoneInfo(results.clock.timezone)),
         scanned=latest_period(results),
         opening=opening(results),
-        alerts=alert_cards(results),
-        topics=topic_sections(results, latest),
+        alerts=alert_cards(results, room.alerts),
+        topics=topic_sections(results, latest, room.rows),
         trials=record.trials(results),
         precision=record.precision(results),
         health=health(results),
@@ -57,11 +64,11 @@ def render(results: Results) -> str:
     )
 
 
-def _places(results: Results, latest: pl.DataFrame) -> pl.DataFrame:
+def _places(results: Results, latest: pl.DataFrame, limit: int) -> pl.DataFrame:
     """The places to draw, by name. Of too many, those with forecasts and recent alerts stay."""
     alerted = results.alerts.sort("period", descending=True).select(location=pl.col("locations").explode())
     names = pl.concat([rows.select("location") for rows in (latest, alerted, results.places)]).drop_nulls()
-    shown = names.unique(maintain_order=True).head(MOST_PLACES)
+    shown = names.unique(maintain_order=True).head(limit)
     return schema.conform(shown.join(results.places, on="location", how="left"), schema.PLACES).sort("location")
 
 

@@ -10,33 +10,30 @@ import polars as pl
 from groundswell.clock import Clock
 from groundswell.report import episodes, words
 from groundswell.report.record import own_method
+from groundswell.report.room import MOST_PERIODS, Room
 from groundswell.results import Results
 
-# These keep the page small enough to mail. Forecasts take 2.7 bytes a cell.
-MOST_CELLS = 810_000
-MOST_PERIODS = 731
-MOST_ALERT_ROWS = 2000
 RUN_UP = 90  # periods of outcomes to show even where there were no forecasts
 
 # A cell is 16 bits: the outcome (0 unknown, 1 no event, 2 event) above 14 bits of probability in ten-thousandths.
 NO_FORECAST = 0x3FFF
 
 
-def timeline(results: Results, locations: list[str], latest: pl.DataFrame) -> dict[str, Any]:
+def timeline(results: Results, locations: list[str], latest: pl.DataFrame, room: Room) -> dict[str, Any]:
     """The `alerts` to mark, and a track for each topic that has forecasts, or else one for the alerts alone."""
     numbers = {location: number for number, location in enumerate(locations)}
     alerts = results.alerts.sort("period", "score", "id", descending=True)
-    cut = alerts["period"][MOST_ALERT_ROWS] if alerts.height > MOST_ALERT_ROWS else None
+    cut = alerts["period"][room.marks] if alerts.height > room.marks else None
     whole_since = None if cut is None else cut + 1  # the slider goes back only as far as every alert is marked
     models = pl.concat([rows.select("topic", "lead").unique() for rows in (latest, results.backtest.predictions)])
     leads = dict(models.group_by("topic").agg(pl.col("lead").unique().sort()).sort("topic").iter_rows())
-    length = int(np.clip(MOST_CELLS // max(1, len(locations) * sum(map(len, leads.values()))), 1, MOST_PERIODS))
+    length = int(np.clip(room.cells // max(1, len(locations) * sum(map(len, leads.values()))), 1, MOST_PERIODS))
     tracks = [_topic_track(results, topic, leads[topic], numbers, length, whole_since) for topic in leads]
     now = episodes.latest_period(results)
     if not tracks and now is not None:
         first = max(now - MOST_PERIODS + 1, whole_since or alerts.select(pl.min("period")).item() or now)
-        tracks = [{**_frames(results, results.clock, range(min(first, now), now + 1)), "leads": []}]
-    marks = [_mark(results, row, numbers) for row in alerts.head(MOST_ALERT_ROWS).iter_rows(named=True)]
+        tracks = [{"topic": None, **_frames(results, results.clock, range(min(first, now), now + 1)), "leads": []}]
+    marks = [_mark(results, row, numbers) for row in alerts.head(room.marks).iter_rows(named=True)]
     return {"tracks": tracks, "alerts": marks}
 
 

@@ -8,15 +8,14 @@ from groundswell.report import words
 from groundswell.report.outlook import RAISED
 from groundswell.results import Results
 
-MOST_ROWS = 600  # over all topics
 MOST_REASONS = 4
 MOST_COUNTRIES = 12
 KEYWORD_PERIODS = 28
 KEYWORDS_NOW, KEYWORDS_PAST = 8, 4
 
 
-def topic_sections(results: Results, latest: pl.DataFrame) -> list[dict[str, Any]]:
-    rows = MOST_ROWS // max(1, latest["topic"].n_unique())
+def topic_sections(results: Results, latest: pl.DataFrame, limit: int) -> list[dict[str, Any]]:
+    rows = max(1, limit // max(1, latest["topic"].n_unique()))
     return [
         {
             **topic,

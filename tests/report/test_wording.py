@@ -1,0 +1,102 @@
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+
+import polars as pl
+import pytest
+from report.samples import MADE, sample
+
+from groundswell.clock import Clock
+from groundswell.report import headlines, record, words
+from groundswell.report.episodes import episodes
+from groundswell.report.outlook import latest_forecasts
+from groundswell.results import Results
+from groundswell.summary import backtest_summary, run_summary
+
+PATH = Path("out/report.html")
+
+
+def test_the_opening_tells_what_where_how_sure_and_why():
+    new, continuing, ended, forecast, trouble = headlines(sample())
+    assert new.startswith("New alert to check in Boston: gas, leak")
+    assert "30 authors, against 2 expected" in new
+    assert "1 ordinary day in 40" in new
+    assert "Utah (aftershock)" in continuing
+    assert "United States (election)" in ended
+    assert "Boston (62%, usually 5%) and Ohio (30%, usually 5%)" in forecast
+    assert "posts about fever have doubled" in forecast
+    assert "The collector has gone quiet." in trouble
+
+
+def test_a_quiet_day_says_so():
+    results = sample()
+    usual = results.forecasts.with_columns(probability=pl.col("base_rate"))
+    lines = headlines(replace(results, last_scanned=results.last_scanned + 10, forecasts=usual))
+    assert lines[0] == "No new alert on 20 Mar 2024."
+    assert "nowhere clearly above usual" in lines[1]
+
+
+def test_too_little_history_is_not_called_a_quiet_day():
+    assert headlines(Results("new", MADE, Clock()))[0].startswith("No alerts yet.")
+
+
+def test_places_rank_by_their_rise_above_usual():
+    results = sample()
+    always_busy = pl.when(location="Boston").then(0.7).otherwise("base_rate")
+    results = replace(results, forecasts=results.forecasts.with_columns(base_rate=always_busy))
+    assert latest_forecasts(results)["location"][0] == "Ohio"
+
+
+def test_a_removed_topic_has_no_latest_forecast():
+    results = sample()
+    assert latest_forecasts(replace(results, topics=results.topics.clear())).is_empty()
+
+
+def test_an_alert_shows_its_latest_period_and_once_over_its_strongest():
+    results = sample()
+    shown = [episodes(replace(results, last_scanned=results.last_scanned + n)).filter(id="quake") for n in (0, 1)]
+    assert [rows.select("state", "score").row(0) for rows in shown] == [("continuing", 40), ("over", 90)]
+
+
+def test_precision_counts_each_alert_once_by_its_latest_mark():
+    results = sample()
+    assert "3 of 4" in record.precision(results)
+    second_thought = results.marks.tail(1).with_columns(right=False, marked=pl.col("marked") + timedelta(1))
+    assert "2 of 4" in record.precision(replace(results, marks=pl.concat([second_thought, results.marks])))
+
+
+@pytest.mark.parametrize(
+    ("share", "text"),
+    [(0.0, "0%"), (0.0002, "<0.1%"), (0.004, "0.4%"), (0.0099, "1%"), (0.62, "62%"), (0.998, ">99%"), (None, "–")],
+)
+def test_a_share_is_never_rounded_to_certainty(share, text):
+    assert words.percent(share) == text
+
+
+def test_listing():
+    expected = ["", "a", "a and b", "a, b and c", "a, b, c and 1 more"]
+    assert [words.listing("abcd"[:length]) for length in range(5)] == expected
+
+
+@pytest.mark.parametrize("summary", [run_summary, backtest_summary])
+@pytest.mark.parametrize("results", [sample(), sample("hour"), Results("new", MADE, Clock())])
+def test_a_summary_is_short_and_ends_with_the_path(summary, results):
+    lines = summary(results, PATH).splitlines()
+    assert lines[-1].endswith(str(PATH))
+    assert len(lines) <= 25
+    assert max(map(len, lines)) <= 100
+
+
+def test_posts_cannot_command_the_terminal():
+    text = run_summary(sample(boston="\x1b[2JBos\x9bton\u202e", text="\x1b]0;title\x07\r\n"), PATH)
+    assert all(line.isprintable() for line in text.split("\n"))
+
+
+def test_columns_align_beside_wide_characters():
+    rows = [line for line in run_summary(sample(boston="東京"), PATH).splitlines() if line.startswith("  flu ")]
+    assert len({len(row.replace("東京", "wide")) for row in rows}) == 1
+
+
+def test_the_backtest_summary_has_the_scores_and_the_verdict():
+    text = backtest_summary(sample(), PATH)
+    assert text.index("default") < text.index("0.961") < text.index("base-rate") < text.index("The text helped.")
