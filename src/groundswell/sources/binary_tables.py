@@ -30,7 +30,7 @@ class Parquet:
         with self._scan() as rows:
             rows = rows.select(columns)
             probe = rows.head(_PROBE_ROWS).collect()
-            size = max(1, int(2 * streams.BLOCK_BYTES * probe.height / max(1, probe.estimated_size())))
+            size = max(1, int(streams.BATCH_BYTES * probe.height / max(1, probe.estimated_size())))
             for start in range(0, rows.select(pl.len()).collect().item(), size):
                 frame = rows.slice(start, size).collect()
                 yield Rows(frame.with_columns(pl.int_range(start + 1, start + 1 + frame.height).alias(LINE)))

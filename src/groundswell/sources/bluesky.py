@@ -7,7 +7,7 @@ import msgspec
 import polars as pl
 
 from groundswell.sources.batch import Batch
-from groundswell.sources.records import BadRecord, Harvest, Platform, Post, Record, numbered
+from groundswell.sources.records import BadRecord, Harvest, Platform, Post, Record
 
 COLLECTION = "app.bsky.feed.post"
 
@@ -98,7 +98,7 @@ _decode_written = msgspec.json.Decoder(_Written).decode
 
 def parse(lines: Iterable[str | bytes]) -> Batch:
     """The posts, deletes and withdrawn accounts in frames. A post is dated no later than the server saw it."""
-    return PLATFORM.parse(numbered(lines), [])[0]
+    return PLATFORM.parse(lines)
 
 
 def recognises(record: dict[str, Any]) -> bool:
@@ -149,28 +149,30 @@ def _view(view: _Line) -> Post | None:
 
 
 def _post(uri: str, did: str, written: _Written, seen: str | int | None) -> Post:
-    post = Post(uri, written.created, written.text, did, seen=seen, hashtags=written.tags or [])
+    post = Post(uri, written.created, written.text, did, None, seen)
     if written.langs:
         post.language = written.langs[0]
     if written.reply and written.reply.parent:
         post.reply_to = written.reply.parent.uri
+    if written.tags:
+        post.hashtags = written.tags
     for facet in written.facets or ():
         for feature in facet.features or ():
             if feature.tag:
-                post.hashtags.append(feature.tag)
+                post.hashtags = (*post.hashtags, feature.tag)
             elif feature.uri:
-                post.links.append(feature.uri)
+                post.links = (*post.links, feature.uri)
             elif feature.did:
-                post.mentions.append(feature.did)
+                post.mentions = (*post.mentions, feature.did)
     card = written.embed and (written.embed.media or written.embed).external
     if card and card.uri and card.uri not in post.links:
-        post.links.append(card.uri)
+        post.links = (*post.links, card.uri)
     return post
 
 
 def _finish(posts: pl.DataFrame) -> pl.DataFrame:
-    key = pl.col("id").str.split("/").list.last()
-    return posts.with_columns(handle="author", url=pl.format("https://bsky.app/profile/{}/post/{}", "author", key))
+    path = pl.col("id").str.strip_prefix("at://").str.replace(f"/{COLLECTION}/", "/post/", literal=True)
+    return posts.with_columns(handle="author", url="https://bsky.app/profile/" + path)
 
 
 PLATFORM = Platform(

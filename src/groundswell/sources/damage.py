@@ -8,8 +8,10 @@ from groundswell.errors import InputError
 from groundswell.schema import SKIPPED
 
 MAX_RECORD_BYTES = 32 << 20
+HOPELESS = 100_000  # bad records, with next to no good ones, after which the rest of a file is not read
 TOO_LONG = f"longer than {MAX_RECORD_BYTES >> 20} MiB"
 TOO_DEEP = "nested too deeply"
+ENDS_EARLY = "the archive ends early"
 NOT_UTF8 = "not UTF-8 text"
 
 Fault = tuple[int, str]  # a line and why it was skipped

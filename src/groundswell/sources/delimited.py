@@ -9,7 +9,7 @@ from contextlib import suppress
 import numpy as np
 import polars as pl
 
-from groundswell.sources import damage
+from groundswell.sources import damage, streams
 from groundswell.sources.damage import MAX_RECORD_BYTES, Fault
 from groundswell.sources.rows import HEADER_ROWS, LINE, Rows, find_header, headers
 from groundswell.sources.streams import Content, count_lines
@@ -41,7 +41,7 @@ class Delimited:
 
     def batches(self, columns: Sequence[str]) -> Iterator[Rows]:
         number, rest = self._header_end + 1, b""
-        for block in self._content.blocks():
+        for block in self._content.blocks(streams.BATCH_BYTES):
             above = max(0, self._header_end + 1 - block.numbers[0])
             data = block.data.replace(b"\r\n", b"\n") if b"\r" in block.data else block.data
             data = rest + b"".join(data.split(b"\n", above)[above:])

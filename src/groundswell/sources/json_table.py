@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from groundswell.sources import damage, jsonl
+from groundswell.sources import damage, jsonl, streams
 from groundswell.sources.rows import LINE, Rows, headers
 from groundswell.sources.streams import Block, Content
 
@@ -30,7 +30,7 @@ class JsonTable:
         self._content = content
         self._paths: dict[Path, None] = {}
         self._wrapper = _wrapper(jsonl.sample(content))
-        self._learn(next((block for block in self._blocks() if block.data.strip()), Block(b"", [])))
+        self._learn(next((block for block in self._blocks(streams.HEAD_BYTES) if block.data.strip()), Block(b"", [])))
 
     @property
     def columns(self) -> list[str]:
@@ -39,7 +39,7 @@ class JsonTable:
 
     def batches(self, columns: Sequence[str]) -> Iterator[Rows]:
         known = set(self.columns)
-        for block in self._blocks():
+        for block in self._blocks(streams.BATCH_BYTES):
             self._learn(block)
             named = zip(self.columns, self._paths, strict=True)
             paths = {name: path for name, path in named if name in columns or name not in known}
@@ -55,8 +55,8 @@ class JsonTable:
         cells = [[number, *(_text(record, path) for path in paths.values())] for number, record in records]
         return pl.DataFrame(cells, {LINE: pl.Int64, **dict.fromkeys(paths, pl.String)}, orient="row")
 
-    def _blocks(self) -> Iterator[Block]:
-        for block in jsonl.blocks(self._content):
+    def _blocks(self, size: int) -> Iterator[Block]:
+        for block in jsonl.blocks(self._content, size):
             if self._wrapper:
                 pages = jsonl.decode(block.lines(), _OBJECT, block.faults)
                 rows = [(number, row) for number, page in pages for row in page.get(self._wrapper) or []]

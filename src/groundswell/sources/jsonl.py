@@ -20,7 +20,6 @@ _EVENT_FIELDS = (b"event:", b"data:", b":")  # of server-sent events
 _BROKEN = "not JSON, or cut off"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _OBJECT = msgspec.json.Decoder(dict[str, Any])
-_STRUCTURE = np.isin(np.arange(256), list(b'"{}\n'))
 
 
 def is_json(content: Content) -> bool:
@@ -28,9 +27,9 @@ def is_json(content: Content) -> bool:
     return bool(_DOCUMENT.match(content.head)) or _is_lines(content.head)
 
 
-def blocks(content: Content) -> Iterator[Block]:
+def blocks(content: Content, size: int) -> Iterator[Block]:
     """The file's outermost objects, each on one line and numbered by the line on which it begins."""
-    return content.blocks() if _is_lines(content.head) else _document_blocks(content)
+    return content.blocks(size) if _is_lines(content.head) else _document_blocks(content, size)
 
 
 def sample(content: Content, count: int = 200) -> list[dict[str, Any]]:
@@ -42,7 +41,7 @@ def sample(content: Content, count: int = 200) -> list[dict[str, Any]]:
         lines = [head[start:end] for start, end in zip(*_outermost(head)[:2], strict=True)]
     records = list(decode(enumerate(lines[:count]), _OBJECT, []))
     if not records:  # the first is longer than the head
-        first = next((block for block in blocks(content) if block.data.strip()), Block(b"", []))
+        first = next((block for block in blocks(content, len(head)) if block.data.strip()), Block(b"", []))
         records = list(decode(list(first.lines())[:count], _OBJECT, []))
     return [record for _, record in records]
 
@@ -94,10 +93,12 @@ def _is_lines(head: bytes) -> bool:
     return whole and (records + others >= len(lines) / 2 or lines[0].startswith(b'{"'))
 
 
-def _document_blocks(content: Content) -> Iterator[Block]:
+def _document_blocks(content: Content, size: int) -> Iterator[Block]:
     number, rest = 1, b""
-    for chunk in content.chunks():
+    for chunk in content.chunks(size):
         block, number, rest = _take_objects(rest + (chunk or b""), number)
+        if chunk is None and b"{" not in rest:
+            block.faults.append((number, damage.ENDS_EARLY))
         yield block
         while len(rest) > MAX_RECORD_BYTES:
             if (start := _next_record(rest)) is None:
@@ -116,7 +117,7 @@ def _take_objects(data: bytes, number: int) -> tuple[Block, int, bytes]:
     starts, ends, unfinished = _outermost(data)
     feeds = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
     flat = data.replace(b"\n", b" ")
-    lines = b"".join([flat[start:end] + b"\n" for start, end in zip(starts, ends, strict=True)])
+    lines = b"\n".join([*(flat[start:end] for start, end in zip(starts, ends, strict=True)), b""])
     line_start = data.rfind(b"\n", 0, unfinished) + 1
     kept = unfinished if data[line_start:unfinished].strip() else line_start  # with its indentation
     block = Block(lines, (number + np.searchsorted(feeds, starts)).tolist())
@@ -135,16 +136,27 @@ def _next_record(rest: bytes) -> int | None:
     return found + 1 if found >= 0 else None
 
 
+def _escaped_quotes(text: np.ndarray) -> np.ndarray:
+    """Where the quotation marks are that follow an odd run of backslashes."""
+    slashes = np.flatnonzero(text[:-1] == ord("\\"))
+    run_starts = np.maximum.accumulate(np.where(np.diff(slashes, prepend=-2) > 1, slashes, 0))
+    escaped = slashes[(slashes - run_starts) % 2 == 0] + 1
+    return escaped[text[escaped] == ord('"')]
+
+
 def _outermost(data: bytes) -> tuple[list[int], list[int], int]:
     """Where the objects that are inside no other begin and end, and where an unfinished one begins."""
-    if b"\\" in data:
-        data = data.replace(b"\\\\", b"  ").replace(b'\\"', b"  ")
-    places = np.flatnonzero(_STRUCTURE[np.frombuffer(data, np.uint8)])
-    marks = np.frombuffer(data, np.uint8)[places]
-    quotes = np.cumsum(marks == ord('"'), dtype=np.int32)
-    quotes -= np.maximum.accumulate(np.where(marks == ord("\n"), quotes, 0))  # no string outlasts its line
-    braces = (marks >= ord("{")) & (quotes % 2 == 0)
-    places, opens = places[braces], marks[braces] == ord("{")
+    text = np.frombuffer(data, np.uint8)
+    quotes, escaped = np.flatnonzero(text == ord('"')), _escaped_quotes(text)
+
+    def quotes_before(places: np.ndarray) -> np.ndarray:
+        return np.searchsorted(quotes, places) - np.searchsorted(escaped, places)
+
+    places = np.flatnonzero((text == ord("{")) | (text == ord("}")))
+    line_starts = np.concatenate([[0], np.flatnonzero(text == ord("\n"))])
+    own_starts = line_starts[np.searchsorted(line_starts, places, "right") - 1]  # no string outlasts its line
+    places = places[(quotes_before(places) - quotes_before(own_starts)) % 2 == 0]
+    opens = text[places] == ord("{")
     depth = np.cumsum(np.where(opens, np.int8(1), np.int8(-1)), dtype=np.int32)
     depth -= np.minimum.accumulate(np.minimum(depth, 0))  # a stray } closes nothing
     inside = np.concatenate([[False], depth > 0])

@@ -10,7 +10,7 @@ import msgspec
 import polars as pl
 
 from groundswell.sources.batch import Batch
-from groundswell.sources.records import BadRecord, Harvest, Platform, Post, Record, numbered
+from groundswell.sources.records import BadRecord, Harvest, Platform, Post, Record
 
 _BREAK = r"(?i)<br\s*/?>|</(?:p|li|blockquote|pre|div|h\d)>"
 _FIELDS = ("handle", "edited", "alias", "language", "reply_to", "repost_of", "mentions", "hashtags", "links")
@@ -63,7 +63,7 @@ def parse(lines: Iterable[str | bytes], server: str, seen: datetime | None = Non
     Deletes and replies name a status by an id that holds only on the `server` that sent it, so that is its alias.
     No post is dated later than `seen`, by default now.
     """
-    return platform(server, seen or datetime.now(UTC)).parse(numbered(lines), [])[0]
+    return platform(server, seen or datetime.now(UTC)).parse(lines)
 
 
 def platform(server: str, seen: datetime | None = None) -> Platform[Any]:
@@ -120,9 +120,9 @@ def _posts(status: _Status, server: str) -> list[Post]:
         language=shown.language,
         reply_to=f"{server}/{status.in_reply_to_id}" if status.in_reply_to_id else None,
         repost_of=shown.uri if status.reblog else None,
-        mentions=[_address(mention, server) for mention in shown.mentions] if shown.mentions else [],
-        hashtags=[tag.name for tag in shown.tags] if shown.tags else [],
-        links=[shown.card.url] if shown.card and shown.card.url else [],
+        mentions=[_address(mention, server) for mention in shown.mentions] if shown.mentions else (),
+        hashtags=[tag.name for tag in shown.tags] if shown.tags else (),
+        links=[shown.card.url] if shown.card and shown.card.url else (),
         followers=account.followers_count,
         following=account.following_count,
         url=status.url,
@@ -146,7 +146,7 @@ def _finish(posts: pl.DataFrame) -> pl.DataFrame:
     posts = posts.with_columns(
         text=pl.col("text").str.replace_all(_BREAK, "\n").str.replace_all(r"<[^>]*>", "").str.strip_chars(),
         links=pl.concat_list(linked, "links").list.unique(maintain_order=True),
-        community=pl.col("author").str.split("@").list.last(),
+        community=pl.col("author").str.split_exact("@", 1).struct[1],
     )
     text = posts["text"]
     escaped = text.str.contains("&", literal=True).arg_true()

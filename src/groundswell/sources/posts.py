@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from groundswell.errors import InputError
-from groundswell.schema import POSTS, REMOVALS, SKIPPED, stack
+from groundswell.schema import POSTS, REMOVALS, SKIPPED, WORDS, stack
 from groundswell.sources import bluesky, damage, jsonl, mastodon, plain, reddit, twarc_csv, twitter_v1, twitter_v2
 from groundswell.sources.batch import Batch
 from groundswell.sources.columns import check_fields
@@ -20,6 +20,8 @@ from groundswell.sources.records import Platform
 from groundswell.sources.streams import Content
 from groundswell.sources.tables import Table, is_binary
 
+# A table's ids may be mere row numbers, which another table uses for other posts.
+_IDENTITY = pl.struct("id", pl.when(platform="table").then(pl.coalesce("author", "text")).alias("owner"))
 _PLATFORMS = {
     "Twitter v1.1": twitter_v1,
     "Twitter v2": twitter_v2,
@@ -27,7 +29,6 @@ _PLATFORMS = {
     "Mastodon": mastodon,
     "Reddit": reddit,
 }
-_HOPELESS = 100_000  # bad records, with next to no good ones, after which the rest is not read
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def read_batches(
     for batch, sound in _open(file, options or TableOptions(), columns).batches:
         good, bad = good + sound, bad + batch.skipped.height
         first = pl.concat([first, batch.skipped.head(3)]).head(3)
-        if bad > _HOPELESS + 100 * good:
+        if bad > damage.HOPELESS + 100 * good:
             break
         batch.warnings = [warning for warning in batch.warnings if warning not in warned]
         warned.update(batch.warnings)
@@ -95,16 +96,17 @@ def read_posts(path: str | os.PathLike[str], columns: Mapping[str, str] = {}, **
     A row per post, in order of time. Of several with one id the latest edit is kept, and posts that a notice deletes
     are left out. Ids and authors are not hashed. Records that had to be skipped draw a warning.
     """
-    batches = []
+    frames, removals = [], []
     for file in list_files([os.fspath(path)], Path.cwd()) or [as_file(path)]:
-        read = list(read_batches(file, TableOptions(**options), columns))
-        skipped = stack((batch.skipped for batch in read), SKIPPED)
-        notes = [warning for batch in read for warning in batch.warnings]
+        batches = list(read_batches(file, TableOptions(**options), columns))
+        skipped = stack((batch.skipped for batch in batches), SKIPPED)
+        notes = [warning for batch in batches for warning in batch.warnings]
         for note in [*notes, damage.summary(file.name, skipped)] if skipped.height else notes:
             warnings.warn(note, stacklevel=2)
-        batches += read
-    posts = stack((batch.posts for batch in batches), POSTS)
-    return _latest(_without(posts, stack((batch.removals for batch in batches), REMOVALS))).sort("time", "id")
+        frames.append(_latest(stack((batch.posts for batch in batches), POSTS), pl.col("id")))
+        removals += [batch.removals for batch in batches]
+    posts = _without(stack(frames, POSTS), stack(removals, REMOVALS))
+    return (_latest(posts, _IDENTITY) if len(frames) > 1 else posts).sort("time", "id", "text")
 
 
 def _open(source: Source, options: TableOptions, columns: Mapping[str, str]) -> _Opened:
@@ -114,8 +116,7 @@ def _open(source: Source, options: TableOptions, columns: Mapping[str, str]) -> 
         return _Opened(Description("empty", True), iter(()))
     if not is_binary(content) and jsonl.is_json(content) and (found := _platform(content)):
         name, platform = found
-        batches = (platform.parse(block.lines(), block.faults) for block in jsonl.blocks(content))
-        return _Opened(Description(name, True), batches)
+        return _Opened(Description(name, True), platform.read(content))
     table = Table(content, options, plain.EXPECTED.union(columns.values()))
     if twarc_csv.recognises(table):
         description = Description("twarc-csv", True, "location" in table.columns, columns=tuple(table.columns))
@@ -151,9 +152,10 @@ def _without(posts: pl.DataFrame, removals: pl.DataFrame) -> pl.DataFrame:
     return posts.filter(~gone).with_columns(pl.when(~named("author", "geo")).then(geo))
 
 
-def _latest(posts: pl.DataFrame) -> pl.DataFrame:
-    """One row for each id: the latest edit, then the earliest time, whatever the order of the rows."""
-    repeated = posts["id"].is_duplicated()
-    rivals = posts.filter(repeated).sort("edited", "time", "text", descending=[True, False, False], nulls_last=True)
-    rivals = rivals.with_columns(pl.col("time").min().over("id")).unique("id", keep="first")
+def _latest(posts: pl.DataFrame, identity: pl.Expr) -> pl.DataFrame:
+    """One row for each post: the latest edit, then the earliest time, whatever the order of the rows."""
+    repeated = posts.select(identity.is_duplicated()).to_series()
+    gaps = pl.sum_horizontal(pl.all().is_null())
+    order = [-pl.col("edited").dt.epoch(), "time", gaps, pl.struct(pl.exclude(WORDS)).hash()]
+    rivals = posts.filter(repeated).sort(order, nulls_last=True).filter(identity.is_first_distinct())
     return pl.concat([posts.filter(~repeated), rivals])

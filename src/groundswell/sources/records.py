@@ -1,6 +1,6 @@
 """From a platform's JSON records to a batch of posts. Each platform's module only says where its fields are."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from operator import attrgetter
@@ -10,10 +10,11 @@ import msgspec
 import polars as pl
 
 from groundswell.schema import POSTS, REMOVALS, TIME, conform
-from groundswell.sources import damage, dates, jsonl
+from groundswell.sources import damage, dates, jsonl, streams
 from groundswell.sources.batch import Batch
 from groundswell.sources.damage import Fault
 from groundswell.sources.rows import LINE
+from groundswell.sources.streams import Content
 
 R = TypeVar("R")
 
@@ -42,9 +43,9 @@ class Post(Record):
     language: str | None = None
     reply_to: str | None = None
     repost_of: str | None = None
-    mentions: list[str] = []
-    hashtags: list[str] = []
-    links: list[str] = []
+    mentions: Sequence[str] = ()
+    hashtags: Sequence[str] = ()
+    links: Sequence[str] = ()
     followers: int | None = None
     following: int | None = None
     latitude: float | None = None
@@ -63,8 +64,11 @@ class BadRecord(Exception):
 
 @dataclass
 class Harvest:
-    """What the records hold besides posts."""
+    """What records were found to hold."""
 
+    posts: list[Post] = field(default_factory=list)
+    others: int = 0  # sound records without a post
+    faults: list[Fault] = field(default_factory=list)
     removals: list[tuple[str, str]] = field(default_factory=list)
     warnings: set[str] = field(default_factory=set)
 
@@ -75,28 +79,51 @@ class Platform(Generic[R]):
 
     name: str
     decoder: msgspec.json.Decoder[R]
-    extract: Callable[[R, Harvest], Iterable[Post]]
+    extract: Callable[[R, Harvest], Sequence[Post]]
     fields: tuple[str, ...]  # those of `Post` that it can fill, besides id, time, text and author
     finish: Callable[[pl.DataFrame], pl.DataFrame]  # the work that is quicker on whole columns
     seen: datetime | None = None  # when the records arrived, if that is known
 
-    def parse(self, lines: Iterable[tuple[int, Any]], faults: list[Fault]) -> tuple[Batch, int]:
-        """The batch that numbered lines hold, and how many of them were sound."""
-        harvest, posts, count, extract = Harvest(), [], 0, self.extract
-        for number, record in jsonl.decode(lines, self.decoder, faults):
+    def parse(self, lines: Iterable[str | bytes]) -> Batch:
+        """The batch that a collector's frames hold."""
+        harvest = Harvest()
+        encoded = (line.encode(errors="replace") if isinstance(line, str) else line for line in lines)
+        self._gather(enumerate(encoded, 1), harvest)
+        return self._batch(harvest)[0]
+
+    def read(self, content: Content) -> Iterator[tuple[Batch, int]]:
+        """A file's batches, each with its number of sound records."""
+        harvest, size = Harvest(), 0
+        for block in jsonl.blocks(content, streams.PIECE_BYTES):
+            harvest.faults += block.faults
+            self._gather(block.lines(), harvest)
+            size += len(block.data)
+            if size >= 2 * streams.BATCH_BYTES or len(harvest.faults) > damage.HOPELESS:
+                yield self._batch(harvest)
+                harvest, size = Harvest(), 0
+        yield self._batch(harvest)
+
+    def _gather(self, lines: Iterable[tuple[int, bytes]], harvest: Harvest) -> None:
+        extract, keep = self.extract, harvest.posts.append
+        for number, record in jsonl.decode(lines, self.decoder, harvest.faults):
             try:
-                for post in extract(record, harvest):
-                    post.line = number
-                    posts.append(post)
-                count += 1
+                posts = extract(record, harvest)
             except BadRecord as error:
-                faults.append((number, str(error)))
+                harvest.faults.append((number, str(error)))
             except (ValueError, RecursionError) as error:  # from JSON within the record
-                faults.append((number, jsonl.reason(error)))
-        batch = checked_batch(self._frame(posts), damage.as_frame(faults))
+                harvest.faults.append((number, jsonl.reason(error)))
+            else:
+                if not posts:
+                    harvest.others += 1
+                for post in posts:
+                    post.line = number
+                    keep(post)
+
+    def _batch(self, harvest: Harvest) -> tuple[Batch, int]:
+        batch = checked_batch(self._frame(harvest.posts), damage.as_frame(harvest.faults))
         batch.removals = pl.DataFrame(harvest.removals, REMOVALS, orient="row")
         batch.warnings = sorted(harvest.warnings)
-        return batch, max(count - (len(posts) - batch.posts.height), min(count, batch.posts.height))
+        return batch, batch.posts.height + harvest.others
 
     def _frame(self, posts: list[Post]) -> pl.DataFrame:
         names = ("id", "time", "text", "author", *self.fields)
@@ -108,11 +135,6 @@ class Platform(Generic[R]):
         if self.seen:
             frame = frame.with_columns(pl.col("time", "edited").clip(upper_bound=self.seen.astimezone(UTC)))
         return self.finish(frame)
-
-
-def numbered(lines: Iterable[str | bytes]) -> Iterable[tuple[int, bytes]]:
-    """A collector's frames as numbered lines."""
-    return enumerate((line.encode(errors="replace") if isinstance(line, str) else line for line in lines), 1)
 
 
 def unescape(text: pl.Expr) -> pl.Expr:

@@ -43,10 +43,9 @@ def _extract(thing: _Thing, harvest: Harvest) -> tuple[Post, ...]:
     if body == _DELETED or thing.removed_by_category == "deleted":
         harvest.removals.append(("post", name))
         return ()
-    if not body or body == _REMOVED:
-        text = thing.title
-    else:
-        text = body if comment else f"{thing.title}\n{body}"
+    text = None if body == _REMOVED else body
+    if not comment:
+        text = f"{thing.title}\n{text}" if text else thing.title
     if not text:
         return ()
     post = Post(name, thing.created_utc, text, thing.author, community=thing.subreddit, url=thing.permalink)
@@ -57,7 +56,7 @@ def _extract(thing: _Thing, harvest: Harvest) -> tuple[Post, ...]:
     else:
         post.repost_of = thing.crosspost_parent
         if thing.url and not thing.is_self and thing.url.startswith("http"):
-            post.links.append(thing.url)
+            post.links = (thing.url,)
     return (post,)
 
 

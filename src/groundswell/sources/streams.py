@@ -21,9 +21,9 @@ from groundswell.sources import damage
 from groundswell.sources.damage import MAX_RECORD_BYTES, Fault
 from groundswell.sources.files import InputFile, local_copy
 
-BLOCK_BYTES = 16 << 20
+BATCH_BYTES = 24 << 20  # below the longest record, so that only a line that spans chunks can be too long
 HEAD_BYTES = 1 << 20
-_PIECE_BYTES = 1 << 20
+PIECE_BYTES = 1 << 20  # fits in a processor's cache
 _ENDLESS = 8 * MAX_RECORD_BYTES  # a line is not followed further than this in search of its end
 
 _ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # a frame, or the skippable one that pzstd puts first
@@ -47,7 +47,7 @@ class Block:
 
     def lines(self) -> Iterator[tuple[int, bytes]]:
         """Each line with its number."""
-        return zip(self.numbers, self.data.split(b"\n"), strict=False)
+        return zip(self.numbers, io.BytesIO(self.data), strict=False)
 
 
 class Content:
@@ -81,28 +81,28 @@ class Content:
                 break
         return head
 
-    def chunks(self) -> Iterator[bytes | None]:
-        """The text, cut anywhere. A last None says that the archive ends early."""
+    def chunks(self, size: int) -> Iterator[bytes | None]:
+        """The text in chunks of about `size` bytes, cut anywhere. A last None says that the archive ends early."""
         pieces: list[bytes] = []
-        size = 0
+        held = 0
         for piece in self._text():
             if piece is None:
                 yield from (b"".join(pieces), None)
                 return
             pieces.append(piece)
-            size += len(piece)
-            if size >= BLOCK_BYTES:
+            held += len(piece)
+            if held >= size:
                 yield b"".join(pieces)
-                pieces, size = [], 0
+                pieces, held = [], 0
         yield b"".join(pieces)
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self, size: int) -> Iterator[Block]:
         """The text, cut between lines. A line beyond the limit is reported and left empty."""
         old_mac = b"\r" in self.head and self.head.count(b"\n") < self.head.count(b"\r") / 2
         number, rest, dropped, faults = 1, b"", 0, []
-        for chunk in self.chunks():
+        for chunk in self.chunks(size):
             if chunk is None:
-                rest, faults = b"", [(number, "the archive ends early")]
+                rest, faults = b"", [(number, damage.ENDS_EARLY)]
                 break
             if old_mac:
                 chunk = chunk.replace(b"\r", b"\n")
@@ -150,7 +150,7 @@ class Content:
     def _pieces(self) -> Iterator[bytes | None]:
         with self.open() as stream:
             try:
-                while piece := stream.read1(_PIECE_BYTES):
+                while piece := stream.read1(PIECE_BYTES):
                     yield piece
             except EOFError:
                 yield None

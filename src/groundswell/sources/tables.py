@@ -19,8 +19,6 @@ from groundswell.sources.streams import Content
 
 T = TypeVar("T")
 
-_PADDING = (" ", "\t", "\xa0")
-
 
 class Table:
     """A table in a file. Its format is told from its content, and its headers are normalised by `header`.
@@ -35,6 +33,7 @@ class Table:
         self._layout = _layout(content, options, {spelling(name) for name in expect})
         self._settled: dict[tuple[str, str], Any] = {}
         self.format = self._layout.format
+        self._padding = " \t\xa0" if isinstance(self._layout, Delimited | Workbook) else " "
 
     @property
     def columns(self) -> list[str]:
@@ -52,7 +51,7 @@ class Table:
         Text is trimmed, and is null where that leaves nothing, except in the columns named in `keep_empty`.
         """
         for rows in self._layout.batches(list(dict.fromkeys(self.columns if columns is None else columns))):
-            yield Rows(_tidy(rows.frame, keep_empty), rows.skipped)
+            yield Rows(_tidy(rows.frame, keep_empty, self._padding), rows.skipped)
 
     def read(self, columns: Sequence[str] | None = None) -> Rows:
         """All the batches together."""
@@ -116,9 +115,9 @@ def _layout(content: Content, options: TableOptions, expected: Collection[str]) 
     return JsonTable(content) if jsonl.is_json(content) else Delimited(content, expected)
 
 
-def _tidy(frame: pl.DataFrame, keep_empty: Collection[str]) -> pl.DataFrame:
+def _tidy(frame: pl.DataFrame, keep_empty: Collection[str], padding: str) -> pl.DataFrame:
     frame = frame.with_columns((pl.selectors.categorical() | pl.selectors.enum()).cast(pl.String))
-    texts = [_trim(frame[name]) for name, dtype in frame.schema.items() if dtype == pl.String]
+    texts = [_trim(frame[name], padding) for name, dtype in frame.schema.items() if dtype == pl.String]
     frame = frame.with_columns(texts)
     filled = [
         (pl.col(name) != "" if dtype == pl.String else pl.col(name).is_not_null())
@@ -129,9 +128,9 @@ def _tidy(frame: pl.DataFrame, keep_empty: Collection[str]) -> pl.DataFrame:
     return frame.filter(pl.any_horizontal(False, *filled)).with_columns(pl.col(blank).replace("", None))
 
 
-def _trim(cells: pl.Series) -> pl.Series:
+def _trim(cells: pl.Series, padding: str) -> pl.Series:
     """Trimming copies every cell, so it is done only to the padded ones."""
     column = pl.first()
-    ends = [test(space) for space in _PADDING for test in (column.str.starts_with, column.str.ends_with)]
+    ends = [test(space) for space in padding for test in (column.str.starts_with, column.str.ends_with)]
     padded = cells.to_frame().select(pl.any_horizontal(ends).arg_true()).to_series()
     return cells.clone().scatter(padded, cells.gather(padded).str.strip_chars()) if len(padded) else cells
