@@ -52,7 +52,7 @@ def number_parts(shapes: np.ndarray) -> np.ndarray:
 
 def rings(shape: Any, smallest: float) -> Iterator[dict[str, list[int]]]:
     """The outer rings and the holes of a shape, the largest first, without its specks."""
-    polygons = shapely.get_parts(shapely.orient_polygons(shape))
+    polygons = shapely.get_parts(shapely.segmentize(shape, 1.5))  # long straight borders must bend when projected
     found = sorted(shapely.get_rings(polygons), key=lambda ring: -shapely.Polygon(ring).area)
     for ring in found[:1] + [ring for ring in found[1:] if shapely.Polygon(ring).area > smallest]:
         points = np.round(shapely.get_coordinates(ring)[:-1] * STEPS).astype(int)
@@ -62,7 +62,7 @@ def rings(shape: Any, smallest: float) -> Iterator[dict[str, list[int]]]:
 
 def country_rows(country: str, states: list[State], first_number: int) -> Iterator[dict[str, Any]]:
     shapes = np.array([shape for _, shape in states])
-    detail = float(np.clip(np.sqrt(shapely.area(shapes).sum()) / 170, 0.004, 0.13))
+    detail = float(np.clip(np.sqrt(shapely.area(shapes).sum()) / 170, 0.004, 0.09))
     simple = shapely.coverage_simplify(shapes, detail)
     parts = number_parts(shapely.simplify(simple, 0.3))
     for number, ((names, _), shape, part) in enumerate(zip(states, simple, parts, strict=True), first_number):

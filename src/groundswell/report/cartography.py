@@ -103,7 +103,7 @@ def _make_room(view: View, focus: Points, height: int, insets: int) -> int:
 
 def _inset(box: Box, sites: list[_Site]) -> dict[str, Any]:
     view = View(_focus(sites))
-    view.fit(box, 12)
+    view.fit((*box[:3], box[3] - 16), 9)  # above its label
     return _view(view, box, sites, [], [home for home in dict.fromkeys(site.home for site in sites) if home])
 
 

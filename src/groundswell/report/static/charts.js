@@ -20,9 +20,9 @@ function roundUp(value) {
 }
 
 class Plot {
-  // x runs from 0 to `right`, and y from 0 to `top`.
-  constructor({ width, height, right, top, format, title, foot = 22 }) {
-    const left = 10 + 6.5 * Math.max(format(top).length, format(top / 2).length);
+  // x runs from 0 to `right`, and y from 0 to `top`. `foot` and `side` leave room for labels.
+  constructor({ width, height, right, top, format, title, foot = 22, side = 0 }) {
+    const left = side + 10 + 7.5 * Math.max(format(top).length, format(top / 2).length);
     this.x = (value) => left + ((width - left - 4) * value) / right;
     this.y = (value) => 8 + (height - foot - 8) * (1 - value / top);
     Object.assign(this, { right, top, node: canvas(width, height, title) });

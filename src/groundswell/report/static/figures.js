@@ -15,7 +15,7 @@ function drawHistory({ dates, observed, expected }, width, title) {
 // The nodes stand on an ellipse, with their names outside it.
 function drawWeb({ nodes, edges }, width, title) {
   const height = 180;
-  const across = Math.min(80, width / 2 - 95);
+  const across = Math.min(80, width / 2 - 105);
   const points = nodes.map((_, at) => {
     const angle = (2 * Math.PI * at) / nodes.length;
     return { x: width / 2 + across * Math.sin(angle), y: height / 2 - 66 * Math.cos(angle), side: Math.sin(angle) };
@@ -30,7 +30,7 @@ function drawWeb({ nodes, edges }, width, title) {
   nodes.forEach(([name, isPlace], at) => {
     const { x, y, side } = points[at];
     const style = isPlace ? "node is-place" : "node";
-    const text = shorten(name, 15);
+    const text = shorten(name, 14);
     drawing.append(
       isPlace ? svg("rect", { x: x - 5.5, y: y - 5.5, width: 11, height: 11, class: style }) : svg("circle", { cx: x, cy: y, r: 4.5, class: style }),
       Math.abs(side) < 0.1
@@ -60,9 +60,9 @@ function drawKeywords({ dates, terms }, width, title) {
 }
 
 function drawCurve({ lines, x, y, diagonal, dots }, width, title) {
-  const plot = new Plot({ width, height: 230, right: 1, top: 1, format: percent, title, foot: 38 });
+  const plot = new Plot({ width, height: 230, right: 1, top: 1, format: percent, title, foot: 38, side: 12 });
   plot.ticks("0%", "50%", "100%");
-  plot.node.append(label(plot.x(0.5), 226, `${y} ↑   ${x} →`));
+  plot.node.append(label(plot.x(0.5), 226, x), fill(label(-plot.y(0.5), 10, y), { transform: "rotate(-90)" }, []));
   if (diagonal) plot.line([[0, 0], [1, 1]], "grid");
   let models = 0;
   const styles = lines.map(({ name }) => (name === "base-rate" ? "usual" : `series-${models++}`));

@@ -106,10 +106,22 @@ class PlaceMap {
       if (radius && event) marks.push(svg("circle", { cx: x, cy: y, r: radius / 2, class: "happened" }));
       if (radius && alerted.has(place)) marks.push(...["halo", "ring"].map((style) => svg("circle", { cx: x, cy: y, r: 16, class: style })));
     });
-    this.marks.replaceChildren(...marks);
+    this.marks.replaceChildren(...marks, ...this.names());
     byId("map-date").textContent = this.track.dates[frame];
     this.slider.setAttribute("aria-valuetext", this.track.dates[frame]);
     listAlerts(this.alerts);
+  }
+
+  // The name of each alert's strongest place, unless it would cover that of a stronger alert.
+  names() {
+    const named = [];
+    for (const { places: [place] } of this.alerts.slice(0, MOST_LISTED_ALERTS)) {
+      const { x, y, radius } = this.spots[place] ?? {};
+      const crowded = named.some((other) => Math.abs(other.x - x) < 220 && Math.abs(other.y - y) < 40);
+      if (radius && !crowded) named.push({ x, y, name: shorten(page.places[place], 20) });
+    }
+    const side = (x) => (x > page.map.width / 2 ? -1 : 1);
+    return named.map(({ x, y, name }) => label(x + 25 * side(x), y + 7, name, side(x) < 0 ? "end" : "start"));
   }
 
   describe(place) {
