@@ -9,6 +9,7 @@ import polars as pl
 
 from groundswell.clock import Clock
 from groundswell.config import Settings, validate
+from groundswell.config.base import listed
 from groundswell.detect.alerts import raise_alerts, ranking_periods
 from groundswell.errors import InputError
 from groundswell.features.counts import count_topic
@@ -48,7 +49,7 @@ def expand_query(
     -------
     A frame of `date`, `rank`, `term` and `weight`.
     """
-    topic = {"seeds": _listed(seeds), "exclude": _listed(exclude)}
+    topic = {"seeds": listed(seeds), "exclude": listed(exclude)}
     settings = validate({"period": period, "timezone": timezone, "topics": {"query": topic}}, "expand_query")
     if not topic["seeds"]:
         raise InputError("expand_query needs at least one seed word.")
@@ -83,8 +84,8 @@ def detect_events(
     -------
     A row for each alert and period, with the columns of `alerts.csv` and a few `examples`.
     """
-    detect = {"alerts_per_day": alerts_per_day, "mute": _listed(mute), "method": method}
-    places = {"level": level, "countries": _listed(countries)}
+    detect = {"alerts_per_day": alerts_per_day, "mute": listed(mute), "method": method}
+    places = {"level": level, "countries": listed(countries)}
     settings = validate({"period": period, "timezone": timezone, "detect": detect, "places": places}, "detect_events")
     clock = Clock(settings.period, timezone)
     sealed = _sealed(posts, clock)
@@ -128,10 +129,6 @@ def _scan(
         needed = detector.warm_up + ranking_periods(clock) + 1
         warn(f"Alerts need posts in {needed} {clock.unit}s, close together; these have {len(summaries)}.", stacklevel=3)
     return candidates, ready, sorted(locations)
-
-
-def _listed(words: str | Sequence[str]) -> list[str]:
-    return [words] if isinstance(words, str) else list(words)
 
 
 def _sealed(posts: Any, clock: Clock) -> pl.DataFrame:

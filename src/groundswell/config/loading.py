@@ -34,8 +34,17 @@ def validate(values: dict[str, Any], origin: str) -> Settings:
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
-        problems = dict(map(_explain, reversed(error.errors())))  # a union fails once for each of its types
-        raise InputError("\n".join(f"{origin}: {problem}" for problem in reversed(problems.values()))) from None
+        # A union fails once for each of its types. The failure that got furthest is told.
+        problems = dict(
+            map(
+                _explain,
+                sorted(
+                    error.errors(),
+                    key=lambda e: e["type"].startswith(("greater", "less")) * 2 + (e["type"] == "literal_error"),
+                ),
+            )
+        )
+        raise InputError("\n".join(f"{origin}: {problem}" for problem in problems.values())) from None
 
 
 def sections(model: type[Section] = Settings, prefix: str = "") -> dict[str, type[Section]]:

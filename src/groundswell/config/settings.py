@@ -1,11 +1,11 @@
 """The whole of groundswell.toml."""
 
-from typing import Literal
+from typing import Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import Field, PositiveInt, field_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
-from groundswell.config.base import Section
+from groundswell.config.base import Section, listed
 from groundswell.config.detect import Detect
 from groundswell.config.inputs import Posts, Tables
 from groundswell.config.live import Collect, Notify
@@ -60,6 +60,16 @@ class Settings(Section):
         except (KeyError, ValueError, OSError):
             raise ValueError(f"{name!r} is not a time zone.{suggestion(name, available_timezones())}") from None
         return name
+
+    @model_validator(mode="after")
+    def _topics_have_something_to_go_on(self) -> Self:
+        for name, topic in self.topics.items():
+            if not (topic.seeds or topic.keywords or topic.counts or topic.events):
+                raise ValueError(f"topics.{name} needs at least one of seeds, keywords, counts and events.")
+            for key in ("seeds", "keywords", "exclude"):
+                if wordless := [entry for entry in listed(getattr(topic, key)) if not any(map(str.isalnum, entry))]:
+                    raise ValueError(f"topics.{name}.{key}: {wordless[0]!r} holds no word, so no post can match it.")
+        return self
 
     def side_files(self) -> list[str]:
         """The files named here that hold something other than posts."""

@@ -74,6 +74,9 @@ def _read_word(
     """Append a folded word to `term`. Returns its end, the term's length and its flags of case."""
     start, upper, lower, case = length, 0, 0, 0
     while True:
+        while 97 <= data[at] <= 122 and length < LONGEST:  # most letters need no table
+            term[length] = data[at]
+            at, length, lower = at + 1, length + 1, 1
         point, size = _decode(data, at)
         sort = classes[point]
         if sort >= LOWER or (sort == SINGLE and (kind != WORD or length == start)):
@@ -122,7 +125,7 @@ def fill_slots(hashes: Array, slots: Array) -> None:
         slots[slot] = number
 
 
-@kernel
+@kernel(_nrt=False)  # counting references to the arrays would take a third of the time
 def split(
     data: Array,
     ends: Array,
@@ -136,14 +139,14 @@ def split(
     kinds: Array,
     spellings: Array,
     used: Array,
+    term: Array,
 ) -> None:
     """Tokenise the texts that end at `ends`, adding new terms to the vocabulary.
 
     `used` counts the tokens, the terms and the bytes of their spellings, each followed by a line feed. The caller
-    leaves room for the worst case.
+    leaves room for the worst case. `term` is scratch space.
     """
     tokens, known, spelt = used[0], used[1], used[2]
-    term = np.empty(LONGEST + 16, np.uint8)
     mask, at = len(slots) - 1, 0
     for text in range(len(ends)):
         context, joined = OPENS_SENTENCE | AFTER_PUNCTUATION, False

@@ -30,6 +30,7 @@ class Phrases:
             return texts[:0], phrases[:0]
         words = tokens.vocabulary.str.strip_prefix("#").cast(pl.Enum(self._words), strict=False)
         plain = words.to_physical().cast(pl.Int32).fill_null(-1).to_numpy(writable=True)
+        plain[tokens.kinds == kernels.LINK] = -1
         search = (tokens.offsets, tokens.terms, plain, self._firsts, self._starts, self._sequence)
         count = kernels.find_phrases(*search, texts, phrases)
         if count > len(texts):

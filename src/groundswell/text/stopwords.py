@@ -33,4 +33,5 @@ pode pois pra pro quais qual quando quem sem sempre seu seus sim sou sua suas ta
 tudo um uma umas uns vai vc vem voce voces vou
 """
 
-STOPWORDS = frozenset((_ENGLISH + _SPANISH + _PORTUGUESE).split())
+BY_LANGUAGE = {"en": _ENGLISH.split(), "es": _SPANISH.split(), "pt": _PORTUGUESE.split()}
+STOPWORDS = frozenset(word for words in BY_LANGUAGE.values() for word in words)

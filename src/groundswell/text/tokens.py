@@ -91,7 +91,9 @@ def tokenise(texts: pl.Series) -> Tokens:
                 slots = np.full(1 << int(2 * used[1] + most).bit_length(), -1, np.int32)
                 kernels.fill_slots(hashes[: used[1]], slots)
             text = (piece, ends[first:last] - start, classes, folds, offsets[row + first + 1 :])
-            kernels.split(*text, terms, flags, slots, hashes, kinds, spellings, used)
+            kernels.split(
+                *text, terms, flags, slots, hashes, kinds, spellings, used, np.empty(2 * kernels.LONGEST, np.uint8)
+            )
             first, start = last, start + len(piece)
     tokens, known, spelt = used
     vocabulary = pl.Series([spellings[:spelt].tobytes().decode()]).str.split("\n").item()[:known].rename("term")
