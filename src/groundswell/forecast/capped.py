@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from groundswell.forecast.problem import Fit, Penalty, Problem
-from groundswell.forecast.quadratic import JITTER, Quadratic
+from groundswell.forecast.quadratic import Quadratic
 from groundswell.forecast.solver import Screen, descend
 
-TRIED_SWAPS = 8  # the search ends when none of this many of the most promising swaps helps
+TRIES = 8  # the search ends when none of this many of the most promising additions and swaps helps
+LEAST_OWN = 1e-3  # the least share of a feature's variance taken to be new, lest noise make a copy look valuable
+CLOSE = 0.5  # a feature is worth a try if it promises this share of the best one's gain, or of the one that it ousts
 SEARCH_TOL = 1e-5  # the precision of the refits that compare selections, and the least gain that counts
 
 
@@ -80,14 +82,16 @@ class Search:
         ranked = ranked[np.array(room)[self.cap_of[ranked]] > 0]
         if len(ranked):
             number = self.cap_of[ranked[0]]
-            batch = min(room[number], 1 + len(selected) // 20)
-            yield np.append(selected, ranked[self.cap_of[ranked] == number][:batch])
-        leaving, entering = np.nonzero(self.cap_of[selected][:, None] == self.cap_of[others])
-        for pair in np.argsort(-swaps[leaving, entering], kind="stable")[:TRIED_SWAPS]:
+            batch = ranked[self.cap_of[ranked] == number][: min(room[number], 1 + len(selected))]
+            gains = additions[np.searchsorted(others, batch)]
+            yield np.append(selected, batch[gains >= CLOSE * gains[0]])
+            yield from (np.append(selected, feature) for feature in ranked[1:TRIES])
+        leaving, entering = np.nonzero((self.cap_of[selected][:, None] == self.cap_of[others]) & (swaps > -np.inf))
+        for pair in np.argsort(-swaps[leaving, entering], kind="stable")[:TRIES]:
             yield np.append(np.delete(selected, leaving[pair]), others[entering[pair]])
 
     def _gains(self, fit: Fit, selected: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The fall in the objective from each addition (others,) and each swap (selected, others).
+        """The fall in the objective from each addition (others,) and each swap (selected, others), -inf if hopeless.
 
         They come from the quadratic model with the selected weights refitted, by Schur complements, so a feature is
         worth only what it adds to the selected ones, and a close substitute for one of them is seen as such.
@@ -97,8 +101,9 @@ class Search:
         inside = Quadratic(self.problem, selected, fit.intercept, slope, weights)
         outside = Quadratic(self.problem, others, fit.intercept, slope, weights)
         inverses = np.linalg.inv(inside.regularised(inside.hessian(), ridge[selected]))
-        least = JITTER * outside.curvature + np.finfo(float).tiny
+        least = LEAST_OWN * outside.curvature + np.finfo(float).tiny
         additions, swaps = np.zeros(len(others)), np.zeros((len(selected), len(others)))
+        costs = np.zeros((len(selected), 1))
         for task, inverse in enumerate(inverses):
             shared = design.cross(others, task, design.block(selected, task, weights)).T
             shared -= np.outer(inside.means[:, task], outside.sums[:, task])
@@ -109,6 +114,8 @@ class Search:
             additions += gradient**2 / own / 2
             coef, spread = fit.coef[task, selected][:, None], inverse.diagonal()[:, None]
             freed = explained / spread
-            swaps += ((gradient - coef * freed) ** 2 / (own + explained * freed) - coef**2 / spread) / 2
+            swaps += (gradient - coef * freed) ** 2 / (own + explained * freed) / 2
+            costs += coef**2 / spread / 2
+        swaps = np.where(swaps >= CLOSE * costs, swaps - costs, -np.inf)
         pull = np.maximum(np.linalg.norm(outside.gradient, axis=1), np.finfo(float).tiny)
         return additions * (np.maximum(pull - self.penalty.lasso[others], 0) / pull) ** 2, swaps

@@ -1,5 +1,6 @@
 """The scikit-learn estimator for the paper's four multi-task models."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -97,8 +98,14 @@ class MultiTaskLogisticRegression(ClassifierMixin, BaseEstimator):
 
         static = ~self._dynamic_mask()
         limits = (static, self.max_features), (~static, self.max_dynamic)
+        problem = Problem(features, events, numbers, weights=weights)
+        if not problem.learns.any() and np.ptp(events.astype(int)):
+            warnings.warn(
+                f"No task has both classes, so all weights are zero. Does column {self.task_column!r} hold the tasks?",
+                stacklevel=2,
+            )
         fit = solve_capped(
-            Problem(features, events, numbers, weights=weights),
+            problem,
             Penalty.of(len(static), self.alpha, self.ridge, static),
             [Cap(np.flatnonzero(mask), most) for mask, most in limits if most is not None],
             tol=self.tol,
@@ -169,9 +176,7 @@ class MultiTaskLogisticRegression(ClassifierMixin, BaseEstimator):
         if self._task_position is None:
             return mask
         if mask[self._task_position]:
-            raise InputError(
-                f"dynamic lists the task column, {self.task_column!r}. It counts the columns of X as passed."
-            )
+            raise InputError(f"dynamic lists the task column, {self.task_column!r}. It counts X's columns as passed.")
         return np.delete(mask, self._task_position)
 
 

@@ -33,7 +33,11 @@ def split_task(table: Any, position: int | None) -> tuple[Any, np.ndarray]:
         raise InputError("X has 1 feature(s), the task column. Add features, or set task_column=None for one task.")
     task = _safe_indexing(table, [position], axis=1)
     features = _safe_indexing(table, [at for at in range(table.shape[1]) if at != position], axis=1)
-    return as_features(features), np.asarray(task.toarray() if sp.issparse(task) else task).ravel()
+    try:
+        features = as_features(features)
+    except ValueError as error:
+        raise InputError(f"Every column of X but task_column ({position}) must hold finite numbers. {error}") from error
+    return features, np.asarray(task.toarray() if sp.issparse(task) else task).ravel()
 
 
 def number_tasks(task: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from groundswell.forecast.design import Design
+
+PerFeature = float | np.ndarray  # one value for all features, or one for each
 
 LEAST_CURVATURE = 1e-12  # keeps a Newton step finite where a probability has rounded to 0 or 1
 
@@ -44,7 +45,7 @@ class Penalty:
 
     @classmethod
     def of(
-        cls, n_features: int, alpha: float, ridge: ArrayLike, factors: ArrayLike, positive: ArrayLike = False
+        cls, n_features: int, alpha: float, ridge: PerFeature, factors: PerFeature, positive: PerFeature = False
     ) -> "Penalty":
         ones = np.ones(n_features)
         return cls(alpha * ones * factors, ones * ridge, ones * positive > 0)

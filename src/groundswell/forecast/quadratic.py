@@ -58,6 +58,13 @@ class Quadratic:
         """The change in the intercepts that goes with a change in the weights."""
         return -(self.pull + np.einsum("ij,ij->j", self.sums, step)) / self.totals
 
+    def promise(self, penalty: Penalty) -> float:
+        """What these features, now unused, could gain: twice the sum of their gains along their own gradients."""
+        squares = np.where(penalty.positive[:, None], np.minimum(self.gradient, 0), self.gradient) ** 2
+        pull = squares.sum(axis=1)
+        bend = np.sum(squares * (self.curvature + penalty.ridge[:, None]), axis=1) + np.finfo(float).tiny
+        return float(np.sum(np.maximum(np.sqrt(pull) - penalty.lasso, 0) ** 2 * pull / bend))
+
     def minimise(self, coef: np.ndarray, penalty: Penalty, enough: float) -> tuple[np.ndarray, np.ndarray, float]:
         """Approach the penalised minimum from `coef`, until about `enough`, or a small share, of the decrease is left.
 
@@ -119,7 +126,7 @@ class Quadratic:
 
 
 class Progress:
-    """Judges from the decreases of successive passes how much is left: the last one's, as many times again."""
+    """Judges from the decreases of successive passes how much is left: the last one's, about as many times again."""
 
     def __init__(self, enough: float) -> None:
         self.enough, self.sweeps, self.total, self.left = enough, 0, 0.0, np.inf
@@ -129,7 +136,7 @@ class Progress:
         for decrease in decreases:
             self.sweeps += 1
             self.total += decrease
-            self.left = decrease * self.sweeps
+            self.left = decrease * (self.sweeps + 2)
             if self.left <= max(self.enough, share * self.total):
                 return True
         return False

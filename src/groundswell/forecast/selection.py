@@ -76,6 +76,7 @@ def _training_ends(distinct: np.ndarray, gap: int | timedelta | np.timedelta64) 
     if not isinstance(gap, timedelta | np.timedelta64):
         check_count("gap, unless it is a timedelta,", gap, 0)
         return np.arange(len(distinct)) - gap
-    if distinct.dtype.kind not in "MO" or np.timedelta64(gap) < np.timedelta64(0, "s"):
+    span = np.timedelta64(gap, "us")
+    if distinct.dtype.kind not in "MO" or span < np.timedelta64(0, "us"):
         raise InputError(f"A gap of {gap} needs dates or datetimes, and must not be negative.")
-    return np.searchsorted(distinct, distinct - np.timedelta64(gap))
+    return np.searchsorted(distinct, distinct - (span.item() if distinct.dtype == object else span))

@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from groundswell.forecast.design import Design
-from groundswell.forecast.problem import Fit, Penalty, Problem
+from groundswell.forecast.problem import Fit, Penalty, PerFeature, Problem
 from groundswell.forecast.quadratic import Quadratic
 
 PATH_TOL = 4e-6
-UNSEEN = 0.02  # the share of a step's decrease that is taken to remain, for features that it may have made useful
+HALVINGS = 0.5 ** np.arange(60)
 ROUNDING = 1e-14
 
 
@@ -31,7 +30,7 @@ class Screen:
         self.slope = slope
         doubtful = np.flatnonzero((self.bounds > lasso) & (lasso > 0) & ~used)
         self.bounds[doubtful] = np.linalg.norm(self.design.correlate(doubtful, slope), axis=1)
-        return self.bounds > lasso
+        return (self.bounds > lasso) & ~used
 
 
 def descend(
@@ -40,47 +39,51 @@ def descend(
     """Take Newton steps from `start` until the objective is estimated to be within a share `tol` of its least."""
     screen = screen or Screen(problem.design)
     coef = np.where(np.isfinite(penalty.lasso)[:, None], start.coef.T, 0.0)
-    intercept, used = start.intercept, coef.any(axis=1)
+    intercept, used = start.intercept, np.count_nonzero(coef, axis=1) > 0
     margin = problem.margin(Fit(coef.T, intercept))
     value = problem.loss(margin, intercept) + penalty[used](coef[used])
-    n_iter, residual = 0, np.inf
-    while n_iter < max_iter and residual > tol:
-        n_iter += 1
+    n_iter, excess = 0, np.inf
+    while True:
         slope, weights = problem.derivatives(margin)
-        features = np.flatnonzero(used | screen.violators(slope, penalty.lasso, used))
+        entering = screen.violators(slope, penalty.lasso, used)
+        enough = tol * max(value, ROUNDING)
+        if excess <= enough and entering.any():
+            features = np.flatnonzero(entering)
+            excess += Quadratic(problem, features, intercept, slope, weights).promise(penalty[features])
+        if excess <= enough or n_iter == max_iter:
+            return Fit(coef.T, intercept, value, n_iter, excess / max(value, ROUNDING), excess <= enough)
+
+        features = np.flatnonzero(used | entering)
         own, old = penalty[features], coef[features]
         model = Quadratic(problem, features, intercept, slope, weights)
-        step, shift, left = model.minimise(old, own, tol * value / 2)
+        step, shift, left = model.minimise(old, own, enough / 2)
         move = model.intercept_step(step)
         shift += np.repeat(move, problem.design.sizes)
-        for size in 0.5 ** np.arange(60):
+        for size in HALVINGS:
             reached = problem.loss(margin + size * shift, intercept + size * move) + own(old + size * step)
             if reached <= value * (1 + ROUNDING):
                 break
         coef[features] = old + size * step
-        intercept, margin, used = intercept + size * move, margin + size * shift, coef.any(axis=1)
+        intercept, margin, value = intercept + size * move, margin + size * shift, reached
+        used, n_iter = np.count_nonzero(coef, axis=1) > 0, n_iter + 1
         # The loss's third derivative is at most its second, which bounds what the quadratic model has missed.
-        missed = np.sum(weights * shift**2 * np.minimum(shift**2 / 8, 1))
-        residual = float(left + missed + UNSEEN * (value - reached)) / max(reached, ROUNDING)
-        value = reached
-    return Fit(coef.T, intercept, value, n_iter, residual, residual <= tol)
+        excess = float(left + np.sum(weights * shift**2 * np.minimum(shift**2 / 8, 1)))
 
 
 def solve(
     problem: Problem,
     alpha: float,
-    ridge: ArrayLike = 0.0,
+    ridge: PerFeature = 0.0,
     *,
-    factors: ArrayLike = 1.0,
-    positive: ArrayLike = False,
+    factors: PerFeature = 1.0,
+    positive: PerFeature = False,
     start: Fit | None = None,
     tol: float = 1e-8,
     max_iter: int = 100,
 ) -> Fit:
     """Minimise the loss plus, for each feature's weights `w`, `alpha * factor * ||w|| + ridge / 2 * ||w||^2`.
 
-    `ridge`, `factors` and `positive` (no negative weights, also in `start`) hold for all features or have a value for
-    each. With one task this is the elastic net.
+    `positive` forbids negative weights, which `start` must not have either. With one task this is the elastic net.
     """
     penalty = Penalty.of(problem.design.n_features, alpha, ridge, factors, positive)
     return descend(problem, penalty, start or problem.empty(), tol, max_iter)
@@ -89,9 +92,9 @@ def solve(
 def solve_path(
     problem: Problem,
     alphas: Iterable[float],
-    ridge: ArrayLike = 0.0,
+    ridge: PerFeature = 0.0,
     *,
-    factors: ArrayLike = 1.0,
+    factors: PerFeature = 1.0,
     tol: float = PATH_TOL,
     max_iter: int = 100,
 ) -> Iterator[Fit]:
@@ -116,7 +119,7 @@ def _extrapolate(earlier: Fit, last: Fit, reach: float) -> Fit:
     return Fit(coef, last.intercept + reach * (last.intercept - earlier.intercept))
 
 
-def largest_alpha(problem: Problem, ridge: ArrayLike = 0.0, *, factors: ArrayLike = 1.0) -> float:
+def largest_alpha(problem: Problem, ridge: PerFeature = 0.0, *, factors: PerFeature = 1.0) -> float:
     """The least alpha at which every penalised feature has weight zero."""
     factors = np.ones(problem.design.n_features) * factors
     penalised = np.flatnonzero(factors)

@@ -80,6 +80,9 @@ def fit_dqef(panel: Panel, horizon: Horizon) -> Threshold:
 
 
 def fit_dqef_lasso(panel: Panel, horizon: Horizon) -> Model:
+    """Either half by itself, where the data allows only that."""
+    if not panel.keywords:
+        return fit_dqef(panel, horizon)
     lasso = fit_lasso(panel, horizon, "static")
     try:
         return ThresholdThenLasso(fit_dqef(panel, horizon), lasso)
