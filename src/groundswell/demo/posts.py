@@ -87,7 +87,7 @@ def _daily_talk(world: World) -> Iterator[_Talk]:
     for subject, rate in rates:
         for (day, state), posts in np.ndenumerate(rng.poisson(rate)):
             if posts:
-                yield _Talk(day, state, posts, subject, {})
+                yield _Talk(day, state, int(posts), subject, {})
 
 
 def _event_talk(world: World) -> Iterator[_Talk]:

@@ -71,13 +71,13 @@ SMALL_TALK = _subject(
     Spent {number} hours {chore} {when}{ending} | Should be {chore}, thinking about {food} instead{ending} |
     {number} weeks into {hobby} and I am finally getting somewhere{ending} | Anyone in {city} into {hobby}? |
     {someone} talked me into {hobby}. Verdict: {good} | Finished that {work} {when}. {number} stars{ending} |
-    Need a {work} to get me through {chore} | The {pet} stole my {thing} again{ending} |
+    Need a new {work} to get me through {chore} | The {pet} stole my {thing} again{ending} |
     Left my {thing} at the {spot} {when}{ending} | Our {pet} has opinions about this {sky} weather{ending} |
     {sky} in {city} {when}, good excuse for {food} | What a {sport} game {when}!{ending} |
     Taking {someone} to see some {sport} on {weekday} | Traffic near the {spot} was {bad} {when}{ending} |
-    Ran into {someone} at the {spot} and we talked for an hour | {number} meetings before {hour}. {bad}{ending} |
+    Ran into {someone} at the {spot} and we talked for an hour | {number} meetings before {hour}, {bad}{ending} |
     Is it {weekday} yet?{ending} | Happy birthday to {someone}! There will be {food} |
-    Walked the {pet} down to the {spot}, {sky} but {good} | {someone} lent me a {work} about {hobby}, {good} |
+    Walked the {pet} down to the {spot}, {sky} but {good} | {someone} loved that {work} about {hobby} |
     Plans for {weekday}: {hobby}, {food}, no alarm{ending} | Found my {thing} while {chore}{ending} |
     The line at the {spot} {when} was out the door | Trading {hobby} lessons for {food}, serious offers only""",
     """same here | ha, {someone} says that too | try the {spot}, it's {good} | this made my day | tell me more |
@@ -85,10 +85,10 @@ SMALL_TALK = _subject(
 )
 LOOKALIKES = _subject(
     """Cabin fever is real, even the {pet} feels it | That {work} was a total fever dream |
-    Got my flu shot at the pharmacy by the {spot} | Reading a {work} about the Spanish flu |
+    Got my flu shot at the pharmacy by the {spot} | Halfway through that {work} about the Spanish flu |
     {chore} gave me a headache | Pep rally before the {sport} game on {weekday} | So sick of {chore} |
     The {pet} is on strike until dinner improves | Join us for {hobby} at the {spot} on {weekday} |
-    Watched a {work} about the history of protest songs | Renewed a permit at city hall {when}""",
+    Enjoyed the {work} about the history of protest songs | Renewed a permit at city hall {when}""",
     "ha, same | good for you | sounds about right | I needed that laugh",
 )
 SYMPTOMS = _subject(
@@ -147,7 +147,7 @@ INCIDENTS = {
             {someone} can see the flames from work #fire | Firefighters still at the warehouse, ash on our car""",
         "train derailment": """Train derailed in {city}, tankers overturned | Chemical smell near the tracks |
             Evacuation order for our block after the derailment | Hazmat crews heading for the tracks #derailment |
-            {someone} had to evacuate, fumes from the derailed train | Eyes burning from the chemical fumes, leaving now |
+            {someone} had to evacuate, fumes from the derailed train | Eyes burning from the chemical fumes |
             The {spot} is now a shelter for the train derailment evacuation""",
     }.items()
 }
