@@ -14,7 +14,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from groundswell.clock import Clock
-from groundswell.detect.joining import Event, Signal, join, touching
+from groundswell.detect.joining import LEADING, Event, Signal, join, touching
 from groundswell.schema import ALERTS, conform
 
 Array = NDArray[Any]
@@ -172,7 +172,8 @@ def _tabulate(raised: Sequence[tuple[Event, float]], candidates: pl.DataFrame, c
         if state == "new":
             ids[event.thread] = _new_id(event, clock, used)
         head = event.head
-        terms = list(dict.fromkeys(term for signal in (head, *event.signals) for term in signal.terms))[:_MOST_TERMS]
+        others = (term for signal in event.signals for term in signal.terms[:LEADING])
+        terms = list(dict.fromkeys([*head.terms, *others]))[: max(_MOST_TERMS, len(head.terms))]
         rows.append((head.row, ids[event.thread], event.topic, event.locations, terms, p_value, state))
     names = ("id", "topic", "locations", "terms", "p_value", "state")
     alerts = pl.DataFrame(rows, schema={"row": pl.Int64, **{name: ALERTS[name] for name in names}}, orient="row")

@@ -9,7 +9,7 @@ from operator import attrgetter
 import polars as pl
 
 LEADING = 2  # terms that name a candidate's subject
-LOCAL_SHARE = 1 / 3  # a place keeps its own alert if it scores this share of the whole area's
+LOCAL_SHARE = 1 / 2  # a place keeps its own alert if it scores this share of the whole area's
 
 Touching = Mapping[str, frozenset[str]]
 
@@ -30,7 +30,7 @@ class Signal:
     leading: frozenset[str] = field(init=False)
 
     def __post_init__(self) -> None:
-        words = [term.lstrip("#") for term in self.terms]
+        words = [term.removeprefix("#").removesuffix("s") for term in self.terms]
         self.words, self.leading = frozenset(words), frozenset(words[:LEADING])
 
     def shares_subject(self, other: "Signal") -> bool:

@@ -13,7 +13,7 @@ from groundswell.detect.stream.scan import Clusters, Present
 from groundswell.detect.stream.search import MOST_TERMS
 from groundswell.detect.stream.weights import Array
 from groundswell.jit import kernel
-from groundswell.schema import CANDIDATES, conform
+from groundswell.schema import CANDIDATES, WORDS, conform
 
 NAME = "default"
 EXAMPLES = 3
@@ -55,6 +55,7 @@ def describe(
         "period": np.full(kept.sum(), present.period),
         "topic": np.full(kept.sum(), clusters.topic, object),
         "location": np.append(uses.places.astype(object), [None])[clusters.places[kept]],
+        "locations": np.fromiter(clusters.locations, object, size)[kept],
         "terms": words,
         "score": clusters.scores[kept],
         "posts": np.bincount(owners, minlength=size)[kept],
@@ -91,12 +92,12 @@ def tabulate(parts: Sequence[Columns]) -> pl.DataFrame:
     words = pl.Series(columns.pop("terms").ravel().tolist(), dtype=pl.String)
     labels = {name: pl.Series(columns.pop(name).tolist(), dtype=pl.String) for name in ("topic", "location")}
     edges = _edges(columns.pop("together"), words, labels["location"])
+    labels["locations"] = pl.Series(columns.pop("locations").tolist(), dtype=WORDS)
     frame = pl.DataFrame({**columns, **labels, "terms": words.reshape((-1, MOST_TERMS))}).with_row_index("row")
     frame = frame.join(edges, on="row", how="left", maintain_order="left").with_columns(
         pl.col("observed_history", "expected_history").arr.to_list().list.eval(pl.element().fill_nan(None)),
         pl.col("terms").arr.to_list().list.drop_nulls().list.unique(maintain_order=True),
         pl.col("edges").fill_null([]),
-        locations=pl.concat_list("location").list.drop_nulls(),
         detector=pl.lit(NAME),
     )
     return conform(frame, CANDIDATES)

@@ -9,20 +9,20 @@ from groundswell.detect.stream.weights import Array
 from groundswell.jit import kernel
 
 PRIOR_MASS = 1000.0  # with this much history, a place's own rate weighs as much as the whole area's
-PRIOR_COUNT = 0.5
-CLUMP_PRIOR = 5.0
-CLUMP = 0.5
-FLOOR = 0.03
+PRIOR_COUNT = 0.25
+FLOOR = 0.02  # voices: however rare a word is, whoever uses it makes a second use likelier
 
 
 def comparisons(rhythm: Rhythm, usable: Array) -> Array:
     """The sets of earlier periods to compare with, as (sets, lags): a stretch's number, or -1 outside the set.
 
-    The first set is the whole window, and the others are the same stretch of each earlier day or week.
+    They are the whole window; the same stretch of each earlier day or week; the last two such weeks; and the recent past.
     """
     lags = np.arange(rhythm.window + 1)
-    sets = [lags, *(np.where(lags % cycle < rhythm.span, lags // cycle, -1) for cycle in rhythm.cycles)]
-    return np.where(usable & (lags >= rhythm.span), sets, -1)
+    habits = [np.where(lags % cycle < rhythm.span, lags // cycle, -1) for cycle in rhythm.cycles]
+    lately = [np.where(habit <= 2, habit, -1) for habit in habits[-1:]]
+    recent = np.where((lags > rhythm.ongoing) & (lags <= rhythm.ongoing + rhythm.recent), lags // rhythm.span, -1)
+    return np.where(usable & (lags >= rhythm.span), [lags, *habits, *lately, recent], -1)
 
 
 def by_lag(values: Array, history: History, places: Array, period: int, rhythm: Rhythm) -> Array:
@@ -36,22 +36,11 @@ def expected_voices(
 ) -> Array:
     """Each node's ordinary count. `mass` is the past's, by lag.
 
-    A term is expected at its place's own rate, shrunk to the whole area's, or at the rate of this time of the day or
-    week if that is higher; and its rise in the other places is added.
+    A term is expected at its place's own rate, shrunk to the whole area's, or at its rate in another of the `sets` if
+    that is higher; and its rise in the other places is added.
     """
-    sums, peaks, clumps = np.zeros((len(sets), len(rows))), np.zeros((len(sets), len(rows))), np.zeros(len(rows))
-    _past(
-        history.starts,
-        history.columns,
-        history.counts,
-        rows,
-        period - history.first,
-        sets,
-        rhythm.ongoing,
-        sums,
-        peaks,
-        clumps,
-    )
+    sums, peaks = np.zeros((2, len(sets), len(rows)))
+    _past(history.starts, history.columns, history.counts, rows, period - history.first, sets, sums, peaks)
     place, local = nodes.places, nodes.bounds[-2]
     exposures = [mass[:, members >= 0].sum(axis=1) for members in sets]
     past, area = exposures[0][place], max(exposures[0][-1], 1.0)
@@ -68,51 +57,28 @@ def expected_voices(
 
     now = (nodes.totals[nodes.terms] - nodes.counts) / np.maximum(nodes.mass[-1] - nodes.mass, PRIOR_MASS)[place]
     before = (overall - sums[0]) / np.maximum(area - past, PRIOR_MASS)
-    expected = nodes.mass[place] * (rate + np.maximum(now - before, 0))
-    return np.maximum(expected, CLUMP * clumps) + FLOOR
+    return nodes.mass[place] * (rate + np.maximum(now - before, 0)) + FLOOR
 
 
 @kernel
 def _past(
-    starts: Array,
-    columns: Array,
-    counts: Array,
-    rows: Array,
-    now: int,
-    sets: Array,
-    ongoing: int,
-    sums: Array,
-    peaks: Array,
-    clumps: Array,
+    starts: Array, columns: Array, counts: Array, rows: Array, now: int, sets: Array, sums: Array, peaks: Array
 ) -> None:
-    """For each row and set, sum the counts and find the largest stretch.
-
-    `clumps` is how many other voices a use had in its period, on average, but for the largest and the latest periods.
-    """
+    """For each set and row, sum the counts and find the largest stretch."""
     for node in range(len(rows)):
         first, last = starts[rows[node]], starts[rows[node] + 1]
         while first < last and now - columns[first] >= sets.shape[1]:
             first += 1
         while first < last and columns[last - 1] >= now:
             last -= 1
-        total = pairs = top = 0.0
-        for at in range(first, last):
-            lag, count = now - columns[at], np.float64(counts[at])
-            if sets[0, lag] >= 0:
-                sums[0, node] += count
-                if lag > ongoing:
-                    lesser, top = min(count, top), max(count, top)
-                    total, pairs = total + lesser, pairs + lesser * max(lesser - 1, 0.0)
-        clumps[node] = pairs / (total + CLUMP_PRIOR)
-        for which in range(1, len(sets)):
-            stretch, running = -1, 0.0
+        for which in range(len(sets)):
+            stretch, running, total, peak = -1, 0.0, 0.0, 0.0
             for at in range(first, last):
                 number = sets[which, now - columns[at]]
                 if number >= 0:
                     running = counts[at] + (running if number == stretch else 0.0)
-                    stretch = number
-                    sums[which, node] += counts[at]
-                    peaks[which, node] = max(peaks[which, node], running)
+                    stretch, total, peak = number, total + counts[at], max(peak, running)
+            sums[which, node], peaks[which, node] = total, peak
 
 
 def usual_authors(nodes: Nodes, authors: Array, sets: Array) -> Array:

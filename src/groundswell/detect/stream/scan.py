@@ -13,10 +13,15 @@ from groundswell.detect.stream.summary import UNPLACED, Uses
 from groundswell.detect.stream.weights import Array
 
 CLUSTERS_IN_A_PLACE = 3
-CLUSTERS_OVERALL = 8
-VOLUME_SHAPE = 20.0
-VOLUME_WEIGHT = 1.0
+CLUSTERS_OVERALL = 6
+# Negative binomial shapes. What the whole area talks about swings much more than a place does, given all the others.
+LOCAL_SHAPE = 20.0
+OVERALL_SHAPE = 2.0
 REACH = 2.0  # authors of a rise in volume that each voice of a cluster can account for
+# A cluster of the whole area is a region's if a few places, each well above the rest, have most of its placed posts.
+REGION_PLACES = 10
+REGION_RATIO = 3.0
+REGION_SHARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,8 @@ class Clusters:
     """Clusters, best first, and the posts of their authors, sorted by cluster and then by author."""
 
     topic: str | None
-    places: Array  # the whole area is one more than the last
+    places: Array  # where each was sought; the whole area is one more than the last
+    locations: list[list[str]]
     scores: Array
     voices: Array
     expected: Array
@@ -71,41 +77,56 @@ def _search(
     groups = np.append(np.searchsorted(local, uses.bounds), len(posts))
     depth = max(CLUSTERS_IN_A_PLACE, 2 * most // (np.count_nonzero(present.watched) + 1))
     limits = np.append(np.full(area, depth), max(depth, CLUSTERS_OVERALL))
+    shapes = np.append(np.full(area, LOCAL_SHAPE), OVERALL_SHAPE)
     found, shown = np.zeros((area + 1, limits[-1], 3)), np.empty((area + 1, limits[-1], kernels.MOST_TERMS), np.int64)
     labels = np.zeros(len(posts), np.int32)
     text = (uses.authors, uses.starts, uses.terms, uses.weights, len(uses.hashes))
-    kernels.search(groups, posts, *text, nodes.bounds, nodes.terms, expected, limits, found, shown, labels, kernels.P)
+    kernels.search(groups, posts, *text, nodes.bounds, nodes.terms, expected, shapes, limits, found, shown, labels)
 
     members = np.flatnonzero(labels)
-    owners = (np.searchsorted(groups, members, "right") - 1) * limits[-1] + labels[members] - 1
-    posts, overall = posts[members], members >= groups[-2]
-    found[area, ~_widespread(present, labels[members[overall]] - 1, posts[overall], limits[-1])] = 0
+    owners, posts = (np.searchsorted(groups, members, "right") - 1) * limits[-1] + labels[members] - 1, posts[members]
+    regions = {}
+    for number in np.flatnonzero(found[area, :, 0]).tolist():
+        regions[number] = _region(present, posts[owners == area * limits[-1] + number])
+        found[area, number, 0] *= regions[number] is not None
     place, cluster = np.nonzero(found[:, :, 0])
     scores, voices, ordinary = found[place, cluster].T
     scores = scores + _volume_evidence(nodes.authors[place], usual[place], voices)
 
     best = np.argsort(-scores, kind="stable")[:most]
-    place, cluster = place[best], cluster[best]
+    place, cluster, names = place[best], cluster[best], uses.places.tolist()
     rank = np.full(found[:, :, 0].size, len(best))
     rank[place * limits[-1] + cluster] = np.arange(len(best))
     kept = np.argsort(rank[owners], kind="stable")[: np.count_nonzero(rank[owners] < len(best))]
-    terms = np.where(shown[place, cluster] >= 0, shown[place, cluster] + nodes.bounds[place, None], -1)
-    return Clusters(topic, place, scores[best], voices[best], ordinary[best], terms, rank[owners[kept]], posts[kept])
+    return Clusters(
+        topic=topic,
+        places=place,
+        locations=[[names[at]] if at < area else regions[n] or [] for at, n in zip(place, cluster, strict=True)],
+        scores=scores[best],
+        voices=voices[best],
+        expected=ordinary[best],
+        nodes=np.where(shown[place, cluster] >= 0, shown[place, cluster] + nodes.bounds[place, None], -1),
+        owners=rank[owners[kept]],
+        posts=posts[kept],
+    )
 
 
 def _volume_evidence(authors: Array, usual: Array, voices: Array) -> Array:
-    """The surprise at a place's number of authors, as far as its cluster accounts for it: volume alone scores nothing."""
+    """The surprise at a place's number of authors, as far as its cluster accounts for it. Volume alone is nothing."""
     seen = np.minimum(authors, usual + REACH * voices)
-    return VOLUME_WEIGHT * np.array([kernels.surprise(*pair, VOLUME_SHAPE) for pair in zip(seen, usual, strict=True)])
+    return np.array([kernels.surprise(*pair, LOCAL_SHAPE) for pair in zip(seen.tolist(), usual.tolist(), strict=True)])
 
 
-def _widespread(present: Present, clusters: Array, posts: Array, size: int) -> Array:
-    """Which clusters of the whole area are not mostly one place's, and reach the watched places."""
+def _region(present: Present, posts: Array) -> list[str] | None:
+    """The watched places of a cluster of the whole area: none if it is everywhere, and None if it is elsewhere."""
     uses, placed = present.uses, present.uses.places != UNPLACED
-    cells = clusters * len(uses.places) + uses.place_of_post[posts]
-    counts = np.bincount(cells, minlength=size * len(uses.places)).reshape(size, -1)
-    volume = np.diff(uses.bounds)
-    inside, watched = counts[:, placed].sum(axis=1), present.watched & placed
-    spread = 2 * counts[:, placed].max(axis=1, initial=0) <= counts.sum(axis=1)
-    reaches = 2 * counts[:, watched].sum(axis=1) * volume[placed].sum() >= inside * volume[watched].sum()
-    return spread & reaches & (watched.any() | present.watched.all())
+    counts = np.bincount(uses.place_of_post[posts], minlength=len(placed)) * placed
+    volume = np.diff(uses.bounds) * placed
+    inside, everyone = counts.sum(), volume.sum()
+    above = counts * (everyone - volume) >= REGION_RATIO * (inside - counts) * volume
+    high = np.flatnonzero(above & (counts >= max(3, counts.max() / 8)))
+    if 0 < len(high) <= REGION_PLACES and counts[high].sum() >= REGION_SHARE * inside:
+        high = high[np.argsort(-counts[high], kind="stable")]
+        return uses.places[high[present.watched[high]]].tolist() or None
+    reaches = 2 * counts[present.watched].sum() * everyone >= inside * volume[present.watched].sum()
+    return [] if reaches and present.watched.any() else None

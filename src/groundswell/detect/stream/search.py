@@ -9,9 +9,13 @@ Graph = tuple[Array, ...]  # each author's nodes and then each node's authors, a
 
 MOST_TERMS = 10
 LEAST_VOICES = 2
+LEAST_SURPRISE = 2.0  # of a term by itself
 SEEDS = 3  # tried for each cluster
-# shape, least node, term cost, extra, shared, least voices, volume weight, volume shape, reach
-P = np.array([10.0, 2.0, 1.0, 0.3, 0.3, 2.0, 1.0, 20.0, 2.0])
+OVERLAP = 0.3  # of a term's voices must be in a cluster for it to join
+TERM_COST = 1.0  # for having chosen it among many
+LEAST_GAIN = 1.03
+VARIETY = 0.35  # the weight of the terms' own evidence against that of the union of their authors
+FRESH = 0.75  # a term with less of its voices left tells the story of an earlier cluster
 
 
 @kernel
@@ -68,9 +72,13 @@ def _graph(
 
 @kernel
 def _grow(
-    seed: int, graph: Graph, counts: Array, expected: Array, alone: Array, taken: Array, chosen: Array, P: Array
+    seed: int, graph: Graph, counts: Array, expected: Array, alone: Array, taken: Array, chosen: Array, shape: float
 ) -> tuple[int, float, float, float]:
     """Add the node that raises the score most, while there is one. Fills `chosen`.
+
+    The words of one post are not independent evidence, so the score is mostly the surprise at the union of the terms'
+    authors. Each term adds some of its own surprise, as far as its authors differ from those of any term before it:
+    the words of a name or a phrase count once.
 
     Returns the number of nodes, the score, the voices of their union and its expectation.
     """
@@ -83,7 +91,7 @@ def _grow(
         chosen[size], node = best, best
         seen, usual = seen + counts[node] - shared[node], usual + expected[node]
         extra += alone[node] * (1 - likeness[node])
-        score = (1 - P[3]) * surprise(seen / ONE, usual, P[0]) + P[3] * extra - P[2] * size
+        score = (1 - VARIETY) * surprise(seen / ONE, usual, shape) + VARIETY * extra - TERM_COST * size
         for link in range(heads[node], heads[node + 1]):
             voice = voices[link]
             if not taken[voice]:
@@ -91,14 +99,18 @@ def _grow(
                 for at in range(firsts[voice], firsts[voice + 1]):
                     shared[nodes[at]] += min(shares[at], level[voice]) - min(shares[at], old)
                     beside[nodes[at]] += min(shares[at], parts[link])
-        best, record = -1, score
+        best, record = -1, score * LEAST_GAIN
         for other in range(len(counts)):
             if beside[other]:
                 likeness[other] = max(likeness[other], beside[other] / (counts[node] + counts[other] - beside[other]))
                 beside[other] = 0
-            if alone[other] and likeness[other] < 1 and shared[other] >= P[4] * counts[other]:
-                union = surprise((seen + counts[other] - shared[other]) / ONE, usual + expected[other], P[0])
-                trial = (1 - P[3]) * union + P[3] * (extra + alone[other] * (1 - likeness[other])) - P[2] * (size + 1)
+            if alone[other] and likeness[other] < 1 and shared[other] >= OVERLAP * counts[other]:
+                union = surprise((seen + counts[other] - shared[other]) / ONE, usual + expected[other], shape)
+                trial = (
+                    (1 - VARIETY) * union
+                    + VARIETY * (extra + alone[other] * (1 - likeness[other]))
+                    - TERM_COST * (size + 1)
+                )
                 if trial > record:
                     best, record = other, trial
         if best < 0:
@@ -118,11 +130,11 @@ def search(
     bounds: Array,
     node_terms: Array,
     expected: Array,
+    shapes: Array,
     most: Array,
     found: Array,
     shown: Array,
     labels: Array,
-    P: Array,
 ) -> None:
     """Find up to `most[j]` clusters in each place j, which share no author.
 
@@ -142,13 +154,15 @@ def search(
         graph = _graph(here, author, starts, terms, weights, node_of, size, label)
         for node in range(size):
             node_of[node_terms[first + node]] = -1
-        taken = _clusters(graph, expected[first : first + size], found[place, : most[place]], shown[place], P)
+        taken = _clusters(
+            graph, expected[first : first + size], found[place, : most[place]], shown[place], shapes[place]
+        )
         for index in range(len(label)):
             label[index] = taken[label[index]]
 
 
 @kernel
-def _clusters(graph: Graph, expected: Array, found: Array, shown: Array, P: Array) -> Array:
+def _clusters(graph: Graph, expected: Array, found: Array, shown: Array, shape: float) -> Array:
     """Take the best cluster and its authors out of the graph, again and again. Returns each author's cluster."""
     firsts, nodes, shares, heads, voices, parts = graph
     size = len(expected)
@@ -158,17 +172,19 @@ def _clusters(graph: Graph, expected: Array, found: Array, shown: Array, P: Arra
     for node in range(size):
         for link in range(heads[node], heads[node + 1]):
             counts[node] += parts[link]
+    whole = counts.copy()
     for cluster in range(len(found)):
         for node in range(size):
-            value = surprise(counts[node] / ONE, expected[node], P[0])
-            alone[node] = merit[node] = value if value >= P[1] else 0.0
+            value = surprise(counts[node] / ONE, expected[node], shape)
+            fresh = counts[node] >= FRESH * whole[node]
+            alone[node] = merit[node] = value if value >= LEAST_SURPRISE and fresh else 0.0
             before[node] = counts[node]
         length = 0
         for _ in range(SEEDS):
             seed = _best(merit)
             if seed < 0:
                 break
-            grown, score, seen, usual = _grow(seed, graph, counts, expected, alone, taken, trial, P)
+            grown, score, seen, usual = _grow(seed, graph, counts, expected, alone, taken, trial, shape)
             if score > found[cluster, 0] and seen >= LEAST_VOICES:
                 found[cluster, 0], found[cluster, 1], found[cluster, 2] = score, seen, usual
                 core, trial, length = trial, core, grown
@@ -185,8 +201,8 @@ def _clusters(graph: Graph, expected: Array, found: Array, shown: Array, P: Arra
         # The scored terms describe a cluster, and then others that are mostly its authors'.
         for node in range(size):
             inside = (before[node] - counts[node]) / ONE
-            telling = alone[node] > 0 and inside > 1 and 2 * counts[node] <= before[node]
-            merit[node] = surprise(inside, expected[node], P[0]) if telling else 0.0
+            telling = alone[node] > 0 and inside > 1 + found[cluster, 1] / 30 and 2 * counts[node] <= before[node]
+            merit[node] = surprise(inside, expected[node], shape) if telling else 0.0
         for node in core[:length]:
             merit[node] = 2 * alone[node]
         for at in range(MOST_TERMS):

@@ -106,9 +106,10 @@ def _numbered(labels: pl.Series) -> tuple[Array, Array]:
 def _roles(tokens: Tokens) -> Array:
     """Mentions name people, and numbers are mostly dates and prices: neither says what an event is."""
     words = tokens.vocabulary
-    empty = words.is_in(_STOPWORDS) | words.str.contains(r"^([0-9]+|[a-z])$")
-    roles = np.where(tokens.kinds == LINK, kernels.ATTACHED, kernels.PROSE).astype(np.uint8)
-    roles[empty.to_numpy() | (tokens.kinds == MENTION)] = kernels.IGNORED
+    roles = np.full(len(words), kernels.PROSE, np.uint8)
+    roles[words.is_in(_STOPWORDS).to_numpy()] = kernels.FILLER
+    roles[words.str.contains(r"^([0-9]+|[a-z])$").to_numpy() | (tokens.kinds == MENTION)] = kernels.IGNORED
+    roles[tokens.kinds == LINK] = kernels.ATTACHED
     return roles
 
 
@@ -133,16 +134,19 @@ def _echoes(links: pl.DataFrame) -> tuple[Array, Array]:
 def _weighted_terms(tokens: Tokens, order: Array, voices: Array, links: pl.DataFrame) -> tuple[Array, Array, Array]:
     room = int(np.minimum(np.diff(tokens.offsets), kernels.LONGEST).sum()) + 1
     starts, prose, terms = np.zeros(len(order) + 1, np.int64), np.zeros(len(order), np.int32), np.empty(room, np.int32)
-    kernels.read_terms(order, tokens.offsets, tokens.terms, _roles(tokens), starts, prose, terms)
+    digests = np.zeros(len(order), np.uint64)
+    kernels.read_terms(
+        order, tokens.offsets, tokens.terms, _roles(tokens), tokens.hashes, starts, prose, terms, digests
+    )
 
     parents, echoes = _echoes(links)
     reposts = links["repost_of"].is_not_null().to_numpy()
     prose[reposts] = 0  # a repost is no copy, and leaves the original its voice
-    bits = int(1.5 * np.maximum(prose - kernels.SHORTEST_COPY + 1, 0).sum() + 1).bit_length()
+    bits = int(1.5 * np.maximum(prose - kernels.RUN + 1, 1).sum() + 1).bit_length()
     slots, parts = 1 << min(bits, _LARGEST_TABLE), 1 << max(bits - _LARGEST_TABLE, 0)
     shares = np.ones(starts[-1], np.uint16)
     table = np.empty(slots, np.uint64), np.empty(slots, np.uint16)
-    kernels.count_copies(starts, prose, terms, tokens.hashes, parts, *table, shares)
+    kernels.count_copies(starts, prose, digests, terms, tokens.hashes, parts, *table, shares)
     kernels.share_copies(starts, prose, np.where(reposts, echoes, ONE), shares)
 
     room = starts[-1] + kernels.FULL_VOICE * np.count_nonzero(parents >= 0)

@@ -14,30 +14,45 @@ from groundswell.jit import kernel
 Array = NDArray[Any]
 
 ONE = 1 << 12
-IGNORED, PROSE, ATTACHED = range(3)  # roles of a term
+IGNORED, FILLER, PROSE, ATTACHED = range(4)  # roles of a term
+MIX = np.uint64(0x9E3779B97F4A7C15)
 LONGEST = 40  # terms read from a post
 FULL_VOICE = 12  # an author with more distinct terms than this spreads their weight over them
-RUN = 4  # terms in a row that mark a copy
-SHORTEST_COPY = 3  # people write shorter posts alike by themselves
+RUN = 4  # terms in a row that mark a copy; people write shorter posts alike by themselves
 
 
 @kernel
 def read_terms(
-    order: Array, offsets: Array, tokens: Array, roles: Array, starts: Array, prose: Array, terms: Array
+    order: Array,
+    offsets: Array,
+    tokens: Array,
+    roles: Array,
+    hashes: Array,
+    starts: Array,
+    prose: Array,
+    terms: Array,
+    digests: Array,
 ) -> None:
-    """Copy the posts in `order`: the first of their prose terms, which `prose` counts, and then their links."""
+    """Copy the posts in `order`: the first of their prose terms, which `prose` counts, and then their links.
+
+    `digests` gets a hash of all the words of each post that has a run of them, fillers included.
+    """
     at = 0
     for post in range(len(order)):
         first, last = offsets[order[post]], offsets[order[post] + 1]
-        links = 0
+        links, words, digest = 0, 0, np.uint64(0)
         for token in range(first, last):
             role = roles[tokens[token]]
             terms[at] = tokens[token]
             at += role == PROSE
             links += role == ATTACHED
+            if FILLER <= role <= PROSE:
+                words, digest = words + 1, digest * MIX + hashes[tokens[token]]
             if at - starts[post] + links == LONGEST:
                 break
         prose[post] = at - starts[post]
+        if words >= RUN:
+            digests[post] = digest
         while links:
             if roles[tokens[first]] == ATTACHED:
                 terms[at] = tokens[first]
@@ -48,10 +63,19 @@ def read_terms(
 
 @kernel
 def count_copies(
-    starts: Array, prose: Array, terms: Array, hashes: Array, parts: int, keys: Array, counts: Array, copies: Array
+    starts: Array,
+    prose: Array,
+    digests: Array,
+    terms: Array,
+    hashes: Array,
+    parts: int,
+    keys: Array,
+    counts: Array,
+    copies: Array,
 ) -> None:
     """Raise each use's `copies` to the number of times that a run of terms around it was written.
 
+    A post with too few terms for a run is a copy only of one with the very same words.
     `keys` and `counts` are a hash table, which is filled once for each of `parts` (a power of two) of the runs.
     """
     mask = len(keys) - 1
@@ -61,12 +85,12 @@ def count_copies(
             counts[:] = 0
         for post in range(len(prose)):
             width = min(RUN, prose[post])
-            if width < SHORTEST_COPY:
+            if not width or not digests[post]:
                 continue
             for first in range(starts[post], starts[post] + prose[post] - width + 1):
-                key = np.uint64(0)
+                key = digests[post] if width < RUN else np.uint64(0)
                 for at in range(first, first + width):
-                    key = key * np.uint64(0x9E3779B97F4A7C15) + hashes[terms[at]]
+                    key = key * MIX + hashes[terms[at]]
                 if np.int64(key >> np.uint64(48)) & (parts - 1) != step // 2:
                     continue
                 slot = np.int64(key >> np.uint64(16)) & mask
