@@ -160,7 +160,7 @@ def _text(found: _Found, timezone: str, topics: dict[str, dict[str, object]]) ->
 
 _TOPIC_KEYS = {
     "seeds": 'seeds = ["flood", "flooding"]  # the query that each day\'s keywords grow from',
-    "events": 'events = "events.csv"  # location,date of what happened; without it the topic is watched but not forecast',
+    "events": 'events = "events.csv"  # location,date of what happened; without it the topic is only watched',
 }
 _TEMPLATE = """\
 # Paths are relative to this folder. docs/settings.md in groundswell's source lists every key.

@@ -30,7 +30,7 @@ def count_volumes(period: PeriodPosts) -> pl.DataFrame:
     return conform(counts.with_columns(period=period.period), VOLUMES)
 
 
-def count_topic(period: PeriodPosts, query: Query) -> TopicCounts:
+def count_topic(period: PeriodPosts, query: Query, unmuted: NDArray[np.bool_] | None = None) -> TopicCounts:
     """Posts in each location with each static keyword, and with any of the top k dynamic ones."""
     size, locations = len(period.tokens), period.posts["location"]
     counted = ~_phrases(query.exclude).any_in(period.tokens)
@@ -50,12 +50,19 @@ def count_topic(period: PeriodPosts, query: Query) -> TopicCounts:
         )
         parts["keywords"] = expansion.keywords.rename({"rank": "k", "term": "keyword", "weight": "count"})
         selected |= expansion.held >= _LEAST_DYNAMIC
-    voices = pl.DataFrame({"location": locations, "author": period.authors()}).filter(selected).drop_nulls()
-    parts["authors"] = voices.group_by("location").agg(count=pl.col("author").n_unique())
+    parts["authors"] = _voices(period, selected if unmuted is None else selected & unmuted)
     tables = (
         conform(t.with_columns(period=period.period, part=pl.lit(name)), TOPIC_TABLE) for name, t in parts.items()
     )
     return TopicCounts(stack(tables, TOPIC_TABLE).sort("part", "country", "location", "k", "keyword"), selected)
+
+
+def _voices(period: PeriodPosts, chosen: NDArray[np.bool_]) -> pl.DataFrame:
+    """The authors of these posts in each location, where neither many posts nor many copies make more than one."""
+    posts = period.posts.select("location", "text", author=period.authors()).filter(chosen).drop_nulls("location")
+    wording = pl.col("text").str.slice(0, 120).str.replace_all(r"https?://\S+|[#@]\w+|[^\p{L}]", "").str.to_lowercase()
+    voices = posts.with_columns(wording).group_by("location").agg(pl.col("author", "text").n_unique())
+    return voices.select("location", count=pl.min_horizontal("author", "text"))
 
 
 def _by_location(locations: pl.Series, posts: Any, **key: Any) -> pl.DataFrame:

@@ -28,10 +28,10 @@ class PeriodPosts:
 
     def authors(self) -> NDArray[np.int64]:
         """A number for each post's author. A post without one has a number of its own."""
-        author, row = pl.col("author"), pl.int_range(pl.len())
-        return self.posts.select(pl.when(author.is_null()).then(row).otherwise(row.first().over(author)))[
-            :, 0
-        ].to_numpy()
+        author, row = pl.col("author"), pl.col("index")
+        rows = self.posts.select(author).with_row_index()
+        numbers = rows.select(pl.when(author.is_null()).then(row).otherwise(row.first().over(author)))
+        return numbers.to_series().to_numpy().astype(np.int64)
 
     @classmethod
     def prepare(cls, period: int, posts: pl.DataFrame, locator: Locator) -> "PeriodPosts":

@@ -13,9 +13,12 @@ from groundswell.schema import COVERAGE, STORED_POSTS, conform
 from groundswell.store import tombstones
 from groundswell.store.files import atomic, fingerprint, flush, unique_name
 from groundswell.store.key import load_key
+from groundswell.store.manifest import DAY, Manifest
 
 if TYPE_CHECKING:
     from groundswell.sources.batch import Batch
+
+RETIRED = 7  # days of silence
 
 
 @dataclass(frozen=True)
@@ -66,9 +69,17 @@ class Inbox:
         return self._state(source)["cursor"]
 
     def last_heard(self) -> dict[str, datetime]:
-        """When each collector last heard a post; for one that never has, when it first published."""
+        """When each collector last heard a post; for one that never has, when it first published.
+
+        One that fell silent a week before the newest posts is taken to be retired.
+        """
         states = [json.loads(path.read_bytes()) for path in sorted(self.folder.glob("*.json"))]
-        return {state["source"]: datetime.fromisoformat(state["heard"]) for state in states}
+        heard = {state["source"]: datetime.fromisoformat(state["heard"]) for state in states}
+        if not heard:
+            return heard
+        stored = max(Manifest.load(self.root / "manifest.json").days, default=0) * DAY / 1e6
+        newest = max(min(stored, time.time()), *(moment.timestamp() for moment in heard.values()))
+        return {source: moment for source, moment in heard.items() if newest - moment.timestamp() < RETIRED * DAY / 1e6}
 
     def waiting(self) -> list[Path]:
         return sorted(self.folder.glob("*.parquet"))

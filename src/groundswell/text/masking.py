@@ -25,6 +25,6 @@ def mask_mentions(texts: pl.Series) -> pl.Series:
 
 def for_display(texts: pl.Series, length: int = 400) -> pl.Series:
     """Short texts without mentions, mail addresses, or the paths of links, which often name an account."""
-    masked = mask_mentions(texts.str.replace_all(_LINK, "$1").str.replace_all(_ADDRESS, "[address]"))
+    masked = mask_mentions(texts.str.replace_all(_LINK, "$1")).str.replace_all(_ADDRESS, "[address]")
     masked = masked.str.replace_all(r"\s+", " ").str.strip_chars()
     return masked.zip_with(masked.str.len_chars() <= length, masked.str.slice(0, length - 1) + "…")

@@ -8,12 +8,12 @@ from groundswell.clock import Clock
 from groundswell.results import HEARD
 from groundswell.schema import COVERAGE, TIME, conform
 from groundswell.store import Store
+from groundswell.store.inbox import RETIRED
 from groundswell.store.manifest import QUARTER, QUARTERS
 from groundswell.workflow.timeline import Timeline
 
 _PROFILE_DAYS = 14  # the past days that say how many posts to expect at each time of day
 _SILENT_POSTS, _SILENT_QUARTERS = 40, 4  # a silence is a gap if it lasts this long and should have held this many posts
-_RETIRED = 7 * QUARTERS  # a collector that has been silent for this long is no longer expected
 
 Array = NDArray[np.float64]
 
@@ -105,7 +105,7 @@ def _listening(spans: pl.DataFrame, quarters: NDArray[np.int64]) -> tuple[Array,
         rate = np.cumsum(count) / np.maximum(np.cumsum(time), 1e-9)
         last_heard = np.maximum.accumulate(np.where(time > 0, quarters, -np.inf))
         covered += rate * time
-        due += rate * (quarters - last_heard < _RETIRED)
+        due += rate * (quarters - last_heard < RETIRED * QUARTERS)
         posts += count
     return covered / np.maximum(due, 1e-9), posts
 

@@ -1,5 +1,6 @@
 """The steps of a run, in order: count, scan, raise alerts, forecast. Each reuses what has not changed."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from math import ceil
 
@@ -10,9 +11,10 @@ from groundswell.detect.protocol import Detector
 from groundswell.job import Job
 from groundswell.results import HEARD, OUTCOMES, SCORES, TOPIC_KEYWORDS, TOPICS, Results
 from groundswell.schema import CANDIDATES, FORECASTS, stack
+from groundswell.sources import InputFile
 from groundswell.workflow import coverage, examples, marks, retention
 from groundswell.workflow.ingest import inputs_table
-from groundswell.workflow.inputs import Inputs, check_watch, locator_of, read_inputs
+from groundswell.workflow.inputs import Inputs, check_places, locator_of, read_inputs
 from groundswell.workflow.scanning import Scans, history, make_detector, scan_posts, scan_topic
 from groundswell.workflow.survey import Survey
 
@@ -22,10 +24,10 @@ def own_detector(job: Job) -> Detector:
     return make_detector(detect.method, job.clock, detect.alerts_per_day)
 
 
-def checked_inputs(job: Job) -> Inputs:
+def checked_inputs(job: Job, coming: Sequence[InputFile]) -> Inputs:
     """Read all that the user provides besides posts, and raise what is wrong with it before anything is stored."""
-    inputs, locator, notes = read_inputs(job), locator_of(job), list(job.notes)
-    check_watch(job, locator)
+    inputs, locator, notes = read_inputs(job), locator_of(job, coming), list(job.notes)
+    check_places(job, locator)
     if job.settings.privacy.retention_days or job.store.manifest.expired_with:
         retention.check(job, inputs.queries, own_detector(job))
     for name, topic in job.settings.topics.items():
@@ -136,7 +138,7 @@ def _note_data(survey: Survey) -> None:
         job.note(warning, "trouble")
     if not manifest.days and (job.settings.posts.files or not job.settings.topics):
         job.note("There are no posts yet. Name their files under [posts], or start `groundswell collect`.", "trouble")
-    if job.settings.posts.filtered or coverage.filtered_sources(job.store):
+    if survey.filtered:
         job.note(
             "These posts were collected by keyword. They cannot show an event that is told in other words,"
             " or a topic's share of all that people post."

@@ -1,14 +1,18 @@
 """The files that the settings name besides posts. They are read first, so that a mistake in one changes nothing."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import polars as pl
 
-from groundswell.errors import InputError
+from groundswell.errors import InputError, suggestion
 from groundswell.events import Events, load_events, read_counts, read_neighbours
 from groundswell.features.topic_text import Query
 from groundswell.job import Job
 from groundswell.places import Locator
+from groundswell.places.gazetteer import gazetteer
+from groundswell.sources import InputFile
 
 
 @dataclass(frozen=True)
@@ -22,10 +26,13 @@ class Inputs:
 def read_inputs(job: Job) -> Inputs:
     settings, options = job.settings, job.table_options
     neighbours, known = settings.places.neighbours, settings.backtest.events
+    warn = partial(job.note, kind="trouble")
     return Inputs(
         queries=queries(job),
-        counts={name: read_counts(job.path(t.counts), options) for name, t in settings.topics.items() if t.counts},
-        neighbours=read_neighbours(job.path(neighbours), options) if neighbours else None,
+        counts={
+            name: read_counts(job.path(t.counts), options, warn=warn) for name, t in settings.topics.items() if t.counts
+        },
+        neighbours=read_neighbours(job.path(neighbours), options, warn=warn) if neighbours else None,
         known_events=load_events(job.path(known), options) if known else None,
     )
 
@@ -41,28 +48,33 @@ def stamps(job: Job) -> list[object]:
     return [path.exists() and (path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
 
 
-def locator_of(job: Job) -> Locator:
-    """Locations are as given if most posts carry one, or without posts unless the events are all a publisher's."""
-    places, manifest = job.settings.places, job.store.manifest
-    level = places.level
-    if level is None and manifest.posts:
-        level = "as-given" if 2 * sum(day.labelled for day in manifest.days.values()) >= manifest.posts else "state"
-    elif level is None:
-        topics = job.settings.topics.values()
-        published = (
-            not t.counts and (not t.events or load_events(job.path(t.events), job.table_options).publisher)
-            for t in topics
-        )
-        level = "state" if all(published) else "as-given"
+def locator_of(job: Job, coming: Sequence[InputFile] = ()) -> Locator:
+    """`coming` are the files about to be read, which settle the default level while the store is empty."""
+    places = job.settings.places
+    level = places.level or ("as-given" if _has_labels(job, coming) else "state")
     return Locator(level, tuple(places.countries), places.communities)
 
 
-def check_watch(job: Job, locator: Locator) -> None:
-    """Refuse a watched place that the gazetteer does not know. Labels that are taken as given may be anything."""
+def _has_labels(job: Job, coming: Sequence[InputFile]) -> bool:
+    """Whether most posts carry a location; or without posts, whether a topic has counts or a table of its own."""
+    manifest, options = job.store.manifest, job.table_options
+    if manifest.posts:
+        return 2 * sum(day.labelled for day in manifest.days.values()) >= manifest.posts
+    if coming:
+        from groundswell.sources import describe
+
+        return describe(max(coming, key=lambda file: file.size), options, job.settings.posts.columns).has_location
+    topics = job.settings.topics.values()
+    return any(t.counts or (t.events and not load_events(job.path(t.events), options).publisher) for t in topics)
+
+
+def check_places(job: Job, locator: Locator) -> None:
+    """Refuse a place that the gazetteer does not know. Labels that are taken as given may be anything."""
+    locator.check()
     if locator.level == "as-given":
         return
+    locators = [replace(locator, level=level) for level in ("city", "state", "country")]
     for name in job.settings.places.watch:
-        if all(
-            Locator(level, locator.countries).match([name], [])[0] is None for level in ("city", "state", "country")
-        ):
-            raise InputError(f"places.watch: {name!r} is no place that the gazetteer knows. Check its spelling.")
+        if all(locator.match([name], [])[0] is None for locator in locators):
+            known = gazetteer().places.filter(pl.col("population") >= 100_000)["label"].drop_nulls()
+            raise InputError(f"places.watch: {name!r} is no place that the gazetteer knows.{suggestion(name, known)}")

@@ -63,7 +63,7 @@ def plan(timeline: Timeline, recipe: Recipe) -> dict[int, Entries]:
     """The entries of every period that has posts, whether they exist yet or not."""
     cache, unit = timeline.store.cache, timeline.clock.unit
     placing = fingerprint(timeline.clock, recipe.locator, code_version("text", "places", "features"))
-    topics = {name: fingerprint(placing, query) for name, query in recipe.queries.items()}
+    topics = {name: fingerprint(placing, query, recipe.mute) for name, query in recipe.queries.items()}
     summaries = {name: summary_fingerprint(recipe, name) for name in recipe.detectors}
     planned = {}
     for period in timeline.live:
@@ -114,14 +114,14 @@ def _write_entries(posts: "PeriodPosts", root: Path, recipe: Recipe, entries: En
     from groundswell.features.counts import count_topic, count_volumes
     from groundswell.features.muting import unmuted
 
-    topics = {name: count_topic(posts, query) for name, query in recipe.queries.items()}
+    kept = unmuted(posts, recipe.mute, load_key(root)) if recipe.mute else None
+    topics = {name: count_topic(posts, query, kept) for name, query in recipe.queries.items()}
     tables = {entries.volumes: count_volumes(posts), **{entries.topics[name]: topics[name].table for name in topics}}
     for path, table in tables.items():
         with atomic(path) as temporary:
             table.write_parquet(temporary, statistics=False)
     selected = {name: topic.selected for name, topic in topics.items()}
-    if recipe.mute and recipe.detectors:
-        kept = unmuted(posts, recipe.mute, load_key(root))
+    if kept is not None:
         posts, selected = posts.where(kept), {name: chosen[kept] for name, chosen in selected.items()}
     for name, path in entries.summaries.items():
         if not path.exists():

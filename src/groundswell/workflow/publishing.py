@@ -33,7 +33,7 @@ def publish(job: Job, pending: Pending | None = None, backtest: bool = False) ->
 
     if backtest:
         replay.check(job)
-    inputs = findings.checked_inputs(job)
+    inputs = findings.checked_inputs(job, pending.files if pending else [])
     if pending:
         ingest(job, pending)
     for source, heard in quiet_collectors(job).items():

@@ -57,5 +57,5 @@ def _score_detectors(survey: Survey, records: pl.DataFrame) -> pl.DataFrame:
             f"{given.events} has events in {len(lost)} places without posts, such as {lost[0]}; they are left out."
         )
     events = events.filter(pl.col("location").is_in(locations)).drop("name")
-    candidates = {name: scan.candidates for name, scan in scans.items()}
+    candidates = {name: scan.candidates.filter(pl.col("topic").is_null()) for name, scan in scans.items()}
     return score_detectors(candidates, scanned, events, locations, clock, survey.neighbours)

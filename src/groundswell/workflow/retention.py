@@ -20,7 +20,7 @@ from groundswell.workflow.scanning import SCANNED, Scans, history
 from groundswell.workflow.survey import Survey, expired_name
 from groundswell.workflow.timeline import micros, moment
 
-_SPARE_DAYS = 7  # beyond the detector's warm-up, so that a gap does not stop it
+_SPARE_DAYS = 7  # beyond the detector's warm-up, so that a gap does not stop it and late posts still count
 
 
 def _counted_with(job: Job, queries: dict[str, Query]) -> dict[str, str]:
@@ -75,7 +75,9 @@ def expire(survey: Survey, detector: Detector, scans: Scans) -> bool:
     for (name, clock), table in survey.tables.items():
         store.keep(expired_name(f"topic/{name}", clock.unit), table.filter(pl.col("period") < clock.period(cutoff)))
     left = history([p for p in timeline.live if p >= first], coverage.restarts(store, job.clock), detector.window)
-    _freeze(job, replace(scans, periods=[p for p in scans.periods if left.get(p, 0) < detector.warm_up]), first)
+    settled = min(first + detector.window, job.clock.period(newest - timedelta(_SPARE_DAYS)))
+    final = [period for period in scans.periods if period < settled or left.get(period, 0) < detector.warm_up]
+    _freeze(job, replace(scans, periods=final), first)
     store.manifest.expired_with = _counted_with(job, survey.inputs.queries)
     store.manifest.expired_before = micros(cutoff)
     merge(store, {}, tombstones.TOMBSTONES.to_frame(), job.map)
@@ -84,7 +86,7 @@ def expire(survey: Survey, detector: Detector, scans: Scans) -> bool:
 
 
 def _freeze(job: Job, scans: Scans, first_live: int) -> None:
-    """Keep the scans that cannot be made again."""
+    """Keep the scans that could not be made again, since posts in their window have expired."""
     frozen = scans.candidates.filter(pl.col("period").is_in(scans.periods))
     examples = pl.when(pl.col("period") >= first_live).then("examples").otherwise(pl.col("examples").list.head(0))
     job.store.keep(expired_name("candidates", "posts"), frozen.with_columns(examples))

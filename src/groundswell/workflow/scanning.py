@@ -42,7 +42,7 @@ def make_detector(name: str, clock: Clock, alerts_per_day: float, watch: Sequenc
     if name == "nphgs":
         from groundswell.detect.nphgs import NphgsDetector
 
-        return NphgsDetector(clock, tuple(watch))
+        return NphgsDetector(clock, tuple(watch), candidates_per_day=max(16, ceil(4 * alerts_per_day)))
     from groundswell.detect.baselines import BurstDetector, EarsDetector
 
     return {"ears": EarsDetector, "burst": BurstDetector}[name](clock, tuple(watch))
@@ -115,7 +115,7 @@ def scan_topic(survey: Survey, topic: str, watch: Sequence[str]) -> Scans:
     restarts: list[int] = []
     if topic in survey.inputs.queries:
         counts = part_of(survey.tables[topic, clock], "authors", COUNTS).with_columns(keyword=pl.lit(topic))
-        totals, heard = survey.totals(clock), survey.counted(topic, clock)
+        totals, heard = None if survey.filtered else survey.totals(clock), survey.counted(topic, clock)
         restarts = coverage.restarts(job.store, clock)
     elif text := survey.text(topic, clock):
         counts, totals, heard = text.counts, None, text.heard

@@ -73,7 +73,7 @@ class Survey:
             counts=part_of(table, "static", COUNTS),
             heard=self.counted(topic, clock).filter(comparable),
             dynamic=part_of(table, "dynamic", DYNAMIC_COUNTS) if self.inputs.queries[topic].seeds else None,
-            volumes=self.totals(clock).filter(comparable),
+            volumes=None if self.filtered else self.totals(clock).filter(comparable),
         )
 
     def totals(self, clock: Clock) -> pl.DataFrame:
@@ -97,6 +97,11 @@ class Survey:
                 self.job.note(f"Counts in unknown places are left out: {', '.join(unknown[:10])}.", "trouble", topic)
             placed[topic] = counts.with_columns(pl.col("location").replace_strict(names, labels)).drop_nulls("location")
         return placed
+
+    @cached_property
+    def filtered(self) -> bool:
+        """Whether the posts were collected by keyword, so that their number says little about how much is posted."""
+        return self.job.settings.posts.filtered or bool(coverage.filtered_sources(self.job.store))
 
     @cached_property
     def locations(self) -> list[str]:

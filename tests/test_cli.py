@@ -1,0 +1,83 @@
+import json
+import subprocess
+import sys
+import tomllib
+
+import pytest
+from support import cli, configure, day, snapshot, stream, workspace
+
+import groundswell as gs
+from groundswell.scaffold import write_settings
+from groundswell.sources.batch import Batch
+from groundswell.store import Inbox
+
+
+def test_help_imports_nothing_heavy():
+    script = "import sys, groundswell.cli.commands; print({'polars', 'numpy', 'pydantic', 'rich'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_version(tmp_path):
+    assert cli(tmp_path, "--version").stdout.split() == ["groundswell", gs.__version__]
+
+
+def test_from_files_to_a_report(tmp_path):
+    stream().write_csv(tmp_path / "my posts.csv")
+    (tmp_path / "flu.csv").write_text("location,date\n" + "".join(f"Elm,{day(n).date()}\n" for n in range(0, 40, 3)))
+    assert "Topic flu" in cli(tmp_path, "init", "my posts.csv", "flu.csv", check=True).stdout
+    assert "6,425 posts" in cli(tmp_path, "ingest", check=True).stdout
+    done = cli(tmp_path, "run", check=True)
+    assert done.stderr == ""
+    assert done.stdout.strip().endswith(str(tmp_path / "out/report.html"))
+    assert json.loads(cli(tmp_path, "status", "--json", check=True).stdout)["posts"] == 6425
+    assert cli(tmp_path, "forget", "--author", "w30-1", input="n\n").returncode == 1
+    assert "Removed 1 " in cli(tmp_path, "forget", "--author", "w30-1", input="y\n", check=True).stdout
+
+
+@pytest.mark.parametrize(
+    ("settings", "said"),
+    [
+        ("[topics.flu]\nevents = 'missing.csv'", "missing.csv"),
+        ("[topics.flu]\nkeywords = 'missing.txt'", "missing.txt"),
+        ("[places]\nlevel = 'state'\nwatch = ['Ohioo']", "Ohioo"),
+        ("[places]\nlevel = 'state'\ncountries = ['XQ']", "XQ"),
+        ("period = 'month'", "period"),
+    ],
+)
+def test_wrong_input_gives_one_message_and_changes_nothing(tmp_path, settings, said):
+    workspace(tmp_path, stream(days=2, events=())).run()
+    stream(days=2, seed=1, events=()).write_csv(tmp_path / "in/more.csv")
+    configure(tmp_path, settings)
+    before, done = snapshot(tmp_path), cli(tmp_path, "run")
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert said in done.stderr
+    assert snapshot(tmp_path) == before
+
+
+def test_status_check_fails_when_a_collector_is_quiet(tmp_path):
+    workspace(tmp_path)
+    Inbox(tmp_path / "store").publish("bluesky", Batch(), None, None, heard=1)
+    assert cli(tmp_path, "status", "--check").returncode == 0
+    configure(tmp_path, "[collect]\nquiet_minutes = 0.0001")
+    done = cli(tmp_path, "status", "--check")
+    assert (done.returncode, done.stderr) == (1, "groundswell: gone quiet: bluesky\n")
+
+
+def test_an_empty_workspace_runs(tmp_path):
+    write_settings(tmp_path, [], ["protest"], ["es", "pt"], "America/Bogota")
+    space = gs.Workspace(tmp_path)
+    assert space.run().is_empty()
+    assert space.status()["posts"] == 0
+    with pytest.raises(gs.InputError, match="exists already"):
+        write_settings(tmp_path, [], [], [], "UTC")
+
+
+def test_init_globs_a_series_of_files_and_hears_their_language(tmp_path):
+    (tmp_path / "raw").mkdir()
+    names = [f"raw/{number}.csv" for number in range(3)]
+    for name in names:
+        (tmp_path / name).write_text("time,text\n2024-01-01,não sei se você vai hoje com ela\n", encoding="utf-8")
+    write_settings(tmp_path, names, ["flu"], [], "UTC")
+    settings = tomllib.loads((tmp_path / "groundswell.toml").read_text(encoding="utf-8"))
+    assert settings["posts"]["files"] == ["raw/*.csv"]
+    assert "dor de garganta" in settings["topics"]["flu"]["keywords"]
