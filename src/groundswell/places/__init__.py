@@ -12,10 +12,9 @@ from groundswell.places.locator import PLACED, Locator
 from groundswell.places.mentions import places_in_profiles, places_named
 from groundswell.text import tokenise
 
-__all__ = ["CREDIT", "PLACED", "VERSION", "Locator", "geocode"]
+__all__ = ["PLACED", "VERSION", "Locator", "geocode"]
 
 VERSION = 1  # raised whenever a post may be placed differently, so that what was derived from it is made again
-CREDIT = "Place names and coordinates from GeoNames (geonames.org), licensed under CC BY 4.0."
 
 
 def geocode(

@@ -4,7 +4,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from groundswell.text import AFTER_PUNCTUATION, ALL_CAPS, CAPITAL, OPENS_SENTENCE, STOPWORDS, Tokens
+from groundswell.places.cache import once
+from groundswell.places.gazetteer import positions
+from groundswell.text import AFTER_PUNCTUATION, ALL_CAPS, CAPITAL, OPENS_SENTENCE, STOPWORDS, Tokens, tokenise
 
 _BEFORE_PLACE = """
 in near from around across outside downtown visiting north south east west northern southern eastern western central
@@ -20,14 +22,21 @@ fire officials sheriff
 _BEFORE_STREET = "rua avenida av calle avda rue via praca plaza hotel"
 _AFTER_STREET = "street st ave avenue road rd blvd boulevard drive dr lane ln hwy square post times style"
 
-_CUES = (_BEFORE_PLACE, _BEFORE_PERSON, _AFTER_PLACE, _BEFORE_STREET, _AFTER_STREET, " ".join(STOPWORDS))
-_PLACE_FOLLOWS, _PERSON_FOLLOWS, _PLACE_PRECEDES, _STREET_FOLLOWS, _STREET_PRECEDES, _FUNCTION_WORD = (
+_ALSO_NOUNS = "turkey china guinea jersey buffalo phoenix boulder"  # too rare for their frequency to give them away
+
+_CUES = (_BEFORE_PLACE, _BEFORE_PERSON, _AFTER_PLACE, _BEFORE_STREET, _AFTER_STREET, _ALSO_NOUNS, " ".join(STOPWORDS))
+_PLACE_FOLLOWS, _PERSON_FOLLOWS, _PLACE_PRECEDES, _STREET_FOLLOWS, _STREET_PRECEDES, _NOUN, _FUNCTION_WORD = (
     1 << bit for bit in range(len(_CUES))
 )
-_BITS = {
-    word: sum(1 << bit for bit, words in enumerate(map(str.split, _CUES)) if word in words)
-    for word in " ".join(_CUES).split()
-}
+
+
+@once
+def _cue_table() -> tuple[NDArray[np.uint64], NDArray[np.uint8]]:
+    """The sorted hashes of the cue words, and a bit for each list that holds them. The last item is for other words."""
+    tokens = tokenise(pl.Series(_CUES))
+    bits, order = np.zeros(len(tokens.hashes), np.uint8), np.argsort(tokens.hashes)
+    np.bitwise_or.at(bits, tokens.terms, (1 << tokens.rows).astype(np.uint8))
+    return tokens.hashes[order], np.append(bits[order], np.uint8(0))
 
 
 class Surroundings:
@@ -40,19 +49,21 @@ class Surroundings:
         self.ends_clause = (last + 1 == tokens.offsets[texts + 1]) | (self._flags_after & AFTER_PUNCTUATION > 0)
         self.capital = (self.flags & tokens.flags[last] & CAPITAL) > 0
         self.all_caps = (self.flags & ALL_CAPS > 0) | (self.capital & (last > first))  # "LA", "L.A."
-        bits = tokens.vocabulary.replace_strict(_BITS, default=0, return_dtype=pl.UInt8).to_numpy()
+        hashes, table = _cue_table()
+        bits = table[positions(hashes, tokens.hashes)]
+        self._noun, self._phrase = (bits[tokens.terms[first]] & _NOUN > 0) & (last == first), last > first
         self._before = bits[tokens.terms[first - 1]] * ~self.opens_clause
         self._after = bits[tokens.terms[following]] * ~self.ends_clause
 
     @property
-    def shouted(self) -> NDArray[np.bool_]:
-        """Whether a word beside the mention is in capitals too."""
+    def stands_out(self) -> NDArray[np.bool_]:
+        """Whether the mention is in capitals, and the words beside it are not."""
         before, after = self._flags_before & ALL_CAPS > 0, self._flags_after & ALL_CAPS > 0
-        return (before & ~self.opens_clause) | (after & ~self.ends_clause)
+        return self.all_caps & ~(before & ~self.opens_clause) & ~(after & ~self.ends_clause)
 
     @property
     def names_street(self) -> NDArray[np.bool_]:
-        """ "Michigan Avenue" and "Rua Bahia" are elsewhere."""
+        """Whether the name is that of a street or the like, which is elsewhere: Michigan Avenue, Rua Bahia."""
         return (self._before & _STREET_FOLLOWS > 0) | (self._after & _STREET_PRECEDES > 0)
 
     def doubt(self) -> NDArray[np.float64]:
@@ -61,7 +72,8 @@ class Surroundings:
         name_before = (self._flags_before & (CAPITAL | OPENS_SENTENCE) == CAPITAL) & ~self.opens_clause
         name_after = (self._flags_after & CAPITAL > 0) & ~self.ends_clause
         return (
-            0.7 * ~self.capital
+            (0.7 + self._noun) * ~self.capital
+            - 0.3 * (inside & self._phrase)
             - 0.4 * (inside & ~name_before & ~name_after)
             + 0.6 * (name_before & (self._before & (_PLACE_FOLLOWS | _FUNCTION_WORD) == 0))
             + 0.3 * (name_after & (self._after & (_PLACE_PRECEDES | _FUNCTION_WORD) == 0))

@@ -53,7 +53,7 @@ class Gazetteer:
 
     def column(self, name: str, ids: Ids) -> pl.Series:
         """A column of `places` for each id; null for -1."""
-        return self.places[name].gather(pl.Series(ids).set(pl.Series(ids < 0), None))
+        return self.places[name].gather(pl.Series(ids).cast(pl.UInt32, strict=False))
 
     def names(self, ids: Ids) -> pl.DataFrame:
         """The `country` (its code), `state` and `city` that hold each place."""
@@ -82,7 +82,7 @@ class Gazetteer:
 
     def holds(self, areas: Ids, ids: Ids) -> NDArray[np.bool_]:
         """Whether each place lies in the area beside it, or is that area."""
-        return (areas >= 0) & ((self.areas[ids] == areas[..., None]).any(axis=-1) | (areas == ids))
+        return (areas >= 0) & ((self.areas[ids, self.kind[areas]] == areas) | (areas == ids))
 
     def mask(self, countries: Iterable[int]) -> NDArray[np.bool_]:
         """For each country, whether it is one of those given. All are if none is. The last item, for -1, is false."""
@@ -94,7 +94,8 @@ class Gazetteer:
 
 def positions(sorted_keys: NDArray[np.uint64], keys: NDArray[np.uint64]) -> NDArray[np.int32]:
     """Where each key is among the sorted ones, or -1."""
-    at = np.minimum(np.searchsorted(sorted_keys, keys), len(sorted_keys) - 1).astype(np.int32)
+    order, at = np.argsort(keys), np.empty(len(keys), np.int32)  # searching in order is several times faster
+    at[order] = np.minimum(np.searchsorted(sorted_keys, keys[order]), len(sorted_keys) - 1)
     return np.where(sorted_keys[at] == keys, at, np.int32(-1))
 
 

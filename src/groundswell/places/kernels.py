@@ -6,9 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from groundswell.jit import kernel
+from groundswell.places.lookup import STEP
+from groundswell.text import AFTER_COMMA, AFTER_PUNCTUATION, ALL_CAPS, CAPITAL
 
 Array = NDArray[Any]
 
+# Roles of a term: it is a name; it is one only within an address, being too common a word ("Hope, AR"); it begins a
+# longer name; it may be an abbreviation, so that a name goes on past its full stop ("St. Louis").
+NAMES, MAY_NAME, BEGINS, SHORT = 1, 2, 4, 8
+_ADDRESS = AFTER_COMMA | ALL_CAPS
+SIEVE_BITS = 23
 _SAMPLE = 24  # words that settle a text's language
 _NEARBY = 8  # mentions on either side that serve as context
 _PAIR, _SAME_STATE, _SAME_COUNTRY = 1000.0, 30.0, 4.0  # what each kind of context multiplies a reading's weight by
@@ -39,38 +46,43 @@ def find_mentions(
     terms: Array,
     flags: Array,
     hashes: Array,
+    roles: Array,
     term_nodes: Array,
-    opens: Array,
     keys: Array,
     slots: Array,
+    sieve: Array,
     longer: Array,
     starts: Array,
-    step: np.uint64,
-    breaks: Array,
-    marked: int,
     found: Array,
 ) -> int:
-    """Write the text, first token, last token and node of each longest name, as far as there is room. Returns how many.
+    """Write the text, first token, last token and node of each longest name, as far as there is room.
 
-    A name stops at the flags that `breaks` has for the term before. A term for which `opens` is false is a name by
-    itself only with a flag of `marked`.
+    Returns how many there are. `hashes`, `roles` and `term_nodes` have an item per term.
     """
     count, mask = 0, len(slots) - 1
     for text in range(len(offsets) - 1):
-        first = offsets[text]
-        while first < offsets[text + 1]:
-            node, at, last, best = term_nodes[terms[first]], first, first, -1
-            while node >= 0:
-                if starts[node + 1] > starts[node] and (at > first or opens[terms[at]] or flags[at] & marked):
-                    last, best = at, node
-                at += 1
-                if not longer[node] or at == offsets[text + 1] or flags[at] & breaks[terms[at - 1]]:
+        first, end = offsets[text], offsets[text + 1]
+        while first < end:
+            role, at, last, best = roles[terms[first]], first + 1, first, -1
+            if role & NAMES or (
+                role & MAY_NAME and flags[first] & CAPITAL and (flags[first] | flags[min(at, end - 1)]) & _ADDRESS
+            ):
+                best = term_nodes[terms[first]]
+            key, goes_on = hashes[terms[first]], role & BEGINS > 0
+            while goes_on and at < end:
+                if flags[at] & (AFTER_COMMA if roles[terms[at - 1]] & SHORT else AFTER_PUNCTUATION):
                     break
-                key = keys[node] * step + hashes[terms[at]]
+                key = key * STEP + hashes[terms[at]]
+                bit = np.int64(key >> np.uint64(64 - SIEVE_BITS))
+                if not sieve[bit >> 3] >> (bit & 7) & 1:
+                    break
                 slot = np.int64(key >> np.uint64(1)) & mask
                 while slots[slot] >= 0 and keys[slots[slot]] != key:
                     slot = (slot + 1) & mask
                 node = slots[slot]
+                if node >= 0 and starts[node + 1] > starts[node]:
+                    last, best = at, node
+                at, goes_on = at + 1, node >= 0 and longer[node]
             if best >= 0:
                 if count < found.shape[1]:
                     found[0, count], found[1, count], found[2, count], found[3, count] = text, first, last, best
@@ -80,7 +92,9 @@ def find_mentions(
 
 
 @kernel
-def mark_pairs(seconds: Array, bounds: Array, places: Array, weights: Array, areas: Array, paired: Array) -> None:
+def mark_pairs(
+    seconds: Array, bounds: Array, places: Array, inner_fits: Array, outer_fits: Array, areas: Array, paired: Array
+) -> None:
     """Mark the readings of each mention in `seconds` that hold a reading of the mention before it, and those too.
 
     Mention m has the readings from `bounds[m]` to `bounds[m + 1]`. `areas` has the areas that hold each place.
@@ -93,9 +107,8 @@ def mark_pairs(seconds: Array, bounds: Array, places: Array, weights: Array, are
                 holds = False
                 for level in range(4):
                     holds |= areas[place, level] == area
-                if holds and place != area and weights[inner] > 0:
-                    paired[inner] |= 1
-                    paired[outer] |= 2
+                if holds and place != area and inner_fits[inner] and outer_fits[outer]:
+                    paired[inner] = paired[outer] = True
 
 
 @kernel
@@ -117,17 +130,21 @@ def weigh(
 
     `chances` gets the probability of the chosen place's country, state and own identity, and of being a place at all.
     """
-    scaled = np.empty(len(weights), np.float32)
+    scaled, nearby = np.empty(len(weights), np.float32), np.empty(2 * _NEARBY + 1, np.int64)
     for mention in range(len(texts)):
-        best, total = bounds[mention], other_senses[mention] + 1e-9
+        best, total, count = bounds[mention], other_senses[mention] + 1e-9, 0
+        for other in range(max(0, mention - _NEARBY), min(len(texts), mention + _NEARBY + 1)):
+            if texts[other] == texts[mention] and nodes[other] != nodes[mention] and context_chances[other, 0] > 0.1:
+                nearby[count] = other
+                count += 1
         for reading in range(bounds[mention], bounds[mention + 1]):
             country, state, support = areas[places[reading], 0], areas[places[reading], 1], 1.0
-            for other in range(max(0, mention - _NEARBY), min(len(texts), mention + _NEARBY + 1)):
-                if texts[other] == texts[mention] and nodes[other] != nodes[mention]:
-                    if state >= 0 and areas[context[other], 1] == state:
-                        support = max(support, 1 + _SAME_STATE * context_chances[other, 1] ** 2)
-                    if areas[context[other], 0] == country:
-                        support = max(support, 1 + _SAME_COUNTRY * context_chances[other, 0] ** 2)
+            for at in range(count):
+                other = nearby[at]
+                if state >= 0 and areas[context[other], 1] == state:
+                    support = max(support, 1 + _SAME_STATE * context_chances[other, 1] ** 2)
+                if areas[context[other], 0] == country:
+                    support = max(support, 1 + _SAME_COUNTRY * context_chances[other, 0] ** 2)
             scaled[reading] = weights[reading] * support * (_PAIR if paired[reading] else 1.0)
             total += scaled[reading]
             if scaled[reading] > scaled[best]:

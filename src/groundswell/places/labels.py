@@ -16,7 +16,8 @@ from groundswell.text import tokenise
 _RANKS = "state|province|governorate|region|department|prefecture|oblast|city|estado|provincia|departamento|municipio"
 _RANK = re.compile(rf"^(?:{_RANKS})(?: of| de| do)? | (?:{_RANKS})$", re.IGNORECASE)
 _ISO_CODE = re.compile(r"[A-Z]{2}-[A-Z0-9]{1,3}")
-_PLAUSIBLE = 1.5  # powers of ten by which a sense may trail a name's best, or the word's own frequency
+_PLAUSIBLE = 1.5  # powers of ten by which a sense may trail a name's best
+_COMMON = 0.8  # and by which a word may be more frequent than its place accounts for
 
 
 class Sense(NamedTuple):
@@ -38,7 +39,10 @@ def _senses_of_names(names: Collection[str]) -> dict[str, list[Sense]]:
     for name, node, zipf in zip(names, positions(world.keys, keys), frequencies, strict=True):
         span = slice(world.starts[node], world.starts[node + 1]) if node >= 0 else slice(0)
         readings = zip(world.place[span].tolist(), world.fame[span].tolist(), world.style[span].tolist(), strict=True)
-        found[name] = [Sense(place, fame, style != NAME, zipf > fame + 1) for place, fame, style in readings]
+        numbered = any(map(str.isdigit, name))  # "Ward 3" is somewhere, but hardly the one meant
+        found[name] = [
+            Sense(place, fame, style != NAME, numbered or zipf > fame + _COMMON) for place, fame, style in readings
+        ]
     codes = [name for name in names if _ISO_CODE.fullmatch(name)]
     for place, code in world.places.select("code").with_row_index().filter(pl.col("code").is_in(codes)).rows():
         found[code] = [Sense(place, 5.0, False, False)]

@@ -41,8 +41,8 @@ def _named(names: pl.Series, areas: Ids, pointed: Ids, countries: tuple[int, ...
     for (_, area, nation), options in zip(distinct.rows(), labels.senses(distinct["name"]), strict=True):
         if area >= 0:
             options = [sense for sense in options if area in world.areas[sense.place]]
-        elif nation >= 0:
-            options = [sense for sense in options if world.country[sense.place] == nation]
+        elif kind != COUNTRY:
+            options = [sense for sense in options if world.country[sense.place] == nation] or options
         if kind == COUNTRY:
             options = [sense for sense in options if world.kind[sense.place] == COUNTRY] or options
         elif area < 0:

@@ -16,23 +16,28 @@ from groundswell.places import kernels
 from groundswell.places.cache import once
 from groundswell.places.cues import Surroundings
 from groundswell.places.gazetteer import Ids, gazetteer, positions
-from groundswell.places.lookup import CODE, COUNTRY, LANGUAGES, NAME, RARE, STEP
-from groundswell.text import AFTER_COMMA, AFTER_PUNCTUATION, CAPITAL, HASHTAG, Tokens, tokenise
+from groundswell.places.lookup import CODE, LANGUAGES, NAME, RARE, STATE
+from groundswell.text import AFTER_COMMA, HASHTAG, Tokens, tokenise
 from groundswell.text.kernels import fill_slots
 
-_AT_HOME = 1.0  # powers of ten in favour of the configured countries
-_OWN_FIELD = 2.0  # and of a name that fills a clause of a profile
-_IN_CAPITALS = 1.0  # and of a code that stands out in capitals
-_HOPELESS = 2.5  # a word this much more common than its best place needs a capital to be considered
-_LEAST, _LEAD = 0.5, 1.8  # the winning area's votes: their least number, and their ratio to the runner-up's
+_AT_HOME = 10  # how much likelier a place is for being in the configured countries
+_OWN_FIELD = 2.0  # powers of ten in favour of a name that fills a clause of a profile
+_FAMOUS = 4.0  # from this fame on, a name that is three times as common as expected is still just a name
+_CODE_ZIPF = 4.0  # the most that a code's other senses amount to when it stands out in capitals
+_HOPELESS = 2.5  # a word this much more common than its best place is a name only within an address
+_LOCAL = 2  # how much likelier the configured countries' names are to be places than in the language at large
+_UNLISTED = 2.0  # the Zipf frequency of a name's uses for streets, shops and places too small to be listed
+_LEAST, _LEAD = 0.65, 1.8  # the winning area's votes: their least number, and their ratio to the runner-up's
 
 
 @once
-def _slots() -> NDArray[np.int32]:
+def _hash_table() -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
+    """The nodes' slots, and a bit set, small enough to stay in the processor's cache, that turns most strangers away."""
     keys = gazetteer().keys
-    slots = np.full(1 << (2 * len(keys)).bit_length(), -1, np.int32)
+    slots, sieve = np.full(1 << (2 * len(keys)).bit_length(), -1, np.int32), np.zeros(1 << kernels.SIEVE_BITS, np.bool_)
     fill_slots(keys, slots)
-    return slots
+    sieve[(keys >> np.uint64(64 - kernels.SIEVE_BITS)).view(np.int64)] = True
+    return slots, np.packbits(sieve, bitorder="little")
 
 
 def _word_hashes(tokens: Tokens) -> NDArray[np.uint64]:
@@ -68,18 +73,24 @@ class _Reading:
     def _find(self) -> NDArray[np.int32]:
         world, tokens = self.world, self.tokens
         nodes = positions(world.keys, self.hashes)
-        fame = world.fame[np.minimum(world.starts[nodes], len(world.fame) - 1)]
-        opens = self.profiles | (world.zipf[self.words, :3].max(axis=1) / 10 < fame + _HOPELESS)
-        abbreviated = tokens.vocabulary.str.len_bytes().to_numpy() <= 3  # "St. Louis" goes on past its full stop
-        breaks = np.where(abbreviated, AFTER_COMMA, AFTER_PUNCTUATION).astype(np.uint8)
-        search = (tokens.offsets, tokens.terms, tokens.flags, self.hashes, nodes, opens)
-        index = (world.keys, _slots(), world.longer, world.starts, STEP, breaks, CAPITAL)
+        search = (tokens.offsets, tokens.terms, tokens.flags, self.hashes, self._roles(nodes), nodes)
+        index = (world.keys, *_hash_table(), world.longer, world.starts)
         found = np.empty((4, len(tokens.terms) // 4), np.int32)
         count = kernels.find_mentions(*search, *index, found)
         if count > found.shape[1]:
             found = np.empty((4, count), np.int32)
             kernels.find_mentions(*search, *index, found)
         return found[:, :count].copy()
+
+    def _roles(self, nodes: NDArray[np.int32]) -> NDArray[np.uint8]:
+        world, known = self.world, np.flatnonzero(nodes >= 0)
+        first, end = world.starts[nodes[known]], world.starts[nodes[known] + 1]
+        zipf = world.zipf[self.words[known], :3].max(axis=1) / 10
+        hopeful = self.profiles | (zipf < world.fame.take(first, mode="clip") + _HOPELESS)
+        roles = np.where(self.tokens.vocabulary.str.len_bytes().to_numpy() <= 3, kernels.SHORT, 0)
+        roles[known] += np.where(hopeful, kernels.NAMES, kernels.MAY_NAME) * (end > first)
+        roles[known] += kernels.BEGINS * world.longer[nodes[known]]
+        return roles.astype(np.uint8)
 
     @cached_property
     def languages(self) -> NDArray[np.int32]:
@@ -92,12 +103,12 @@ class _Reading:
         return languages[self.texts]
 
     def _frequencies(self) -> NDArray[np.float64]:
-        """The Zipf frequency of each mention. A phrase is a hundred times as common as chance would make it."""
+        """The Zipf frequency of each mention. A pair of words is a hundred times as common as by chance."""
         zipf = self.world.zipf[self.words[self.tokens.terms[self.first]], self.languages] / 10
         for step in range(1, (self.last - self.first).max() + 1):
             at = np.flatnonzero(self.first + step <= self.last)
             word = self.world.zipf[self.words[self.tokens.terms[self.first[at] + step]], self.languages[at]] / 10
-            zipf[at] = np.minimum(zipf[at] + word - 7, np.minimum(zipf[at], word))
+            zipf[at] = np.minimum(zipf[at] + word - (7 if step == 1 else 8), np.minimum(zipf[at], word))
         return np.maximum(zipf, RARE - 1)
 
     @cached_property
@@ -106,52 +117,63 @@ class _Reading:
         gap = self.first - np.roll(self.last, 1)
         return (self.texts == np.roll(self.texts, 1)) & (gap == 1)
 
-    def _weights(self) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.uint8]]:
-        """The weight of each reading, that of each mention's other senses, and the readings that pair up."""
-        world, around, mention = self.world, self.around, self.mention
-        country, style = world.country[self.places], world.style[self.readings]
-        reach = world.reach[country, self.languages[mention]]
-        reach[world.kind[self.places] == COUNTRY] = 0
-        weights = 10 ** (world.fame[self.readings] + reach)
+    def _any(self, of_readings: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        return np.logical_or.reduceat(of_readings, self.bounds[:-1])
 
-        alone = around.opens_clause & around.ends_clause
-        stands_out = around.all_caps & ~around.shouted
-        zipf = self._frequencies()
-        may_be_code = stands_out | (alone & self.profiles) | (zipf < 4.0)
-        may_qualify = self.follows & (may_be_code | around.all_caps | (around.ends_clause & self.profiles))
-        may_qualify |= self.follows & around.ends_clause & (around.flags & AFTER_COMMA > 0)
+    def _admitted(self, zipf: NDArray[np.float64]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        """The readings that the way of writing allows, and those that pair up with a neighbour's: "Paris, TX"."""
+        around, mention, style = self.around, self.mention, self.world.style[self.readings]
+        after_comma, own_clause = around.flags & AFTER_COMMA > 0, around.opens_clause & around.ends_clause
+        may_be_code = around.stands_out | (own_clause & self.profiles) | (zipf < _CODE_ZIPF)
+        may_qualify = may_be_code | around.all_caps | (around.ends_clause & (after_comma | self.profiles))
         usable = (style == NAME) | ((style == CODE) & may_be_code[mention])
-        paired = np.zeros(len(weights), np.uint8)
+        paired, fits = np.zeros_like(usable), usable | may_qualify[mention]
         kernels.mark_pairs(
-            np.flatnonzero(self.follows), self.bounds, self.places, weights * usable, world.areas, paired
+            np.flatnonzero(self.follows), self.bounds, self.places, usable, fits, self.world.areas, paired
         )
-        stray = (paired & 2 > 0) & ~usable & ~may_qualify[mention]
-        paired[np.isin(mention, np.append(mention[stray], mention[stray] - 1))] = 0
-        closes_address = self.profiles & may_qualify & (world.fame[self.readings] > 3)[self.bounds[:-1]]
-        weights *= usable | (paired > 0) | (closes_address[mention] & (style != NAME))
+        if self.profiles:  # the town may be unlisted: "Smallville, OR"
+            usable |= (own_clause & after_comma & around.all_caps)[mention] & (self.world.kind[self.places] == STATE)
+        return usable | paired, paired
 
-        expected = np.bincount(mention, weights, len(zipf))
-        doubt = around.doubt() - _IN_CAPITALS * (stands_out & (np.bincount(mention, style != NAME, len(zipf)) > 0))
+    def _other_senses(
+        self, zipf: NDArray[np.float64], weights: NDArray[np.float32], paired: NDArray[np.bool_]
+    ) -> NDArray[np.float64]:
+        """The weight of each mention's senses that are no place."""
+        around, expected = self.around, np.add.reduceat(weights, self.bounds[:-1])
+        is_code = around.stands_out & self._any((self.world.style[self.readings] != NAME) & (weights > 0))
+        uses = 10 ** np.where(is_code, np.minimum(zipf - 1, _CODE_ZIPF), zipf)
+        unexplained = np.maximum(uses - expected * np.where(expected > 10**_FAMOUS, 3, 1), uses / 20)
+        doubt = around.doubt()
         if self.profiles:
-            whole = (around.opens_clause | self.follows) & (around.ends_clause | np.roll(self.follows, -1))
+            whole = (around.opens_clause & around.ends_clause) | self._any(paired)
             doubt = np.where(whole, -_OWN_FIELD, doubt - 0.7)
-        others = np.maximum(10**zipf - expected, 10**zipf / 20) * 10**doubt
-        weights *= ~around.names_street[mention]
-        if self.countries:
-            weights *= np.where(world.mask(self.countries)[country], 10**_AT_HOME, 1)
-            others *= 10**_AT_HOME / 2
-        return weights.astype(np.float32), others, paired
+        return (unexplained + 10**_UNLISTED) * 10**doubt
 
     def resolve(self) -> tuple[Ids, NDArray[np.float32]]:
         """Each mention's place, and the chances of its country, its state, itself, and any place."""
-        weights, others, paired = self._weights()
-        fixed = (self.texts, self.nodes, self.bounds, self.places, weights, paired, others, self.world.areas)
+        world, zipf, country = self.world, self._frequencies(), self.world.country[self.places]
+        admitted, paired = self._admitted(zipf)
+        reach = world.reach[country, self.languages[self.mention]] * (country != self.places)
+        weights = np.exp((world.fame[self.readings] + reach) * np.float32(np.log(10))) * admitted
+        others = self._other_senses(zipf, weights, paired)
+        weights *= ~self.around.names_street[self.mention]
+        if self.countries:
+            weights[world.mask(self.countries)[country]] *= _AT_HOME
+            others *= _AT_HOME / _LOCAL
+        fixed = (self.texts, self.nodes, self.bounds, self.places, weights, paired, others, world.areas)
         places, chances = np.full(len(others), -1, np.int32), np.zeros((len(others), 4), np.float32)
         for _ in range(2):  # first without context
             context = (places, chances)
             places, chances = np.empty_like(places), np.zeros_like(chances)
             kernels.weigh(*fixed, *context, places, chances)
         return places, chances
+
+    def profile_votes(self, places: Ids, chances: NDArray[np.float32]) -> NDArray[np.float32]:
+        """A profile means one of a name's bearers, so the largest will do, unless the area that follows rules it out."""
+        sure, kind = chances[:, 3] > 0.5, self.world.kind[places]
+        area = np.roll(np.where(sure & self.follows & self.around.ends_clause & (kind <= STATE), places, -1), -1)
+        ruled_out = (area >= 0) & (kind > self.world.kind[area]) & ~self.world.holds(area, places)
+        return (_LEAST + chances) * (chances > 0.2) * (sure & ~ruled_out)[:, None]
 
 
 def _elect(size: int, texts: NDArray[np.int32], areas: Ids, votes: NDArray[np.float32]) -> Ids:
@@ -174,8 +196,8 @@ def places_named(tokens: Tokens, countries: tuple[int, ...], profiles: bool) -> 
     if not len(reading.texts):
         return result
     places, chances = reading.resolve()
-    if profiles:  # a profile surely means one of its namesakes, so the largest will do
-        chances = np.repeat(chances[:, 3:], 3, axis=1) * np.where(chances[:, :3] > 0.2 * chances[:, 3:], 1, 0.5)
+    if profiles:
+        chances = reading.profile_votes(places, chances)
     else:
         chances *= world.mask(countries)[world.country[places]][:, None]
     for level, areas in enumerate((world.country, world.state, world.city)):
@@ -187,6 +209,7 @@ def places_named(tokens: Tokens, countries: tuple[int, ...], profiles: bool) -> 
 
 def places_in_profiles(profiles: pl.Series, countries: tuple[int, ...]) -> Ids:
     """`places_named` for profile locations, each distinct one read once."""
-    distinct = profiles.drop_nulls().unique()
-    found = places_named(tokenise(distinct), countries, profiles=True)
-    return profiles.replace_strict(distinct, pl.Series(found), default=-1, return_dtype=pl.Int32).to_numpy()
+    numbers = profiles.fill_null("").cast(pl.Categorical(pl.Categories.random())).to_physical().to_numpy()
+    rows = np.zeros(int(numbers.max(initial=0)) + bool(len(numbers)), np.int64)
+    rows[numbers] = np.arange(len(numbers))
+    return places_named(tokenise(profiles.gather(rows)), countries, profiles=True)[numbers]

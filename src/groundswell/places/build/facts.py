@@ -3,40 +3,11 @@
 # Countries whose states go by their codes, also in running text.
 CODED_COUNTRIES = ("US", "CA", "AU", "BR")
 
+# Territories that agencies report beside the states of the US, and city states. Each counts as one state.
+UNDIVIDED = ("AS", "GU", "MP", "PR", "VI", "HK", "MO", "SG")
+
 # Codes that are written in capitals for other reasons, and so count only after a town.
-OTHER_MEANINGS = frozenset(
-    [
-        "AC",
-        "ACT",
-        "AL",
-        "AM",
-        "AP",
-        "AR",
-        "DE",
-        "ES",
-        "GO",
-        "HI",
-        "ID",
-        "IN",
-        "MB",
-        "ME",
-        "MS",
-        "NB",
-        "NT",
-        "OH",
-        "OK",
-        "ON",
-        "OR",
-        "PE",
-        "PM",
-        "PR",
-        "RN",
-        "SA",
-        "SE",
-        "TO",
-        "MD",
-    ]
-)
+OTHER_MEANINGS = "AC ACT AL AM AP AR DE ES GO HI ID IN MB MD ME MS NB NE NT OH OK ON OR PE PM PR RN SA SE TO"
 
 # By ISO 3166 code: a country, or a state.
 AREAS = {
@@ -83,7 +54,6 @@ AREAS = {
     "US-CO": "Coloradan, Coloradans, Front Range",
     "US-DE": "Delawarean, Delawareans",
     "US-FL": "Floridian, Floridians, Fla, Everglades, Tampa Bay",
-    "US-GA": "Georgians",
     "US-HI": "Hawaiian, Hawaiians, Oahu, Maui, Kauai, Molokai, Big Island, Waikiki",
     "US-IA": "Iowan, Iowans",
     "US-ID": "Idahoan, Idahoans",
@@ -148,7 +118,7 @@ TOWNS = {
     "IN Kolkata": "Calcutta",
     "IN Mumbai": "Bombay",
     "MX Guadalajara": "Gdl, tapatíos",
-    "MX Mexico City": "Cdmx, DF, México D.F., México DF, Ciudad de México, chilangos",
+    "MX Mexico City": "Cdmx, DF, D.F., México D.F., México DF, Ciudad de México, chilangos",
     "MX Monterrey": "Mty, regiomontanos",
     "MX Santiago de Querétaro": "Qro",
     "MY Kuala Lumpur": "KL",

@@ -55,7 +55,7 @@ def _codes(places: pl.DataFrame) -> pl.DataFrame:
     countries, states = places.filter(kind=COUNTRY), places.filter(pl.col("code").str.contains("-[A-Z]+$"), kind=STATE)
     code, nation = pl.col("code").str.slice(3), pl.col("code").str.head(2)
     customary = nation.is_in(facts.CODED_COUNTRIES)
-    alone = customary & ~code.is_in(facts.OTHER_MEANINGS)
+    alone = customary & ~code.is_in(facts.OTHER_MEANINGS.split())
     states = states.filter(code.str.len_chars() > 1)
     rarity = pl.when(customary).then(_SHORT_CODE).otherwise(_UNRELATED)
     of_states = _rows(states, code, rarity, pl.when(alone).then(CODE).otherwise(QUALIFIER))
@@ -118,13 +118,14 @@ def _weighed(names: pl.DataFrame, places: pl.DataFrame, reach: pl.DataFrame, fre
     names = names.join(frequencies, on=["key", "language"], how="left")
     # An alias that the locals use more than GeoNames' own choice is the real name: München, Lisboa.
     local = pl.col("zipf") > pl.when("own").then(pl.col("zipf").fill_null(RARE)).max().over("id")
-    borrowed = pl.when("own").then("fame").max().over("key") > pl.col("fame") - 1.5
+    rival = pl.when("own", kind=TOWN).then("fame").max().over("key").fill_null(0)  # the town whose name the alias is
+    borrowed = rival > pl.col("fame") - pl.when(kind=COUNTRY).then(0.3).otherwise(1.5)
     rarity = (
-        pl.when(~pl.col("alias") | (pl.col("kind") == COUNTRY))
+        pl.when(~pl.col("alias"))
         .then("rarity")
-        .when(local & (pl.col("kind") != COUNTY) & (pl.col("zipf") < pl.col("fame") + 1.5))
+        .when(local & ~borrowed & (pl.col("kind") != COUNTY) & (pl.col("zipf") < pl.col("fame") + 1.5))
         .then(0.0)
-        .otherwise(pl.col("rarity") + _OTHERS_NAME * borrowed.fill_null(False))
+        .otherwise(pl.col("rarity") + _OTHERS_NAME * borrowed)
     )
     names = names.with_columns(fame=pl.col("fame") - rarity).sort(
         "key", "id", "style", "fame", descending=[False] * 3 + [True]
@@ -136,7 +137,7 @@ def _weighed(names: pl.DataFrame, places: pl.DataFrame, reach: pl.DataFrame, fre
 
 def _namesakes_settled(names: pl.DataFrame) -> pl.DataFrame:
     """Where an area shares a name with a town inside it, the name means the town if that holds much of its people."""
-    towns = names.filter(kind=TOWN)
+    towns = names.filter(~pl.col("alias") | ~pl.col("name").str.contains(r"\p{Latin}"), kind=TOWN)
     shares = ((COUNTRY, "country", 0.5), (STATE, "state", 0.15), (COUNTY, "county", 0.0))
     inside = pl.concat(
         towns.group_by("key", id=column).agg(town=pl.col("fame").max(), enough=pl.col("population").max() / share)
