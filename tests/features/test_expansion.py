@@ -88,7 +88,7 @@ def test_each_country_has_its_own_keywords():
 
 def test_muting_knows_words_hashtags_domains_and_authors():
     texts = ["Sunset!", "#sunset", "https://m.spam.org/a", "https://notspam.org", "hi", "hi", "bob", "t https://t.co/x"]
-    posts = frame(texts, author=list("abcd") + ["Bob", "did:1", "e", "f"], links=[None] * 7 + [["http://spam.org"]])
+    posts = frame(texts, author=[*"abcd", "Bob", "did:1", "e", "f"], links=[None] * 7 + [["http://spam.org"]])
     kept = unmuted(period(posts), ["sunset", "www.Spam.org", "@bob", "did:1"], KEY)
     assert np.flatnonzero(kept).tolist() == [3, 6]
 

@@ -94,6 +94,7 @@ def test_the_history_still_needed_is_counted_down_to_the_first_scan(tmp_path):
         space.run()
         said = [text for text in space.results.notes["text"] if "more day" in text]
         assert bool(said) == (space.results.last_scanned is None)
-        needed |= {days: int(text.split()[2]) for text in said}
+        if said:
+            needed[days] = int(said[0].split()[2])
     assert 21 not in needed
     assert len({days + more for days, more in needed.items()}) == 1
