@@ -5,13 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from groundswell import results
+from groundswell import results, schema
 from groundswell.clock import Clock
 from groundswell.detect.alerts import raise_alerts, ranking_periods
 
 BUDGETS = (0.25, 0.5, 1.0, 2.0, 4.0)  # alerts a day
 _REACH = 7  # days before and after an event
-_CREDITED = 3  # places of an alert, so that naming many buys nothing
 _DRAWS = 100  # of random alerts
 
 
@@ -45,7 +44,8 @@ def score_detectors(
         candidates = candidates.filter(pl.col("period").is_in(list(scanned)))
         for budget in budgets:
             alerts = raise_alerts(candidates, scanned, clock, budget, neighbours)
-            rows.append({"detector": name, "alerts_per_day": budget, **score_alerts(alerts, events, live, clock)})
+            measures = score_alerts(alerts, events, live, clock, neighbours)
+            rows.append({"detector": name, "alerts_per_day": budget, **measures})
     for budget in budgets:
         draws = (_random_alerts(live, locations, budget * clock.days, seed) for seed in range(_DRAWS))
         mean = pl.DataFrame([score_alerts(alerts, events, live, clock) for alerts in draws]).mean()
@@ -54,7 +54,11 @@ def score_detectors(
 
 
 def score_alerts(
-    alerts: pl.DataFrame, events: pl.DataFrame, live: Sequence[int], clock: Clock
+    alerts: pl.DataFrame,
+    events: pl.DataFrame,
+    live: Sequence[int],
+    clock: Clock,
+    neighbours: pl.DataFrame | None = None,
 ) -> dict[str, float | None]:
     """The measures of `DETECTION` for alerts (period, locations) that were raised in the `live` periods.
 
@@ -66,8 +70,7 @@ def score_alerts(
     events = events.select(pl.col("location").cast(pl.String), happened=period).unique()
     first, last = events.select(pl.min("happened") - reach, last=pl.max("happened") + reach).row(0)
     alerts = alerts.filter(period.is_between(first, last)).with_row_index("alert")
-    places = pl.col("locations").list.head(_CREDITED)
-    credited = alerts.select("alert", period, location=places).explode("location", empty_as_null=True)
+    credited = _credited(alerts.select("alert", period, "locations"), neighbours)
     delay = pl.col("period") - pl.col("happened")
     matches = credited.join(events, on="location", nulls_equal=True).filter(delay.abs() <= reach)
     countable = pl.col("happened").is_in(list(live))
@@ -81,6 +84,15 @@ def score_alerts(
         "lead_days": _ratio(np.sort(leads).sum(), len(leads)),
         "lag_days": _ratio(np.sort(lags).sum(), len(lags)),
     }
+
+
+def _credited(alerts: pl.DataFrame, neighbours: pl.DataFrame | None) -> pl.DataFrame:
+    """A row for each alert's strongest place, and for its others that border that one: scattered guesses buy nothing."""
+    alerts = alerts.with_columns(neighbour=pl.col("locations").list.first()).rename({"locations": "location"})
+    borders = pl.DataFrame(schema=schema.NEIGHBOURS) if neighbours is None else neighbours.select(*schema.NEIGHBOURS)
+    borders = pl.concat([borders, borders.select(location="neighbour", neighbour="location")])
+    beside = alerts.explode("location").join(borders, on=["location", "neighbour"], how="semi")
+    return pl.concat([alerts.with_columns(location="neighbour"), beside])
 
 
 def _ratio(part: float, whole: int) -> float | None:

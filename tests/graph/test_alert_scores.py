@@ -23,14 +23,15 @@ def test_a_case_worked_by_hand():
         (13, ["a"]),  # forecasts a, 7 days ahead
         (19, ["a"]),  # right, but not the earliest
         (32, ["b"]),  # 8 days early
-        (42, ["x", "b"]),  # detects b after 2 days
+        (42, ["x", "b"]),  # detects b, which borders x, after 2 days
         (60, ["c"]),  # detects c on the day
-        (80, ["x", "y", "z", "d"]),  # a fourth place earns nothing
+        (80, ["x", "d"]),  # a place apart from the strongest earns nothing
         (80, []),  # nor does the whole area
         (95, ["a"]),  # beyond the span of the list
     )
     measures = {"precision": 4 / 7, "recall": 3 / 4, "forecast_share": 1 / 4, "lead_days": 7, "lag_days": 1}
-    assert score_alerts(raised, known, LIVE, Clock()) == pytest.approx(measures)
+    borders = pl.DataFrame({"location": ["x"], "neighbour": ["b"]})
+    assert score_alerts(raised, known, LIVE, Clock(), borders) == pytest.approx(measures)
 
 
 def test_an_event_before_the_first_scan_is_not_missed_but_can_make_an_alert_right():
