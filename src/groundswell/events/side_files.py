@@ -9,7 +9,7 @@ from groundswell.errors import InputError
 from groundswell.events.reading import DATE, LOCATION, Sheet, Warn, headers_of, python_warning
 from groundswell.sources import TableOptions, damage, header, open_table
 from groundswell.sources.files import Source, as_file
-from groundswell.sources.streams import Content
+from groundswell.sources.streams import HEAD_BYTES, Content
 from groundswell.sources.tables import is_binary
 
 _KEYWORD = ("keyword", "keywords", "term", "word", "palabra", "palavra")
@@ -73,7 +73,7 @@ def read_keywords(path: Source, options: TableOptions | None = None) -> list[str
 
 def _lines(content: Content) -> list[str]:
     try:
-        return b"".join(filter(None, content.chunks())).decode().splitlines()
+        return b"".join(filter(None, content.chunks(HEAD_BYTES))).decode().splitlines()
     except UnicodeDecodeError as error:
         raise damage.unknown_encoding(content.name, f"it is {damage.NOT_UTF8}") from error
 
