@@ -153,7 +153,7 @@ def _peaks(values: Array, groups: Array) -> Array:
 
 
 def _new_id(event: Event, clock: Clock, used: set[str]) -> str:
-    """The date and a digest of the strongest place, which late posts seldom change; and of terms where that is taken."""
+    """The date and a digest of the strongest place, which late posts seldom change, or failing that of a term."""
     head = event.head
     date = clock.label(head.period)[:10].replace("-", "")
     key = [date, *(head.locations[:1] or [head.topic or "", *head.terms[:1]])]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from groundswell.detect.stream.evidence import first_of_authors
 from groundswell.detect.stream.expectation import by_lag
 from groundswell.detect.stream.history import History
 from groundswell.detect.stream.rhythm import Rhythm
@@ -24,48 +25,46 @@ LEAST_AUTHORS = 3
 Columns = dict[str, Any]  # arrays with a row per candidate
 
 
-def describe(
-    present: Present, clusters: Clusters, history: History, rows: Array, rhythm: Rhythm, start: int
-) -> Columns:
-    """The clusters that have several authors, and a post since the second `start`."""
+def describe(present: Present, clusters: Clusters, history: History, rows: Array, rhythm: Rhythm) -> Columns:
+    """The clusters that have several authors, and a post in the period itself. `rows` are the nodes' in `history`."""
     uses, size = present.uses, len(clusters.scores)
     terms = np.where(clusters.nodes >= 0, present.nodes.terms[clusters.nodes], -1)
-    marks, merit, content = np.zeros((3, len(clusters.posts)), np.int64)
-    _mark(clusters.owners, clusters.posts, uses.starts, uses.terms, uses.weights, terms, marks, merit, content)
-    owners, posts = clusters.owners[marks > 0], clusters.posts[marks > 0]
-    marks, merit, content = marks[marks > 0], merit[marks > 0], content[marks > 0]
+    marked = np.zeros((3, len(clusters.posts)), np.int64)
+    _mark(clusters.owners, clusters.posts, uses.starts, uses.terms, uses.weights, terms, *marked)
+    relevant = marked[0] > 0
+    owners, posts, (marks, merit, content) = clusters.owners[relevant], clusters.posts[relevant], marked[:, relevant]
 
-    opens = np.ones(len(posts), np.bool_)  # an author's first post
-    opens[1:] = (owners[1:] != owners[:-1]) | (uses.authors[posts[1:]] != uses.authors[posts[:-1]])
-    authors = np.bincount(owners[opens], minlength=size)
+    first = first_of_authors(owners, uses.authors[posts])
+    authors = np.bincount(owners[first], minlength=size)
     together = np.zeros((size, DRAWN, DRAWN), np.int64)
-    _pair(owners[opens], np.bitwise_or.reduceat(marks, np.flatnonzero(opens)), together)
+    _pair(owners[first], np.bitwise_or.reduceat(marks, np.flatnonzero(first)), together)
 
     order = np.lexsort((content, uses.seconds[posts], -merit, owners))
-    order = order[np.sort(np.unique(np.cumsum(opens)[order], return_index=True)[1])]  # one for each author
+    order = order[np.sort(np.unique(np.cumsum(first)[order], return_index=True)[1])]  # each author's best post
     examples = np.minimum((np.cumsum(authors) - authors)[:, None] + np.arange(EXAMPLES), len(order) - 1)
 
-    kept = (authors >= LEAST_AUTHORS) & (np.bincount(owners, uses.seconds[posts] >= start, size) > 0)
+    words = np.full(terms.shape, None)
+    words[terms >= 0] = [word.split("/")[0].split("?")[0] for word in uses.spell(terms[terms >= 0])]
     expected = clusters.expected * authors / clusters.voices
-    words = np.full(terms[kept].shape, None)
-    words[terms[kept] >= 0] = [word.split("/")[0].split("?")[0] for word in uses.spell(terms[kept][terms[kept] >= 0])]
-    observed, ordinary = _past(present, clusters, history, rows, rhythm)
+    observed, volume = _past(present, clusters, history, rows, rhythm)
     observed[:, -1] = authors
-    return {
-        "period": np.full(kept.sum(), present.period),
-        "topic": np.full(kept.sum(), clusters.topic, object),
-        "location": np.append(uses.places.astype(object), [None])[clusters.places[kept]],
-        "locations": np.fromiter(clusters.locations, object, size)[kept],
+    columns = {
+        "period": np.full(size, present.period),
+        "topic": np.full(size, clusters.topic, object),
+        "place": np.append(uses.places.astype(object), np.array([None]))[clusters.places],
+        "locations": clusters.locations,
         "terms": words,
-        "score": clusters.scores[kept],
-        "posts": np.bincount(owners, minlength=size)[kept],
-        "authors": authors[kept],
-        "expected": expected[kept],
-        "observed_history": observed[kept],
-        "expected_history": (ordinary * expected[:, None])[kept],
-        "together": together[kept],
-        "examples": uses.ids[posts[order[examples[kept]]]],
+        "score": clusters.scores,
+        "posts": np.bincount(owners, minlength=size),
+        "authors": authors,
+        "expected": expected,
+        "observed_history": observed,
+        "expected_history": volume * expected[:, None],
+        "together": together,
+        "examples": uses.ids[posts[order[examples]]],
     }
+    kept = (authors >= LEAST_AUTHORS) & (np.bincount(owners, uses.seconds[posts] >= present.start, size) > 0)
+    return {name: column[kept] for name, column in columns.items()}
 
 
 def _past(present: Present, clusters: Clusters, history: History, rows: Array, rhythm: Rhythm) -> tuple[Array, Array]:
@@ -75,14 +74,13 @@ def _past(present: Present, clusters: Clusters, history: History, rows: Array, r
     traced = np.where(clusters.nodes >= 0, rows[clusters.nodes], -1)
     _trace(history.starts, history.columns, history.counts, traced, present.period - history.first, counts)
     places = history.place_rows(present.uses.places)[clusters.places]
-    mass = by_lag(history.mass, history, places, present.period, rhythm)[:, :lags]
-    voices, volume = (
-        sum(table[..., lag : lag + rhythm.shown] for lag in range(rhythm.span)) for table in (counts, mass)
-    )
-    known = np.where(present.usable[: rhythm.shown], 1.0, np.nan)
-    return (np.ceil(np.max(voices, axis=1)) * known)[:, ::-1], (
-        volume * known / present.nodes.mass[clusters.places, None]
-    )[:, ::-1]
+    mass = by_lag(history.mass, history, places, present.period, rhythm)
+
+    def spans(table: Array) -> Array:
+        total = np.sum([table[..., lag : lag + rhythm.shown] for lag in range(rhythm.span)], axis=0)
+        return np.where(present.usable[: rhythm.shown], total, np.nan)[..., ::-1]
+
+    return np.ceil(spans(counts).max(axis=1)), spans(mass) / present.nodes.mass[clusters.places, None]
 
 
 def tabulate(parts: Sequence[Columns]) -> pl.DataFrame:
@@ -90,8 +88,8 @@ def tabulate(parts: Sequence[Columns]) -> pl.DataFrame:
         return pl.DataFrame(schema=CANDIDATES)
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     words = pl.Series(columns.pop("terms").ravel().tolist(), dtype=pl.String)
-    labels = {name: pl.Series(columns.pop(name).tolist(), dtype=pl.String) for name in ("topic", "location")}
-    edges = _edges(columns.pop("together"), words, labels["location"])
+    labels = {name: pl.Series(columns.pop(name).tolist(), dtype=pl.String) for name in ("topic", "place")}
+    edges = _edges(columns.pop("together"), words, labels["place"])
     labels["locations"] = pl.Series(columns.pop("locations").tolist(), dtype=WORDS)
     frame = pl.DataFrame({**columns, **labels, "terms": words.reshape((-1, MOST_TERMS))}).with_row_index("row")
     frame = frame.join(edges, on="row", how="left", maintain_order="left").with_columns(
@@ -131,7 +129,7 @@ def _mark(
     merit: Array,
     content: Array,
 ) -> None:
-    """Set a bit for each of its cluster's terms that a post has, weigh those, and digest all its terms to break ties."""
+    """Set a bit for each of its cluster's terms that a post has, and weigh those. `content` breaks ties."""
     for member in range(len(posts)):
         for at in range(starts[posts[member]], starts[posts[member] + 1]):
             content[member] = content[member] * 31 + terms[at]

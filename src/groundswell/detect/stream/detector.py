@@ -84,7 +84,8 @@ class StreamDetector:
             uses = merge([part for part in map(load, range(period - rhythm.span + 1, period + 1)) if part])
             heard = heard_posts(uses.platform_names, uses.platforms, unheard)
             watched = np.isin(uses.places, list(self.watch)) if self.watch else np.ones(len(uses.places), np.bool_)
-            yield Present(period, uses, find_nodes(uses, heard, watched), heard, watched, usable), unheard
+            start = int(self.clock.start(period).timestamp())
+            yield Present(period, start, uses, find_nodes(uses, heard, watched), heard, watched, usable), unheard
 
     def _scan_batch(
         self, batch: Sequence[Present], summaries: Summaries, unheard: frozenset[str]
@@ -94,11 +95,10 @@ class StreamDetector:
         past = range(batch[0].period - rhythm.window, batch[-1].period + 1)
         history, rows = read_history([(present.uses, present.nodes) for present in batch], past, summaries, unheard)
         parts = [
-            describe(present, clusters, history, row, rhythm, int(self.clock.start(present.period).timestamp()))
+            describe(present, clusters, history, row, rhythm)
             for present, row in zip(batch, rows, strict=True)
             if len(row)
             for clusters in find_clusters(present, history, row, rhythm, most)
-            if len(clusters.scores)
         ]
         table = tabulate(parts)
         ends = np.searchsorted(table["period"].to_numpy(), [present.period for present in batch], "right").tolist()

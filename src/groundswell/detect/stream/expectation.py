@@ -10,13 +10,17 @@ from groundswell.jit import kernel
 
 PRIOR_MASS = 1000.0  # with this much history, a place's own rate weighs as much as the whole area's
 PRIOR_COUNT = 0.25
-FLOOR = 0.02  # voices: however rare a word is, whoever uses it makes a second use likelier
+ORDINARY_GROWTH, TEMPERING = 1.5, 0.6  # of the number of authors; and the power of any growth beyond that
+# However rare a word is, some small story may take it up, and such stories are larger in larger places. So a term is
+# expected of at least FLOOR voices where the mass is FLOOR_MASS (some thirty posts).
+FLOOR, FLOOR_MASS, FLOOR_GROWTH = 0.02, 300.0, 0.75
 
 
 def comparisons(rhythm: Rhythm, usable: Array) -> Array:
     """The sets of earlier periods to compare with, as (sets, lags): a stretch's number, or -1 outside the set.
 
-    They are the whole window; the same stretch of each earlier day or week; the last two such weeks; and the recent past.
+    They are the whole window; the same stretch of each earlier day or week; the last two such weeks; and the
+    recent past.
     """
     lags = np.arange(rhythm.window + 1)
     habits = [np.where(lags % cycle < rhythm.span, lags // cycle, -1) for cycle in rhythm.cycles]
@@ -57,7 +61,9 @@ def expected_voices(
 
     now = (nodes.totals[nodes.terms] - nodes.counts) / np.maximum(nodes.mass[-1] - nodes.mass, PRIOR_MASS)[place]
     before = (overall - sums[0]) / np.maximum(area - past, PRIOR_MASS)
-    return nodes.mass[place] * (rate + np.maximum(now - before, 0)) + FLOOR
+    ordinary = exposures[0] * rhythm.span / np.maximum(np.count_nonzero(mass[:, sets[0] >= 0], axis=1), 1)
+    floor = FLOOR * np.maximum(ordinary / FLOOR_MASS, 0.1) ** FLOOR_GROWTH
+    return nodes.mass[place] * (rate + np.maximum(now - before, 0)) + floor[place]
 
 
 @kernel
@@ -88,9 +94,15 @@ def usual_authors(nodes: Nodes, authors: Array, sets: Array) -> Array:
     """
     usual = np.zeros(len(nodes.authors) - 1)
     for members in sets[:2]:
-        past = authors[:-1, members >= 0].sum(axis=1)
-        now = np.where(past > 0, nodes.authors[:-1], 0)
-        others = past.sum() - past
-        growth = np.divide(now.sum() - now, others, out=np.full(len(past), np.inf), where=others > 0)
-        usual = np.maximum(usual, np.maximum(past, 1) * growth)
-    return np.append(usual, np.inf)
+        past = authors[:-1, members >= 0]
+        now = np.where(past.any(axis=1), nodes.authors[:-1], 0)
+        others = ((past.sum(axis=0) - past) * (past > 0)).sum(axis=1)  # while the place itself was heard
+        share = np.divide(past.sum(axis=1), others, out=np.zeros(len(past)), where=others > 0)
+        usual = np.maximum(usual, share * (now.sum() - now))
+    return np.append(np.where(usual > 0, usual, np.inf), np.inf)
+
+
+def tempering(nodes: Nodes, authors: Array, sets: Array, rhythm: Rhythm) -> float:
+    """What scores are divided by when many more authors are heard than usual: more posts show more small stories."""
+    usual = max(authors[-1, members >= 0].mean() if members.max() >= 0 else 0.0 for members in sets[:2]) * rhythm.span
+    return float(max(1.0, nodes.authors[-1] / max(usual, 1.0) / ORDINARY_GROWTH) ** TEMPERING)

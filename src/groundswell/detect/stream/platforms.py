@@ -25,7 +25,8 @@ def heard_posts(names: Array, platforms: Array, unheard: frozenset[str]) -> Arra
 def comparable(by_lag: Sequence[dict[str, int]], rhythm: Rhythm) -> tuple[frozenset[str], Array]:
     """The platforms to leave out of a scan and its past, and which lags to compare with.
 
-    A major platform is left out when it has stopped, or is too new to have a past. Otherwise the periods without it are.
+    A major platform is left out when it has stopped, or is too new to have a past. Otherwise the periods that
+    lack it are.
     """
     usable = np.array([bool(posts) for posts in by_lag])
     if len(set().union(*by_lag)) < 2:

@@ -1,23 +1,24 @@
 """The scan of one period, from its nodes and their past to its best clusters."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from groundswell.detect.stream import search as kernels
-from groundswell.detect.stream.expectation import by_lag, comparisons, expected_voices, usual_authors
+from groundswell.detect.stream.evidence import timing_evidence, volume_evidence
+from groundswell.detect.stream.expectation import by_lag, comparisons, expected_voices, tempering, usual_authors
 from groundswell.detect.stream.history import History
 from groundswell.detect.stream.nodes import Nodes
 from groundswell.detect.stream.rhythm import Rhythm
+from groundswell.detect.stream.search import MOST_TERMS, search
 from groundswell.detect.stream.summary import UNPLACED, Uses
 from groundswell.detect.stream.weights import Array
 
 CLUSTERS_IN_A_PLACE = 3
 CLUSTERS_OVERALL = 6
 # Negative binomial shapes. What the whole area talks about swings much more than a place does, given all the others.
-LOCAL_SHAPE = 20.0
+LOCAL_SHAPE = 50.0
 OVERALL_SHAPE = 2.0
-REACH = 2.0  # authors of a rise in volume that each voice of a cluster can account for
 # A cluster of the whole area is a region's if a few places, each well above the rest, have most of its placed posts.
 REGION_PLACES = 10
 REGION_RATIO = 3.0
@@ -29,6 +30,7 @@ class Present:
     """The latest periods as a scan sees them."""
 
     period: int
+    start: int  # its first second
     uses: Uses
     nodes: Nodes
     heard: Array  # per post
@@ -38,11 +40,11 @@ class Present:
 
 @dataclass(frozen=True)
 class Clusters:
-    """Clusters, best first, and the posts of their authors, sorted by cluster and then by author."""
+    """Clusters, and the posts of their authors. The posts of one author in one cluster are adjacent."""
 
     topic: str | None
     places: Array  # where each was sought; the whole area is one more than the last
-    locations: list[list[str]]
+    locations: Array  # lists of names: empty for the whole area, None where nothing is watched
     scores: Array
     voices: Array
     expected: Array
@@ -50,9 +52,19 @@ class Clusters:
     owners: Array  # per post, like the next
     posts: Array
 
+    def take(self, chosen: Array) -> "Clusters":
+        """The chosen clusters in that order, with the posts sorted by cluster."""
+        rank = np.full(len(self.scores), len(chosen))
+        rank[chosen] = np.arange(len(chosen))
+        owners = rank[self.owners]
+        kept = np.argsort(owners, kind="stable")[: np.count_nonzero(owners < len(chosen))]
+        columns = (self.places, self.locations, self.scores, self.voices, self.expected, self.nodes)
+        places, locations, scores, voices, expected, nodes = (column[chosen] for column in columns)
+        return Clusters(self.topic, places, locations, scores, voices, expected, nodes, owners[kept], self.posts[kept])
 
-def find_clusters(present: Present, history: History, rows: Array, rhythm: Rhythm, most: int) -> list[Clusters]:
-    """The `most` best clusters of all posts, and of each topic's."""
+
+def find_clusters(present: Present, history: History, rows: Array, rhythm: Rhythm, most: int) -> Iterator[Clusters]:
+    """The `most` best clusters of all posts, and then of each topic's. `rows` are the nodes' in `history`."""
     uses, nodes = present.uses, present.nodes
     places = history.place_rows(uses.places)
     mass, authors = (
@@ -60,61 +72,50 @@ def find_clusters(present: Present, history: History, rows: Array, rhythm: Rhyth
     )
     sets = comparisons(rhythm, present.usable)
     expected = expected_voices(nodes, history, rows, mass, present.period, sets, rhythm)
-    usual = usual_authors(nodes, authors, sets)
+    usual, divisor = usual_authors(nodes, authors, sets), tempering(nodes, authors, sets, rhythm)
     settled = mass[:, rhythm.settled :] @ present.usable[rhythm.settled :] > 0
     eligible = present.heard & settled[uses.place_of_post]
     by_author = np.argsort(uses.authors)
-    streams = [(None, eligible), *zip(uses.topic_names.tolist(), uses.topics & eligible, strict=True)]
-    return [_search(present, topic, chosen, by_author, expected, usual, most) for topic, chosen in streams]
+    depth = max(CLUSTERS_IN_A_PLACE, 2 * most // (np.count_nonzero(present.watched) + 1))
+    for topic, chosen in [(None, eligible), *zip(uses.topic_names.tolist(), uses.topics & eligible, strict=True)]:
+        found = _search(present, topic, chosen, by_author, expected, depth)
+        if not len(found.scores):
+            continue
+        volume = volume_evidence(nodes.authors[found.places], usual[found.places], found.voices - found.expected)
+        timing = timing_evidence(uses, found.owners, found.posts, found.voices)
+        # Volume and timing back up a cluster's terms, and are nothing without them.
+        scores = (found.scores + np.minimum(volume + timing, found.scores)) / divisor
+        best = [at for at in np.argsort(-scores, kind="stable").tolist() if found.locations[at] is not None][:most]
+        if best:
+            yield replace(found, scores=scores).take(np.array(best))
 
 
 def _search(
-    present: Present, topic: str | None, chosen: Array, by_author: Array, expected: Array, usual: Array, most: int
+    present: Present, topic: str | None, chosen: Array, by_author: Array, expected: Array, depth: int
 ) -> Clusters:
+    """Up to `depth` clusters of the chosen posts in each place, and a few in the whole area."""
     uses, nodes, area = present.uses, present.nodes, len(present.uses.places)
     local = np.flatnonzero(chosen)
     posts = np.concatenate([local, by_author[chosen[by_author]]])
     groups = np.append(np.searchsorted(local, uses.bounds), len(posts))
-    depth = max(CLUSTERS_IN_A_PLACE, 2 * most // (np.count_nonzero(present.watched) + 1))
     limits = np.append(np.full(area, depth), max(depth, CLUSTERS_OVERALL))
     shapes = np.append(np.full(area, LOCAL_SHAPE), OVERALL_SHAPE)
-    found, shown = np.zeros((area + 1, limits[-1], 3)), np.empty((area + 1, limits[-1], kernels.MOST_TERMS), np.int64)
+    found, shown = np.zeros((area + 1, limits[-1], 3)), np.empty((area + 1, limits[-1], MOST_TERMS), np.int64)
     labels = np.zeros(len(posts), np.int32)
     text = (uses.authors, uses.starts, uses.terms, uses.weights, len(uses.hashes))
-    kernels.search(groups, posts, *text, nodes.bounds, nodes.terms, expected, shapes, limits, found, shown, labels)
+    search(groups, posts, *text, nodes.bounds, nodes.terms, expected, shapes, limits, found, shown, labels)
 
+    places, numbers = np.nonzero(found[:, :, 0])
     members = np.flatnonzero(labels)
-    owners, posts = (np.searchsorted(groups, members, "right") - 1) * limits[-1] + labels[members] - 1, posts[members]
-    regions = {}
-    for number in np.flatnonzero(found[area, :, 0]).tolist():
-        regions[number] = _region(present, posts[owners == area * limits[-1] + number])
-        found[area, number, 0] *= regions[number] is not None
-    place, cluster = np.nonzero(found[:, :, 0])
-    scores, voices, ordinary = found[place, cluster].T
-    scores = scores + _volume_evidence(nodes.authors[place], usual[place], voices)
-
-    best = np.argsort(-scores, kind="stable")[:most]
-    place, cluster, names = place[best], cluster[best], uses.places.tolist()
-    rank = np.full(found[:, :, 0].size, len(best))
-    rank[place * limits[-1] + cluster] = np.arange(len(best))
-    kept = np.argsort(rank[owners], kind="stable")[: np.count_nonzero(rank[owners] < len(best))]
-    return Clusters(
-        topic=topic,
-        places=place,
-        locations=[[names[at]] if at < area else regions[n] or [] for at, n in zip(place, cluster, strict=True)],
-        scores=scores[best],
-        voices=voices[best],
-        expected=ordinary[best],
-        nodes=np.where(shown[place, cluster] >= 0, shown[place, cluster] + nodes.bounds[place, None], -1),
-        owners=rank[owners[kept]],
-        posts=posts[kept],
+    owners = np.searchsorted(places, np.searchsorted(groups, members, "right") - 1) + labels[members] - 1
+    posts, names, shown = posts[members], uses.places.tolist(), shown[places, numbers]
+    locations = (
+        [names[place]] if place < area else _region(present, posts[owners == at])
+        for at, place in enumerate(places.tolist())
     )
-
-
-def _volume_evidence(authors: Array, usual: Array, voices: Array) -> Array:
-    """The surprise at a place's number of authors, as far as its cluster accounts for it. Volume alone is nothing."""
-    seen = np.minimum(authors, usual + REACH * voices)
-    return np.array([kernels.surprise(*pair, LOCAL_SHAPE) for pair in zip(seen.tolist(), usual.tolist(), strict=True)])
+    scores, voices, usual = found[places, numbers].T
+    terms = np.where(shown >= 0, shown + nodes.bounds[places, None], -1)
+    return Clusters(topic, places, np.fromiter(locations, object), scores, voices, usual, terms, owners, posts)
 
 
 def _region(present: Present, posts: Array) -> list[str] | None:

@@ -145,7 +145,7 @@ def _weighted_terms(tokens: Tokens, order: Array, voices: Array, links: pl.DataF
     bits = int(1.5 * np.maximum(prose - kernels.RUN + 1, 1).sum() + 1).bit_length()
     slots, parts = 1 << min(bits, _LARGEST_TABLE), 1 << max(bits - _LARGEST_TABLE, 0)
     shares = np.ones(starts[-1], np.uint16)
-    table = np.empty(slots, np.uint64), np.empty(slots, np.uint16)
+    table = np.empty(slots, np.uint64), np.empty(slots, np.uint8)
     kernels.count_copies(starts, prose, digests, terms, tokens.hashes, parts, *table, shares)
     kernels.share_copies(starts, prose, np.where(reposts, echoes, ONE), shares)
 

@@ -18,6 +18,8 @@ IGNORED, FILLER, PROSE, ATTACHED = range(4)  # roles of a term
 MIX = np.uint64(0x9E3779B97F4A7C15)
 LONGEST = 40  # terms read from a post
 FULL_VOICE = 12  # an author with more distinct terms than this spreads their weight over them
+SHARERS = 3  # so many copies have one voice between them; more have less
+CAMPAIGN = 7  # so many have none
 RUN = 4  # terms in a row that mark a copy; people write shorter posts alike by themselves
 
 
@@ -97,7 +99,7 @@ def count_copies(
                 while counts[slot] and keys[slot] != key:
                     slot = (slot + 1) & mask
                 if counting:
-                    keys[slot], counts[slot] = key, min(counts[slot] + 1, ONE + 1)
+                    keys[slot], counts[slot] = key, min(counts[slot] + 1, CAMPAIGN)
                 elif counts[slot] > 1:
                     for at in range(first, first + width):
                         copies[at] = max(copies[at], counts[slot])
@@ -115,7 +117,8 @@ def share_copies(starts: Array, prose: Array, echoes: Array, copies: Array) -> N
             copied += copies[at] > 1
             most = max(most, copies[at])
         for at in range(starts[post], starts[post + 1]):
-            copies[at] = echoes[post] // (most if 2 * copied > prose[post] else copies[at])
+            count = np.int64(most if 2 * copied > prose[post] else copies[at])
+            copies[at] = min(echoes[post], echoes[post] * SHARERS // count**2) if count < CAMPAIGN else 0
 
 
 @kernel
@@ -151,7 +154,7 @@ def weigh(
                     term, share = terms[at], shares[at] * scale // ONE
                     if latest[term] < begin:
                         total[term] = 0
-                    if latest[term] < new_starts[post]:
+                    if share and latest[term] < new_starts[post]:
                         latest[term], new_terms[end], weights[end] = end, term, share
                         length += min(ONE, total[term] + share) - min(ONE, total[term])
                         total[term] += share
