@@ -32,7 +32,7 @@ def read_states(path: str) -> dict[str, list[State]]:
     groups = defaultdict(list)
     for item in shapefile.Reader(path).iterShapeRecords():
         record = item.record.as_dict()
-        country = record["iso_a2"]
+        country = "UA" if record["iso_3166_2"].startswith("UA-") else record["iso_a2"]  # Crimea, as in the gazetteer
         region = record[REGIONS[country]] if country in REGIONS else ""
         names = [region] if region else [name for field in NAMES for name in record[field].split("|") if name]
         shape = shapely.make_valid(shapely.geometry.shape(item.shape), method="structure")

@@ -3,6 +3,7 @@
 import textwrap
 import unicodedata
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -24,7 +25,8 @@ def run_summary(results: Results, report_path: Path) -> str:
 
 def backtest_summary(results: Results, report_path: Path) -> str:
     """The scores and the verdict of each topic and lead, the detectors' scores and the notes."""
-    blocks = [block for trial in record.trials(results) for block in (_scores(trial), _sentences(trial["verdicts"]))]
+    trials = record.trials(replace(results, issued_scores=results.issued_scores.clear()))
+    blocks = [block for trial in trials for block in (_scores(trial), _sentences(trial["verdicts"]))]
     remarks = [
         *_sentences(notes(results, "trouble"), "Check the data: "),
         *_sentences(notes(results, "info"), "Note: "),

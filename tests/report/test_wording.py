@@ -1,5 +1,5 @@
 from dataclasses import replace
-from datetime import timedelta
+from datetime import date, timedelta
 from pathlib import Path
 
 import polars as pl
@@ -36,6 +36,25 @@ def test_a_quiet_day_says_so():
     assert "nowhere clearly above usual" in lines[1]
 
 
+def test_a_reader_who_was_away_is_told_of_the_rarest_recent_alert():
+    results = sample()
+    now = results.last_scanned + 1
+    begun = results.heard.tail(1).with_columns(period=now, share=0.3)
+    quiet, recent, others, *_ = headlines(replace(results, last_scanned=now, heard=begun))
+    assert quiet == "No new alert so far on 11 Mar 2024."
+    assert recent.startswith("Recent alert in Utah and Colorado: earthquake, shaking. On 9 Mar 2024")
+    assert others.startswith("2 other alerts ended in the last 7 days:")
+
+
+@pytest.mark.parametrize(
+    ("days", "text"),
+    [(0, "10 Mar 2024"), (2, "8 to 10 Mar 2024"), (10, "29 Feb to 10 Mar 2024"), (70, "31 Dec 2023 to 10 Mar 2024")],
+)
+def test_a_span_says_the_month_and_year_once(days, text):
+    last = Clock().period(date(2024, 3, 10))
+    assert words.span(Clock(), last - days, last) == text
+
+
 def test_too_little_history_is_not_called_a_quiet_day():
     assert headlines(Results("new", MADE, Clock()))[0].startswith("No alerts yet.")
 
@@ -44,7 +63,7 @@ def test_places_rank_by_their_rise_above_usual():
     results = sample()
     always_busy = pl.when(location="Boston").then(0.7).otherwise("base_rate")
     results = replace(results, forecasts=results.forecasts.with_columns(base_rate=always_busy))
-    assert latest_forecasts(results)["location"][0] == "Ohio"
+    assert latest_forecasts(results)["location"].head(2).to_list() == ["Ohio", "Boston"]
 
 
 def test_a_removed_topic_has_no_latest_forecast():

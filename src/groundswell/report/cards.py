@@ -18,7 +18,7 @@ def alert_cards(results: Results, limit: int) -> list[dict[str, Any]]:
     return [
         {
             **alert,
-            "where": episodes.where(alert, results.area),
+            "where": episodes.where(alert, results.area, 2),
             "about": episodes.about(alert),
             "when": words.span(results.clock, alert["first"], alert["last"]),
             "observed": episodes.observed(alert),

@@ -11,6 +11,8 @@ from groundswell.results import Results
 
 Alert = Mapping[str, Any]  # a row of `episodes`
 
+RECENT = {"hour": 24, "day": 7, "week": 4}  # periods for which an alert that is over is still pointed out
+
 
 def latest_period(results: Results) -> int | None:
     """The last period that was searched for alerts."""
@@ -42,7 +44,9 @@ def episodes(results: Results) -> pl.DataFrame:
 
 
 def where(alert: Alert, area: str, limit: int = 3) -> str:
-    return words.listing([words.name(location) for location in alert["locations"] or [area]], limit)
+    """Its strongest places. One over the limit is named too, since "and 1 more" is no shorter."""
+    names = [words.name(location) for location in alert["locations"] or [area]]
+    return words.listing(names, limit + (len(names) == limit + 1))
 
 
 def about(alert: Alert, limit: int = 4) -> str:
@@ -51,8 +55,8 @@ def about(alert: Alert, limit: int = 4) -> str:
 
 
 def observed(alert: Alert) -> tuple[int, str]:
-    """How many there were, and of what. Count files know no authors."""
-    return (alert["authors"], "author") if alert["authors"] else (alert["posts"] or 0, "post")
+    """How many there were, and of what. A scan of keyword counts knows neither authors nor posts."""
+    return (alert["authors"], "author") if alert["authors"] else (alert["posts"] or 0, "mention")
 
 
 def size(alert: Alert) -> str:
@@ -69,6 +73,6 @@ def rarity(alert: Alert, clock: Clock) -> str:
     if p_value is None:
         return "it could not be ranked against earlier signals"
     if p_value > 2 / 3:
-        return f"most ordinary {clock.unit}s have a signal this strong"
+        return f"a weak signal, which most ordinary {clock.unit}s match"
     odds = float(f"{1 / max(p_value, 1e-6):.2g}")
     return f"about 1 ordinary {clock.unit} in {odds:,.0f} has a signal this strong"

@@ -47,42 +47,50 @@ def _alerts(results: Results, has_forecasts: bool) -> list[Headline]:
         return [Headline("calm", "No alerts yet.", "They start once there is enough history to compare with.", "data")]
     alerts = episodes.episodes(results)
     new = alerts.filter(state="new").to_dicts()
-    lines = [_new_alert(results, alert) for alert in new[:MOST_NAMED]]
+    lines = [_one(results, "alert", "New alert to check", alert) for alert in new[:MOST_NAMED]]
     if not new:
-        lines.append(Headline("calm", f"No new alert {words.during(results.clock, now)}.", target="alerts"))
+        unfinished = " so far" if results.heard.filter(pl.col("share") < 1, period=now).height else ""
+        lines.append(Headline("calm", f"No new alert{unfinished} {words.during(results.clock, now)}.", "", "alerts"))
     if more := new[MOST_NAMED:]:
         lines.append(_several(results, "alert", f"{words.count(len(more), 'more new alert')}:", more))
     if going := alerts.filter(state="continuing").to_dicts():
         verb = "continues" if len(going) == 1 else "continue"
         lines.append(_several(results, "alert", f"{words.count(len(going), 'earlier alert')} {verb}:", going))
-    periods = {"hour": 24, "day": 7, "week": 4}[results.clock.unit]
-    ended = alerts.filter(pl.col("last") > now - periods, state="over").sort("score", descending=True).to_dicts()
-    if ended:
-        point = f"{words.count(len(ended), 'alert')} ended in the last {periods} {results.clock.unit}s:"
-        lines.append(_several(results, "calm", point, ended))
+    return lines + _ended(results, alerts, now, told=0 if new else 1)
+
+
+def _ended(results: Results, alerts: pl.DataFrame, now: int, told: int) -> list[Headline]:
+    """The alerts that a reader who has been away has missed. The `told` rarest get a sentence each."""
+    periods = episodes.RECENT[results.clock.unit]
+    recent = alerts.filter(pl.col("last") > now - periods, state="over")
+    ended = recent.sort("p_value", -pl.col("score"), "id", nulls_last=True).to_dicts()
+    lines = [_one(results, "calm", "Recent alert", alert) for alert in ended[:told]]
+    if rest := ended[told:]:
+        number = words.count(len(rest), "other alert" if lines else "alert")
+        lines.append(_several(results, "calm", f"{number} ended in the last {periods} {results.clock.unit}s:", rest))
     return lines
 
 
-def _new_alert(results: Results, alert: episodes.Alert) -> Headline:
-    point = f"New alert to check in {episodes.where(alert, results.area, 2)}: {episodes.about(alert)}."
+def _one(results: Results, kind: Literal["alert", "calm"], what: str, alert: episodes.Alert) -> Headline:
+    where = f"in {episodes.where(alert, results.area, 2)}" if alert["locations"] else "across the whole area"
     when = words.during(results.clock, alert["period"])
     detail = f"{when[0].upper()}{when[1:]}, {episodes.size(alert)}; {episodes.rarity(alert, results.clock)}."
     marked = f" Marked {alert['mark']}." if alert["mark"] else ""
-    return Headline("alert", point, detail + marked, f"alert-{alert['id']}")
+    return Headline(kind, f"{what} {where}: {episodes.about(alert)}.", detail + marked, f"alert-{alert['id']}")
 
 
 def _several(results: Results, kind: Literal["alert", "calm"], point: str, alerts: list[dict]) -> Headline:
     named = [f"{episodes.where(alert, results.area, 1)} ({episodes.about(alert, 2)})" for alert in alerts]
-    return Headline(kind, point, f"{words.listing(named, MOST_NAMED)}.", "alerts")
+    rest = [f"and {len(named) - MOST_NAMED:,} more"] if len(named) > MOST_NAMED else []
+    return Headline(kind, point, "; ".join(named[:MOST_NAMED] + rest) + ".", "alerts")
 
 
 def _forecast(results: Results, topic: str, rows: pl.DataFrame) -> Headline:
     subject = f"The chance of {words.name(topic)} {words.during(results.clock_of(topic), rows['period'][0])}"
     raised = rows.filter(RAISED)
     if raised.is_empty():
-        highest = rows.sort("probability", descending=True, maintain_order=True).row(0, named=True)
         point = f"{subject} is nowhere clearly above usual."
-        return Headline("calm", point, f"It is highest in {_chance(highest)}.", "forecasts")
+        return Headline("calm", point, f"It is highest in {_chance(rows.row(0, named=True))}.", "forecasts")
     top = raised.head(MOST_NAMED).to_dicts()
     point = f"{subject} is above usual in {raised.height:,} of {words.count(rows.height, 'place')}."
     detail = f"Most at risk: {words.listing([_chance(row) for row in top])}."

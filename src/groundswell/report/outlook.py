@@ -11,13 +11,16 @@ RAISED = pl.max_horizontal(0.02, pl.min_horizontal("base_rate", 1 - pl.col("base
 
 
 def latest_forecasts(results: Results) -> pl.DataFrame:
-    """Each topic's last round of forecasts at every lead, the furthest above its usual rate first."""
+    """Each topic's last round of forecasts at every lead, by risk.
+
+    The places that are `RAISED` come first, the furthest above usual leading; then the rest, from the likeliest.
+    """
     origin = pl.col("period") - pl.col("lead")
     rounds = results.forecasts.group_by("topic").agg(origin.max().alias("origin"))
     rounds = rounds.join(results.topics, on="topic", how="semi")
     latest = [(pl.col("topic") == topic) & (origin == last) for topic, last in rounds.iter_rows()]
     return results.forecasts.filter(pl.any_horizontal(False, *latest)).sort(
-        "topic", "lead", _RISK, "location", descending=[False, False, True, False]
+        "topic", "lead", -pl.when(RAISED).then(_RISK).otherwise(0), -pl.col("probability"), "location"
     )
 
 

@@ -34,7 +34,7 @@ def timeline(results: Results, locations: list[str], latest: pl.DataFrame, room:
         first = max(now - MOST_PERIODS + 1, whole_since or alerts.select(pl.min("period")).item() or now)
         tracks = [{"topic": None, **_frames(results, results.clock, range(min(first, now), now + 1)), "leads": []}]
     marks = [_mark(results, row, numbers) for row in alerts.head(room.marks).iter_rows(named=True)]
-    return {"tracks": tracks, "alerts": marks}
+    return {"tracks": tracks, "alerts": marks, "recent": episodes.RECENT[results.clock.unit]}
 
 
 def _mark(results: Results, alert: episodes.Alert, numbers: dict[str, int]) -> dict[str, Any]:

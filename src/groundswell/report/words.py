@@ -63,4 +63,11 @@ def during(clock: Clock, period: int) -> str:
 
 
 def span(clock: Clock, first: int, last: int) -> str:
-    return when(clock, first) if first == last else f"{when(clock, first)} to {when(clock, last)}"
+    """Such as "3 to 5 Apr 2020", or "30 Mar to 5 Apr 2020"."""
+    start, end = when(clock, first), when(clock, last)
+    if first == last:
+        return start
+    for shared in (end[-9:], end[-5:]):  # the month and the year, or the year
+        if clock.unit == "day" and start.endswith(shared):
+            return f"{start.removesuffix(shared)} to {end}"
+    return f"{start} to {end}"

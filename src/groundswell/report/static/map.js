@@ -2,7 +2,7 @@
 
 const SHADES_FROM = [0, 0.02, 0.05, 0.1, 0.25, 0.5, 0.75];
 const MOST_NAMED_TILES = 120;
-const MOST_LISTED_ALERTS = 4;
+const MOST_LISTED_ALERTS = 3;
 
 const shadeOf = (chance) => (chance === null ? "none" : SHADES_FROM.findLastIndex((from) => chance >= from));
 
@@ -39,7 +39,18 @@ function drawMapLegend(layer) {
   const step = (from, shade) => html("span", {}, html("i", { class: `shade-${shade}` }), percent(from));
   const scale = html("span", { class: "scale", role: "img", "aria-label": "Stronger blue is a higher chance" }, ...SHADES_FROM.map(step));
   const keys = layer ? [scale, ...legendKeys([["shade-none", "no forecast"], ["happened", "event happened"]])] : [];
-  byId("map-legend").replaceChildren(...keys, ...legendKeys(page.alerts.length ? [["ring", "alert"]] : []));
+  byId("map-legend").replaceChildren(...keys, ...legendKeys(page.alerts.length ? [["ring", "alert"], ["ring past", "recent alert"]] : []));
+}
+
+// A strip above the slider that shows where to look: the mean chance on each date, or else its number of alerts.
+function drawCourse(track, layer) {
+  const risk = (frame) => page.places.reduce((sum, _, place) => sum + cellOf(layer, frame, place).chance, 0);
+  const alerts = ([first, last]) => page.alerts.filter(({ period }) => first <= period && period <= last).length;
+  const values = track.spans.map((span, frame) => (layer ? risk(frame) : alerts(span)));
+  const top = Math.max(...values) || 1;
+  const d = values.map((value, frame) => `M${frame - 0.5} 1v${-value / top}h1V1z`).join("");
+  const strip = { viewBox: `0 0 ${values.length - 1} 1`, preserveAspectRatio: "none", "aria-hidden": true };
+  return svg("svg", strip, svg("path", { d, class: `bars ${layer ? "shade-2" : "event"}` }));
 }
 
 function listAlerts(alerts) {
@@ -85,6 +96,7 @@ class PlaceMap {
     this.slider.parentNode.hidden = track.dates.length === 1;
     byId("map-first").textContent = track.dates[0];
     byId("map-last").textContent = track.dates.at(-1);
+    byId("map-course").replaceChildren(drawCourse(track, layer));
     drawMapLegend(layer);
     this.show();
   }
@@ -96,26 +108,29 @@ class PlaceMap {
   show() {
     const frame = this.slider.valueAsNumber;
     const [first, last] = this.track.spans[frame];
-    const alerts = page.alerts.filter(({ period }) => first <= period && period <= last);
+    const alerts = page.alerts.filter(({ period }) => Math.min(first, last - page.recent + 1) <= period && period <= last);
     this.alerts = alerts.filter(({ id }, at) => alerts.findIndex((other) => other.id === id) === at);
-    const alerted = new Set(this.alerts.flatMap(({ places }) => places));
+    const current = this.alerts.filter(({ period }) => period >= first);
+    const [alerted, lately] = [current, this.alerts].map((some) => new Set(some.flatMap(({ places }) => places)));
     const marks = [];
     this.spots.forEach(({ node, x, y, radius }, place) => {
       const { chance, event } = this.cell(place);
-      node.setAttribute("class", `spot shade-${shadeOf(chance)}${event ? " has-event" : ""}${alerted.has(place) ? " has-alert" : ""}`);
+      const states = [event && "has-event", alerted.has(place) ? "has-alert" : lately.has(place) && "had-alert"];
+      node.setAttribute("class", ["spot", `shade-${shadeOf(chance)}`, ...states.filter(Boolean)].join(" "));
       if (radius && event) marks.push(svg("circle", { cx: x, cy: y, r: radius / 2, class: "happened" }));
-      if (radius && alerted.has(place)) marks.push(...["halo", "ring"].map((style) => svg("circle", { cx: x, cy: y, r: 16, class: style })));
+      const rings = alerted.has(place) ? ["halo", "ring"] : lately.has(place) ? ["ring past"] : [];
+      if (radius) marks.push(...rings.map((style) => svg("circle", { cx: x, cy: y, r: 16, class: style })));
     });
-    this.marks.replaceChildren(...marks, ...this.names());
+    this.marks.replaceChildren(...marks, ...this.names(current.length ? current : this.alerts));
     byId("map-date").textContent = this.track.dates[frame];
     this.slider.setAttribute("aria-valuetext", this.track.dates[frame]);
     listAlerts(this.alerts);
   }
 
   // The name of each alert's strongest place, unless it would cover that of a stronger alert.
-  names() {
+  names(alerts) {
     const named = [];
-    for (const { places: [place] } of this.alerts.slice(0, MOST_LISTED_ALERTS)) {
+    for (const { places: [place] } of alerts.slice(0, MOST_LISTED_ALERTS)) {
       const { x, y, radius } = this.spots[place] ?? {};
       const crowded = named.some((other) => Math.abs(other.x - x) < 220 && Math.abs(other.y - y) < 40);
       if (radius && !crowded) named.push({ x, y, name: shorten(page.places[place], 20) });
@@ -126,7 +141,7 @@ class PlaceMap {
 
   describe(place) {
     const { chance, event } = this.cell(place);
-    const alerts = this.alerts.filter(({ places }) => places.includes(place)).map(({ text }) => `Alert in ${text}`);
+    const alerts = this.alerts.filter(({ places }) => places.includes(place)).map(({ when, text }) => `Alert, ${when}, ${text}`);
     const heading = shorten(page.places[place], 60) + (chance === null ? "" : `: ${percent(chance)}`);
     return [heading, event && "An event happened", ...alerts].filter(Boolean).join("\n");
   }

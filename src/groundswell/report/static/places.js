@@ -1,20 +1,24 @@
 // The panel beside a topic's table: one place's forecasts against what happened, its reasons and its keywords.
 
+const LEAST_PERIODS = 90; // outcomes to chart, even if there were no forecasts of them
+
 const sectionOf = (track) => all(".topic").find((section) => section.dataset.topic === track.topic);
 
 function drawForecasts(track, place, usual, width) {
   const layers = track.leads.slice(0, 3);
-  const cells = layers.map((layer) => track.dates.map((_, frame) => cellOf(layer, frame, place)));
+  const whole = layers.map((layer) => track.dates.map((_, frame) => cellOf(layer, frame, place)));
+  const start = Math.max(0, Math.min(whole[0].findIndex(({ chance }) => chance !== null), track.dates.length - LEAST_PERIODS));
+  const [dates, ...cells] = [track.dates, ...whole].map((row) => row.slice(start));
   const chances = cells.map((row) => row.map(({ chance }) => chance));
   const events = cells[0].map(({ event }) => event);
   const outcome = (event) => (event === null ? "outcome not known" : event ? "an event" : "no event");
   const describe = (at) => [...chances.filter((row) => row[at] !== null).map((row) => percent(row[at])), outcome(events[at])].join(", ");
   const top = Math.min(1, roundUp(Math.max(0.02, usual, ...chances.flat())));
   const title = `Forecasts for ${page.places[place]} against what happened`;
-  const plot = timePlot(track.dates, describe, { width, height: 170, top, format: percent, title });
+  const plot = timePlot(dates, describe, { width, height: 170, top, format: percent, title });
   plot.bands(events.map((event) => event === null), "gap");
   plot.bands(events, "event");
-  if (usual) plot.line([[0, usual], [track.dates.length, usual]], "usual");
+  if (usual) plot.line([[0, usual], [dates.length, usual]], "usual");
   chances.forEach((row, at) => plot.series(row, `thin series-${at}`));
   const keys = layers.map(({ ahead }, at) => [`stroke series-${at}`, layers.length > 1 ? ahead : "forecast"]);
   return [plot.node, legend([...keys, ...(usual ? [["stroke usual", "usual"]] : []), ["event", "event"], ["gap", "not known"]])];
