@@ -9,7 +9,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 from groundswell.clock import Clock
 from groundswell.forecast.base_rate import fit_base_rate
 from groundswell.forecast.paper import PAPER_METHODS
-from groundswell.forecast.paper.training import Training
+from groundswell.forecast.paper.training import Training, counts_at
 from groundswell.forecast.protocol import CannotFit
 from groundswell.forecast.saving import load_model, save_model
 from groundswell.panel import Horizon, Panel
@@ -94,10 +94,34 @@ def test_it_needs_nothing_past_its_horizon_and_survives_saving(fitted, tmp_path)
     assert loaded.reasons(known, 270) == model.reasons(PANEL, 270)
 
 
+def test_static_counts_are_averaged_over_the_periods_heard():
+    static, dynamic = (part.toarray().reshape(DAYS, PLACES, -1) for part in (PANEL.static, PANEL.dynamic))
+    found = counts_at(PANEL, np.array([1, 4]), np.array([1, GAP + 1]), 3).toarray()
+    assert np.allclose(found[0], [*static[:2, 1].mean(axis=0), *dynamic[1, 1]])
+    assert np.allclose(found[1], [*static[[GAP - 1, GAP + 1], 4].mean(axis=0), *dynamic[GAP + 1, 4]])
+
+
+@pytest.mark.parametrize("name", ["lasso-k", "rmtfl-k"])
+def test_a_slow_signal_chooses_the_longer_window(name):
+    waves = np.sin(np.arange(DAYS) / 10 + np.arange(PLACES)[:, None])
+    counts = np.random.default_rng(0).poisson(np.exp(waves.T).reshape(-1, 1)).astype(float)
+    slow = replace(PANEL, keywords=("strike",), static=sparse.csr_array(counts), events=(waves > 0.5).astype(float))
+    assert "averaged over 7 days" in fit(name, slow).reasons(slow, SPLIT)[0][0]
+
+
+@pytest.mark.parametrize("name", ["rmtfl", "cmtfl-i"])
+def test_places_without_events_or_records_borrow_from_the_rest(name):
+    events = PANEL.events.copy()
+    events[0] = 0
+    chances = fit(name, replace(PANEL, events=events)).predict(PANEL, TEST)
+    assert roc_auc_score(PANEL.events[0, TEST], chances[0]) > 0.8
+    assert chances[0].mean() < 0.05 < chances[-1].mean()
+
+
 def test_a_reason_gives_the_count_and_its_direction():
     counts = PANEL.static[:, [0]].toarray().reshape(DAYS, PLACES)[:, 0]
     reason = fit("rmtfl-k").reasons(PANEL, counts.argmax() + 2)[0][0]
-    assert reason.startswith(f"a count of {counts.max():.0f} for “strike”") and "raises" in reason
+    assert reason.startswith(f"“strike”: {counts.max():.1f} against a usual") and "raises" in reason
 
 
 @pytest.mark.parametrize("name", PAPER_METHODS)

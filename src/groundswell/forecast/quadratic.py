@@ -66,7 +66,7 @@ class Quadratic:
         return float(np.sum(np.maximum(np.sqrt(pull) - penalty.lasso, 0) ** 2 * pull / bend))
 
     def minimise(self, coef: np.ndarray, penalty: Penalty, enough: float) -> tuple[np.ndarray, np.ndarray, float]:
-        """Approach the penalised minimum from `coef`, until about `enough`, or a small share, of the decrease is left.
+        """Approach the penalised minimum from `coef` until `enough`, or a small share, of the decrease is left.
 
         Returns the change in the weights, the change in the margins that they alone make, and the decrease left.
         Passes over the columns give way to the Hessian once they have cost as much as forming it would.

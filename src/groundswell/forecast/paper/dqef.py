@@ -27,7 +27,7 @@ class Threshold(TextModel):
 
     def explain(self, counts: Floats, location: int, names: list[str]) -> list[str]:
         side = "reaches" if counts[0] >= self.least else "is below"
-        return [f"a count of {int(counts[0]):,} for {names[0]} {side} the threshold of {self.least:,}"]
+        return [f"{names[0]}: {int(counts[0]):,}, which {side} the threshold of {self.least:,}"]
 
     def weights(self, panel: Panel) -> pl.DataFrame:
         (name,) = self.names(panel)
@@ -76,7 +76,7 @@ def fit_dqef(panel: Panel, horizon: Horizon) -> Threshold:
         raise CannotFit("it needs events to be more common after many posts with dynamic keywords, and they are not")
     _, least, below, above, column = min(rules)
     account = f"Forecasts rest on one threshold, {least:,} posts with dynamic keywords, for all places."
-    return Threshold(horizon, fit_base_rate(panel, horizon), np.array([column]), account, least, below, above)
+    return Threshold(horizon, fit_base_rate(panel, horizon), 1, np.array([column]), account, least, below, above)
 
 
 def fit_dqef_lasso(panel: Panel, horizon: Horizon) -> Model:

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
+from operator import itemgetter
 
 import numpy as np
 from scipy import sparse
 
-from groundswell.forecast.base_rate import fit_base_rate
+from groundswell.forecast.base_rate import BaseRate, fit_base_rate
 from groundswell.forecast.paper.model import Linear
-from groundswell.forecast.paper.training import Fold, Kinds, Training, best_on_path
+from groundswell.forecast.paper.training import Fold, Kinds, Training, best_on_path, trainings
 from groundswell.forecast.problem import Fit, Problem
 from groundswell.forecast.solver import largest_alpha, solve, solve_path
 from groundswell.panel import Floats, Horizon, Integers, Panel
@@ -39,17 +41,24 @@ class Lasso(Linear):
 
 
 def fit_lasso(panel: Panel, horizon: Horizon, kinds: Kinds) -> Linear:
-    """A location that lacks either outcome keeps its base rate."""
-    training, base = Training.of(panel, horizon, kinds), fit_base_rate(panel, horizon)
-    coef, intercept = np.zeros((len(panel.locations), len(training.columns))), base.rates
-    edges = np.searchsorted(training.locations, np.arange(len(panel.locations) + 1))
-    for location in range(len(panel.locations)):
-        first, stop = edges[location : location + 2]
+    """Choose each location's alpha, and one window for all, with the least squared error on held-out blocks."""
+    base = fit_base_rate(panel, horizon)
+    return min(
+        (_fit_each(training, horizon, base) for training in trainings(panel, horizon, kinds)), key=itemgetter(0)
+    )[1]
+
+
+def _fit_each(training: Training, horizon: Horizon, base: BaseRate) -> tuple[float, Linear]:
+    """The held-out error and the model. A location that lacks either outcome keeps its base rate."""
+    total, intercept = 0.0, base.rates
+    coef = np.zeros((len(intercept), len(training.columns)))
+    edges = np.searchsorted(training.locations, np.arange(len(intercept) + 1))
+    for location, (first, stop) in enumerate(pairwise(edges)):
         if len(np.unique(training.y[first:stop])) == 2:
             folds = [(_within(train, first, stop), _within(test, first, stop)) for train, test in training.folds]
-            fit = _tuned(training.X[first:stop], training.y[first:stop], folds)
-            coef[location], intercept[location] = fit.coef[0], fit.intercept[0]
-    return Lasso.of(Fit(coef, intercept), training, horizon, base, "selected for each place by itself")
+            error, fit = _tune(training.X[first:stop], training.y[first:stop], folds)
+            total, coef[location], intercept[location] = total + error, fit.coef[0], fit.intercept[0]
+    return total, Lasso.of(Fit(coef, intercept), training, horizon, base, "selected for each place by itself")
 
 
 def _within(rows: Integers, first: int, stop: int) -> Integers:
@@ -57,7 +66,7 @@ def _within(rows: Integers, first: int, stop: int) -> Integers:
     return rows[np.searchsorted(rows, first) : np.searchsorted(rows, stop)] - first
 
 
-def _tuned(X: sparse.csr_array, y: Floats, folds: list[Fold]) -> Fit:
+def _tune(X: sparse.csr_array, y: Floats, folds: list[Fold]) -> tuple[float, Fit]:
     whole = LeastSquares(X, y)
     alphas = largest_alpha(whole) * ALPHAS
 
@@ -65,5 +74,6 @@ def _tuned(X: sparse.csr_array, y: Floats, folds: list[Fold]) -> Fit:
         held_out, fits = X[test], solve_path(LeastSquares(X[train], y[train]), alphas, tol=TOL)
         return (np.sum((np.clip(fit.margin(held_out), 0, 1) - y[test]) ** 2) for fit in fits)
 
-    _, position = best_on_path([errors(train, test) for train, test in folds if len(train) and len(test)])
-    return solve(whole, alphas[position], tol=TOL)
+    paths = [errors(train, test) for train, test in folds if len(train) and len(test)]
+    error, position = best_on_path(paths) if paths else (0.0, 0)
+    return error, solve(whole, alphas[position], tol=TOL)

@@ -21,10 +21,11 @@ STEPS_AT_ONCE = 100  # bounds the memory of a long backtest
 
 @dataclass(frozen=True)
 class TextModel(Model):
-    """Forecasts from the counts of one period, and gives the base rate where those are unknown."""
+    """Forecasts from the latest counts, and gives the base rate where those are unknown."""
 
     horizon: Horizon
     base: BaseRate
+    window: int
     columns: Integers  # those of `counts_at` that it reads
     account: str
 
@@ -51,8 +52,9 @@ class TextModel(Model):
         if not panel.heard_at(np.array([step - self.horizon.lead]))[0]:
             return [["the latest text is missing, so this is the base rate", *own] for own in usual]
         counts = self._counts(panel, np.arange(len(usual)), np.full(len(usual), step)).toarray()
+        averaged = f", averaged over {self.window} {panel.clock.unit}s" if self.window > 1 else ""
         names = [
-            f"“{name}”" if column < len(panel.keywords) else name
+            f"“{name}”{averaged}" if column < len(panel.keywords) else name
             for column, name in zip(self.columns, self.names(panel), strict=True)
         ]
         return [self.explain(row, location, names) or usual[location] for location, row in enumerate(counts)]
@@ -64,7 +66,7 @@ class TextModel(Model):
         return [feature_name(panel, column) for column in self.columns]
 
     def _counts(self, panel: Panel, locations: Integers, steps: Integers) -> sparse.csr_array:
-        return counts_at(panel, panel.rows(locations, steps - self.horizon.lead), self.columns)
+        return counts_at(panel, locations, steps - self.horizon.lead, self.window)[:, self.columns]
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,8 @@ class Linear(TextModel):
         if not len(used):
             account = "Forecasts are each place's base rate: no text feature improved those of held-out periods."
         account = f"{account} {training.remark}".strip()
-        return cls(horizon, base, training.columns[used], account, fit.coef[:, used], fit.intercept, usual)
+        columns = training.columns[used]
+        return cls(horizon, base, training.window, columns, account, fit.coef[:, used], fit.intercept, usual)
 
     def link(self, margin: Floats) -> Floats:
         return expit(margin)
@@ -100,8 +103,8 @@ class Linear(TextModel):
         effects = self.coef[location] * (np.log1p(counts) - usual)
         largest = np.argsort(-np.abs(effects), kind="stable")[:MOST_REASONS]
         return [
-            f"a count of {counts[at]:,.0f} for {names[at]} (usually {np.expm1(usual[at]):,.1f}) "
-            f"{'raises' if effects[at] > 0 else 'lowers'} the forecast"
+            f"{names[at]}: {counts[at]:,.1f} against a usual {np.expm1(usual[at]):,.1f}, "
+            f"which {'raises' if effects[at] > 0 else 'lowers'} the forecast"
             for at in largest
             if effects[at]
         ]

@@ -4,13 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
+from operator import itemgetter
 
 import numpy as np
 
 from groundswell.forecast.base_rate import fit_base_rate
 from groundswell.forecast.capped import Cap, solve_capped
 from groundswell.forecast.paper.model import Linear
-from groundswell.forecast.paper.training import Kinds, Training, best_on_path
+from groundswell.forecast.paper.part import Part
+from groundswell.forecast.paper.training import Kinds, Training, best_on_path, trainings
 from groundswell.forecast.problem import Fit, Penalty, Problem
 from groundswell.forecast.solver import largest_alpha, solve_path
 from groundswell.panel import Horizon, Integers, Mask, Panel
@@ -65,25 +67,32 @@ def _capped_path(problem: Problem, grid: Grid, settings: Sequence[tuple[float, l
 
 
 def fit_multitask(panel: Panel, horizon: Horizon, path: Path, kinds: Kinds) -> Linear:
-    """Choose the ridge and the point on `path` with the least log-loss on held-out blocks, and refit on all rows."""
-    training = Training.of(panel, horizon, kinds)
+    """Choose the window, the ridge and the point on `path` with the least log-loss on held-out blocks."""
+    base = fit_base_rate(panel, horizon)
+
+    def tuned(training: Training) -> tuple[float, Linear]:
+        loss, fit = _tune(training, path, len(panel.locations))
+        return loss, Linear.of(fit, training, horizon, base, "selected for all places together")
+
+    return min(map(tuned, trainings(panel, horizon, kinds)), key=itemgetter(0))[1]
+
+
+def _tune(training: Training, path: Path, n_tasks: int) -> tuple[float, Fit]:
+    """The least held-out loss, and the fit to all rows with its settings."""
     X, y, locations = training.X, training.y, training.locations
 
-    def problem_of(rows: Integers) -> Problem:
-        return Problem(X[rows], y[rows], locations[rows], n_tasks=len(panel.locations))
-
-    def losses(fits: Iterator[Fit], rows: Integers) -> Iterator[float]:
+    def losses(part: Part, grid: Grid, rows: Integers) -> Iterator[float]:
         held_out, signs = X[rows], 1 - 2 * y[rows]
-        return (np.logaddexp(0, signs * fit.margin(held_out, locations[rows])).sum() for fit in fits)
+        for fit in path(part.problem, grid):
+            yield np.logaddexp(0, signs * part.complete(fit).margin(held_out, locations[rows])).sum()
 
     def validate(grid: Grid) -> tuple[float, int]:
-        return best_on_path([losses(path(problem, grid), test) for problem, test in folds])
+        return best_on_path([losses(part, grid, test) for part, test in folds])
 
-    whole = problem_of(np.arange(len(y)))
-    folds = [(problem_of(train), test) for train, test in training.folds]
-    alphas = largest_alpha(whole) * ALPHAS
+    whole = Part(training, np.arange(len(y)), n_tasks)
+    folds = [(Part(training, train, n_tasks), test) for train, test in training.folds]
+    alphas = largest_alpha(whole.problem) * ALPHAS
     grids = [Grid(alphas, ridge / len(y), training.dynamic) for ridge in RIDGES]
     with ThreadPoolExecutor() as pool:
-        (_, position), grid = min(zip(pool.map(validate, grids), grids, strict=True), key=lambda pair: pair[0])
-    fit = next(islice(path(whole, grid), position, None))
-    return Linear.of(fit, training, horizon, fit_base_rate(panel, horizon), "selected for all places together")
+        (loss, position), grid = min(zip(pool.map(validate, grids), grids, strict=True), key=itemgetter(0))
+    return loss, whole.complete(next(islice(path(whole.problem, grid), position, None)))

@@ -1,6 +1,6 @@
 """The rows that the paper's methods learn from, and how a setting is chosen on them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -16,14 +16,24 @@ Kinds = Literal["static", "dynamic", "both"]
 Fold = tuple[Integers, Integers]  # training rows and test rows
 
 FOLDS = 4
+WINDOWS = (1, 7)  # the periods over which static counts are averaged: the paper's one, or several
 PATIENCE = 2  # a path is left after this many settings that are no better than its best
 STATIC_ONLY = "There are no dynamic keywords, which need posts and seeds, so it uses static features only."
 
 
-def counts_at(panel: Panel, rows: Integers, columns: Integers) -> sparse.csr_array:
-    """Some rows and columns of the panel's static counts followed by its dynamic ones."""
-    parts = [part[rows] for part in (panel.static, panel.dynamic) if part is not None]
-    return sparse.hstack(parts, format="csr", dtype=np.float64)[:, columns]
+def counts_at(panel: Panel, locations: Integers, steps: Integers, window: int) -> sparse.csr_array:
+    """For cells that were heard, the static counts followed by the dynamic ones.
+
+    A static count is the mean over those of the `window` periods up to the step that were heard.
+    """
+    back = steps[:, None] - np.arange(window)
+    heard = panel.heard_at(back)
+    cells = np.nonzero(heard)[0]
+    entries = 1 / heard.sum(axis=1)[cells], (cells, panel.rows(locations[cells], back[heard]))
+    static = sparse.csr_array(entries, shape=(len(steps), panel.static.shape[0])) @ panel.static
+    if panel.dynamic is None:
+        return static
+    return sparse.hstack([static, panel.dynamic[panel.rows(locations, steps)]], format="csr")
 
 
 def feature_name(panel: Panel, column: int) -> str:
@@ -41,13 +51,14 @@ class Training:
     X: sparse.csr_array  # log(1 + count)
     y: Floats
     locations: Integers
+    window: int
     columns: Integers  # those of `counts_at` that X holds
     dynamic: Mask  # which of them are dynamic
     folds: list[Fold]
     remark: str  # for the user, on the features
 
     @classmethod
-    def of(cls, panel: Panel, horizon: Horizon, kinds: Kinds) -> "Training":
+    def of(cls, panel: Panel, horizon: Horizon, kinds: Kinds, window: int = 1) -> "Training":
         locations, steps, y = panel.labelled()
         heard = panel.heard_at(steps - horizon.lead)
         locations, steps, y = locations[heard], steps[heard], y[heard]
@@ -59,11 +70,19 @@ class Training:
         n_static = len(panel.keywords)
         width = n_static + (0 if panel.dynamic is None or kinds == "static" else panel.dynamic.shape[1])
         columns = np.arange(n_static if kinds == "dynamic" else 0, width)
-        X = counts_at(panel, panel.rows(locations, steps - horizon.lead), columns).log1p()
+        X = counts_at(panel, locations, steps - horizon.lead, window)[:, columns].log1p()
+        X.sort_indices()
         if not X.nnz:
             raise CannotFit("it needs posts with its keywords from periods whose events are known")
         remark = STATIC_ONLY if kinds == "both" and panel.dynamic is None else ""
-        return cls(X, y, locations, columns, columns >= n_static, _folds(panel, horizon, locations, steps), remark)
+        folds = _folds(panel, horizon, locations, steps)
+        return cls(X, y, locations, window, columns, columns >= n_static, folds, remark)
+
+
+def trainings(panel: Panel, horizon: Horizon, kinds: Kinds) -> Iterator[Training]:
+    """The same rows under each window that is worth a try."""
+    windows = WINDOWS if kinds != "dynamic" and panel.keywords else WINDOWS[:1]
+    return (Training.of(panel, horizon, kinds, window) for window in windows)
 
 
 def _folds(panel: Panel, horizon: Horizon, locations: Integers, steps: Integers) -> list[Fold]:
