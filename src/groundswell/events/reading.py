@@ -48,8 +48,9 @@ class Sheet:
         options = [(need,) if isinstance(need, str) else need for need in needs]
         missing = [repr(fields[0]) for fields in options if not any(field in self for field in fields)]
         if missing:
+            found = ", ".join(self.table.columns[:20])
             raise InputError(
-                f"{self.table.name} has no column {' or '.join(missing)} (found: {', '.join(self.table.columns[:20])}). "
+                f"{self.table.name} has no column {' or '.join(missing)} (found: {found}). "
                 "Rename the columns that hold them."
             )
 

@@ -19,7 +19,12 @@ RECORDS = pl.Schema(
         "time": schema.TIME,  # null unless the file gives times of day
         "event": pl.Int8,  # 1 throughout a list; null where unknown, or where a threshold must decide
         "value": pl.Float64,
-        **dict.fromkeys(("type", "subtype", "title", "country", "state", "city"), pl.String),
+        "type": pl.String,
+        "subtype": pl.String,
+        "title": pl.String,
+        "country": pl.String,
+        "state": pl.String,
+        "city": pl.String,
         "latitude": pl.Float64,
         "longitude": pl.Float64,
     }
@@ -58,7 +63,7 @@ def load_events(path: Source, options: TableOptions | None = None) -> Events:
 
 
 def _read_places(sheet: Sheet) -> None:
-    """`location` falls back on the smallest place that is named. Coordinates must be a pair on the globe, not (0, 0)."""
+    """`location` falls back on the smallest place named. Coordinates must be on the globe, and not (0, 0)."""
     sheet.put(**{field: sheet.text(field) for field in ("location", "city", "state", "country")})
     north, east = sheet.numbers("latitude"), sheet.numbers("longitude")
     sound = (north.abs() <= 90) & (east.abs() <= 180) & ((north != 0) | (east != 0))

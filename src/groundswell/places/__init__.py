@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal
 
+import numpy as np
 import polars as pl
 
 from groundswell.errors import InputError
@@ -37,13 +38,10 @@ def geocode(
         raise InputError(f"kind must be 'profile' or 'text', not {kind!r}.")
     if not isinstance(texts, pl.Series):
         texts = pl.Series([text if isinstance(text, str) else None for text in _several(texts)], dtype=pl.String)
-    texts, world, chosen = (
-        texts.cast(pl.String),
-        gazetteer(),
-        country_ids(_several(() if countries is None else countries)),
-    )
-    found = places_in_profiles(texts, chosen) if kind == "profile" else places_named(tokenise(texts), chosen, False)
-    return world.described((found + 1) * world.mask(chosen)[world.country[found]] - 1)
+    texts, world = texts.cast(pl.String), gazetteer()
+    chosen = country_ids([] if countries is None else _several(countries))
+    found = places_in_profiles(texts, chosen) if kind == "profile" else places_named(tokenise(texts), chosen)
+    return world.described(np.where(world.inside(chosen, found), found, -1))
 
 
 def _several(items: Iterable) -> list:

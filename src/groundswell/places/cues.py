@@ -8,9 +8,11 @@ from groundswell.places.cache import once
 from groundswell.places.gazetteer import positions
 from groundswell.text import AFTER_PUNCTUATION, ALL_CAPS, CAPITAL, OPENS_SENTENCE, STOPWORDS, Tokens, tokenise
 
+Numbers = NDArray[np.int32]
+
 _BEFORE_PLACE = """
 in near from around across outside downtown visiting north south east west northern southern eastern western central
-greater metro upstate rural en desde cerca municipio em na perto cidade ciudad dans aus bei nach di
+greater metro upstate rural en desde cerca municipio estado edo em na perto cidade ciudad dans aus bei nach di
 """
 _BEFORE_PERSON = (
     "mr mrs ms dr gov governor mayor sen senator rep president judge sr sra dra presidente senador diputado"
@@ -39,19 +41,24 @@ def _cue_table() -> tuple[NDArray[np.uint64], NDArray[np.uint8]]:
     return tokens.hashes[order], np.append(bits[order], np.uint8(0))
 
 
+def cue_bits(hashes: NDArray[np.uint64]) -> NDArray[np.uint8]:
+    """The lists of cues that hold each term."""
+    known, bits = _cue_table()
+    return bits[positions(known, hashes)]
+
+
 class Surroundings:
     """The tokens of some mentions, and those on either side. Arrays have an item per mention."""
 
-    def __init__(self, tokens: Tokens, texts: NDArray[np.int32], first: NDArray[np.int32], last: NDArray[np.int32]):
+    def __init__(self, tokens: Tokens, bits: NDArray[np.uint8], texts: Numbers, first: Numbers, last: Numbers) -> None:
         following = np.minimum(last + 1, len(tokens.terms) - 1)
         self.flags, self._flags_before, self._flags_after = (tokens.flags[at] for at in (first, first - 1, following))
         self.opens_clause = self.flags & AFTER_PUNCTUATION > 0
         self.ends_clause = (last + 1 == tokens.offsets[texts + 1]) | (self._flags_after & AFTER_PUNCTUATION > 0)
         self.capital = (self.flags & tokens.flags[last] & CAPITAL) > 0
         self.all_caps = (self.flags & ALL_CAPS > 0) | (self.capital & (last > first))  # "LA", "L.A."
-        hashes, table = _cue_table()
-        bits = table[positions(hashes, tokens.hashes)]
         self._noun, self._phrase = (bits[tokens.terms[first]] & _NOUN > 0) & (last == first), last > first
+        self.is_cue = bits[tokens.terms[last]] & _PLACE_FOLLOWS > 0  # "Southern" is a place, but not before another
         self._before = bits[tokens.terms[first - 1]] * ~self.opens_clause
         self._after = bits[tokens.terms[following]] * ~self.ends_clause
 

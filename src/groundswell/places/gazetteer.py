@@ -1,8 +1,7 @@
 """The places of the world and their names, loaded once in each process."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -47,9 +46,17 @@ class Gazetteer:
         return self.places.filter(kind=COUNTRY)
 
     @cached_property
+    def country_of_code(self) -> dict[str, int]:
+        return {code: number for number, code in enumerate(self.countries["code"])}
+
+    @cached_property
     def areas(self) -> NDArray[np.int32]:
         """The country, state, county and city of each place, side by side."""
         return np.column_stack([self.country, self.state, self.county, self.city])
+
+    def commonness(self, words: NDArray[np.int32]) -> NDArray[np.float64]:
+        """The highest Zipf frequency that each row of `zipf` has in English, Spanish or Portuguese."""
+        return self.zipf[words, :3].max(axis=1) / 10
 
     def column(self, name: str, ids: Ids) -> pl.Series:
         """A column of `places` for each id; null for -1."""
@@ -84,12 +91,15 @@ class Gazetteer:
         """Whether each place lies in the area beside it, or is that area."""
         return (areas >= 0) & ((self.areas[ids, self.kind[areas]] == areas) | (areas == ids))
 
-    def mask(self, countries: Iterable[int]) -> NDArray[np.bool_]:
-        """For each country, whether it is one of those given. All are if none is. The last item, for -1, is false."""
-        chosen: Any = list(countries) or slice(-1)
-        mask = np.zeros(self.countries.height + 1, np.bool_)
-        mask[chosen] = True
-        return mask
+    def inside(self, countries: Collection[int], ids: Ids) -> NDArray[np.bool_]:
+        """Whether each place is in one of the countries. If none is given, every place is."""
+        chosen = np.zeros(self.countries.height + 1, np.bool_)
+        chosen[list(countries) or slice(-1)] = True
+        return chosen[self.country[ids]]
+
+    def locations(self, level: str, countries: Collection[int], ids: Ids) -> Ids:
+        """`at_level` for the places inside the countries."""
+        return np.where(self.inside(countries, ids), self.at_level(level, ids), np.int32(-1))
 
 
 def positions(sorted_keys: NDArray[np.uint64], keys: NDArray[np.uint64]) -> NDArray[np.int32]:

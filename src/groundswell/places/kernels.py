@@ -55,9 +55,9 @@ def find_mentions(
     starts: Array,
     found: Array,
 ) -> int:
-    """Write the text, first token, last token and node of each longest name, as far as there is room.
+    """Write the text, first token, last token and node of each longest name. Returns how many there are.
 
-    Returns how many there are. `hashes`, `roles` and `term_nodes` have an item per term.
+    `hashes`, `roles` and `term_nodes` have an item per term.
     """
     count, mask = 0, len(slots) - 1
     for text in range(len(offsets) - 1):
@@ -84,8 +84,7 @@ def find_mentions(
                     last, best = at, node
                 at, goes_on = at + 1, node >= 0 and longer[node]
             if best >= 0:
-                if count < found.shape[1]:
-                    found[0, count], found[1, count], found[2, count], found[3, count] = text, first, last, best
+                found[0, count], found[1, count], found[2, count], found[3, count] = text, first, last, best
                 count += 1
             first = last + 1
     return count

@@ -34,7 +34,7 @@ def _senses_of_names(names: Collection[str]) -> dict[str, list[Sense]]:
     tokens = tokenise(pl.Series(list(names), dtype=pl.String))
     sizes = np.diff(tokens.offsets)
     keys = np.append(prefix_keys(tokens), np.uint64(0))[np.where(sizes > 0, tokens.offsets[1:] - 1, -1)]
-    frequencies = world.zipf[positions(world.word_keys, keys), :3].max(axis=1) / 10
+    frequencies = world.commonness(positions(world.word_keys, keys))
     found = {}
     for name, node, zipf in zip(names, positions(world.keys, keys), frequencies, strict=True):
         span = slice(world.starts[node], world.starts[node + 1]) if node >= 0 else slice(0)
@@ -111,8 +111,8 @@ def read_together(labels: Sequence[str], countries: Collection[int]) -> Ids:
     nations = sum(any(world.kind[s.place] == COUNTRY for s in found) for found in options)
     kind = COUNTRY if nations > max(states, len(labels) / 2) else STATE if states > len(labels) / 2 else None
     if sum(any(not s.common for s in found) for found in options) < len(labels) / 2:  # mostly not places
-        options = [[s for s in found if s.fame >= 4 and not (s.common or s.coded)] for found in options]
-    elif not (home or countries or kind == COUNTRY):
+        return np.full(len(labels), -1, np.int32)
+    if not (home or countries or kind == COUNTRY):
         options = [[s for s in found if not s.common] for found in options]
     near = [[s for s in found if s.fame >= found[0].fame - 2 * _PLAUSIBLE] for found in options]
     return np.array([likeliest(found, () if kind == COUNTRY else home, kind) for found in near], np.int32)
@@ -121,9 +121,8 @@ def read_together(labels: Sequence[str], countries: Collection[int]) -> Ids:
 def country_ids(names: Sequence[str]) -> tuple[int, ...]:
     """Countries by code or by name."""
     world, found = gazetteer(), []
-    by_code = {code: number for number, code in enumerate(world.countries["code"])}
     for name in names:
-        number = by_code.get(name.strip().upper())
+        number = world.country_of_code.get(name.strip().upper())
         if number is None:
             number = next((s.place for s in senses([name])[0] if world.kind[s.place] == COUNTRY), None)
         if number is None:

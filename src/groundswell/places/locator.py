@@ -1,30 +1,26 @@
 """Puts posts, events and labels on one map."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from groundswell import schema
 from groundswell.errors import InputError, suggestion
 from groundswell.places import labels, matching
-from groundswell.places.coordinates import places_at
 from groundswell.places.gazetteer import Ids, gazetteer
 from groundswell.places.lookup import COUNTRY, STATE, TOWN
-from groundswell.places.mentions import places_in_profiles, places_named
 from groundswell.places.neighbours import adjacent
+from groundswell.places.placing import community_keys, place_posts
 from groundswell.text import Tokens
 
 Level = Literal["as-given", "city", "state", "country"]
-Mask = NDArray[np.bool_]
 
 PLACED = pl.Schema(dict.fromkeys(("location", "placed_by", "country", "state", "city"), pl.String))
 _KINDS = {"as-given": None, "city": TOWN, "state": STATE, "country": COUNTRY}
-_AGREEING = 2 / 3  # of an author's placed posts, for the rest to follow them
 
 
 @dataclass(frozen=True)
@@ -63,36 +59,18 @@ class Locator:
     def place(self, posts: pl.DataFrame, tokens: Tokens) -> pl.DataFrame:
         """The `PLACED` columns for each of a period's posts, whose texts are `tokens`.
 
-        The first source that names a location decides. One that names a wider area only, such as "Texas" when cities
-        are wanted, confines those after it. As given, `country`, `state` and `city` are null.
+        A post without a location may still have a wider area. As given, `country`, `state` and `city` are null.
         """
         if self.level == "as-given":
-            given = posts.select(
-                "location", placed_by=pl.when(pl.col("location").is_not_null()).then(pl.lit("as-given"))
-            )
-            return schema.conform(given, PLACED)
-        world, inside = gazetteer(), gazetteer().mask(self._countries)
-        found, source = np.full(posts.height, -1, np.int32), np.zeros(posts.height, np.uint8)
-        sources: dict[str, Callable[[Mask], Ids]] = {
-            "coordinates": lambda rows: places_at(
-                *(posts[c].filter(rows).to_numpy() for c in ("latitude", "longitude"))
-            ),
-            "place": lambda rows: self._tagged(posts.select("place", "place_country").filter(rows)),
-            "community": lambda rows: self._of_communities(posts["community"].filter(rows)),
-            "profile": lambda rows: places_in_profiles(posts["profile_location"].filter(rows), self._countries),
-            "text": lambda rows: places_named(tokens if rows.all() else tokens.where(rows), self._countries, False),
-            "author": lambda rows: self._of_authors(posts["author"], self._locations(found))[rows],
-        }
-        for number, read in enumerate(sources.values()):
-            rows = (found < 0) | (inside[world.country[found]] & (world.at_level(self.level, found) < 0))
-            if rows.any():
-                old, new = found[rows], read(rows)
-                found[rows] = np.where((old < 0) | world.holds(old, new), new, old)
-                source[rows] = number
-        location = world.column("label", self._locations(found))
-        placed_by = pl.Series(list(sources)).gather(source).set(location.is_null(), None)
-        found[~inside[world.country[found]]] = -1
-        return pl.DataFrame({"location": location, "placed_by": placed_by}).hstack(world.names(found))
+            placed, source = posts.select("location"), pl.lit("as-given")
+        else:
+            world = gazetteer()
+            found, sources = place_posts(posts, tokens, self.level, self._countries, self._communities)
+            placed = world.names(np.where(world.inside(self._countries, found), found, -1))
+            placed, source = placed.with_columns(location=self._labels(found)), pl.lit(sources)
+        return schema.conform(
+            placed.with_columns(placed_by=pl.when(pl.col("location").is_not_null()).then(source)), PLACED
+        )
 
     def describe(self, names: Iterable[str]) -> pl.DataFrame:
         """A row of `schema.PLACES` for each location. As-given labels are read in each other's light."""
@@ -135,8 +113,8 @@ class Locator:
         """The known label that each event's `location` spells, but for case."""
         spellings = {label.lower(): label for label in known}
         name = pl.col("location")
-        same = pl.when(name.is_in(known)).then(name)
-        same = same.otherwise(name.str.to_lowercase().replace_strict(spellings, default=None, return_dtype=pl.String))
+        recased = name.str.to_lowercase().replace_strict(spellings, default=None, return_dtype=pl.String)
+        same = pl.when(name.is_in(known)).then(name).otherwise(recased)
         if self.level != "as-given":  # a label has one meaning, and the other columns may say that it is not that one
             same = pl.when(pl.all_horizontal(pl.exclude("location").is_null())).then(same)
         return events.select(same).to_series()
@@ -147,7 +125,7 @@ class Locator:
         kind = _KINDS[self.level] if self.level != "as-given" else STATE if (world.kind[ids] == STATE).any() else None
         found = matching.places_of(events, likely, kind)
         if self.level != "as-given":
-            return world.column("label", self._locations(found))
+            return self._labels(found)
         label_of = {place: label for place, label in zip(ids.tolist(), known, strict=True) if place >= 0}
         holders = np.column_stack([found, world.areas[found, ::-1]]).tolist()  # from the smallest up
         return pl.Series([next(filter(None, map(label_of.get, row)), None) for row in holders], dtype=pl.String)
@@ -156,50 +134,13 @@ class Locator:
         if self.level == "as-given":
             return labels.read_together(names, self._countries)
         world = gazetteer()
-        rows = world.places.select("label").with_row_index().filter(pl.col("label").is_in(names))
-        ids = rows["index"].to_numpy().astype(np.int32)
-        own = dict(
-            zip(
-                *(column[world.at_level(self.level, ids) == ids] for column in (rows["label"].to_numpy(), ids)),
-                strict=True,
-            )
-        )
-        return np.array([own.get(name, -1) for name in names], np.int32)
+        ids = world.places["label"].is_in(names).arg_true().to_numpy().astype(np.int32)
+        ids = ids[world.at_level(self.level, ids) == ids]
+        labelled = dict(zip(world.column("label", ids), ids, strict=True))
+        return np.array([labelled.get(name, -1) for name in names], np.int32)
 
-    def _locations(self, ids: Ids) -> Ids:
-        world = gazetteer()
-        return np.where(world.mask(self._countries)[world.country[ids]], world.at_level(self.level, ids), np.int32(-1))
-
-    def _tagged(self, tags: pl.DataFrame) -> Ids:
-        """A place tag is read like a profile, but its country is certain."""
-        world, found = gazetteer(), np.full(tags.height, -1, np.int32)
-        numbers = {code: number for number, code in enumerate(world.countries["code"])}
-        tags = tags.with_row_index().filter(pl.any_horizontal(pl.col("place", "place_country").is_not_null()))
-        for (code,), group in tags.group_by(pl.col("place_country").str.to_uppercase()):
-            country = numbers.get(code, -1)
-            named = places_in_profiles(group["place"], (country,) if country >= 0 else self._countries)
-            found[group["index"]] = np.where((country < 0) | (world.country[named] == country), named, country)
-        return found
-
-    def _of_communities(self, communities: pl.Series) -> Ids:
-        return (
-            _community_keys(communities).replace_strict(self._communities, default=-1, return_dtype=pl.Int32).to_numpy()
-        )
-
-    @staticmethod
-    def _of_authors(authors: pl.Series, locations: Ids) -> Ids:
-        """For each post, the location of most of its author's placed posts."""
-        posts = pl.DataFrame({"author": authors, "location": locations})
-        counts = (
-            posts.filter(pl.col("location") >= 0, pl.col("author").is_not_null()).group_by("author", "location").len()
-        )
-        usual = counts.filter(pl.col("len") >= _AGREEING * pl.col("len").sum().over("author"))
-        return (
-            posts.select("author")
-            .join(usual, on="author", how="left", maintain_order="left")["location"]
-            .fill_null(-1)
-            .to_numpy()
-        )
+    def _labels(self, ids: Ids) -> pl.Series:
+        return gazetteer().column("label", gazetteer().locations(self.level, self._countries, ids))
 
     @cached_property
     def _countries(self) -> tuple[int, ...]:
@@ -217,8 +158,4 @@ class Locator:
                     f"communities: {name!r}, the place of {community!r}, is not in the gazetteer. "
                     f"Give a city, state or country, such as 'Boston, MA'.{suggestion(name, known)}"
                 )
-        return dict(zip(_community_keys(pl.Series(list(self.communities))), found, strict=True))
-
-
-def _community_keys(names: pl.Series) -> pl.Series:
-    return names.str.to_lowercase().str.replace("^/?r/", "")
+        return dict(zip(community_keys(pl.Series(list(self.communities))), found, strict=True))

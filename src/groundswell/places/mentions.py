@@ -5,49 +5,30 @@ of the word that no place accounts for are its other senses: "reading" is far to
 about as common as a city of that size should be. Context then shifts the weights.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from groundswell.places import kernels
-from groundswell.places.cache import once
 from groundswell.places.cues import Surroundings
-from groundswell.places.gazetteer import Ids, gazetteer, positions
+from groundswell.places.gazetteer import Ids, gazetteer
 from groundswell.places.lookup import CODE, LANGUAGES, NAME, RARE, STATE
-from groundswell.text import AFTER_COMMA, HASHTAG, Tokens, tokenise
-from groundswell.text.kernels import fill_slots
+from groundswell.places.search import Search
+from groundswell.text import AFTER_COMMA, Tokens, tokenise
 
 _AT_HOME = 10  # how much likelier a place is for being in the configured countries
 _OWN_FIELD = 2.0  # powers of ten in favour of a name that fills a clause of a profile
 _FAMOUS = 4.0  # from this fame on, a name that is three times as common as expected is still just a name
 _CODE_ZIPF = 4.0  # the most that a code's other senses amount to when it stands out in capitals
-_HOPELESS = 2.5  # a word this much more common than its best place is a name only within an address
+_PIECE = 1 << 19  # tokens read at a time
 _LOCAL = 2  # how much likelier the configured countries' names are to be places than in the language at large
 _UNLISTED = 2.0  # the Zipf frequency of a name's uses for streets, shops and places too small to be listed
 _LEAST, _LEAD = 0.65, 1.8  # the winning area's votes: their least number, and their ratio to the runner-up's
-
-
-@once
-def _hash_table() -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
-    """The nodes' slots, and a bit set, small enough to stay in the processor's cache, that turns most strangers away."""
-    keys = gazetteer().keys
-    slots, sieve = np.full(1 << (2 * len(keys)).bit_length(), -1, np.int32), np.zeros(1 << kernels.SIEVE_BITS, np.bool_)
-    fill_slots(keys, slots)
-    sieve[(keys >> np.uint64(64 - kernels.SIEVE_BITS)).view(np.int64)] = True
-    return slots, np.packbits(sieve, bitorder="little")
-
-
-def _word_hashes(tokens: Tokens) -> NDArray[np.uint64]:
-    """Each term's hash, with a hashtag read as its word."""
-    tags = np.flatnonzero(tokens.kinds == HASHTAG)
-    words = tokenise(tokens.vocabulary.gather(tags).str.slice(1))
-    single = np.diff(words.offsets) == 1
-    hashes = tokens.hashes.copy()
-    hashes[tags[single]] = words.hashes[words.terms[words.offsets[:-1][single]]]
-    return hashes
 
 
 @dataclass
@@ -55,42 +36,20 @@ class _Reading:
     """One pass over some texts. Arrays have an item per mention, or per reading of a mention."""
 
     tokens: Tokens
+    search: Search
     countries: tuple[int, ...]
     profiles: bool
 
     def __post_init__(self) -> None:
         self.world = gazetteer()
-        self.hashes = _word_hashes(self.tokens)
-        self.words = positions(self.world.word_keys, self.hashes)
-        self.texts, self.first, self.last, self.nodes = self._find()
-        self.around = Surroundings(self.tokens, self.texts, self.first, self.last)
+        self.words = self.search.words
+        self.texts, self.first, self.last, self.nodes = self.search.mentions(self.tokens)
+        self.around = Surroundings(self.tokens, self.search.cues, self.texts, self.first, self.last)
         counts = self.world.starts[self.nodes + 1] - self.world.starts[self.nodes]
         self.bounds = np.append(0, np.cumsum(counts))
         self.mention = np.repeat(np.arange(len(counts)), counts)
         self.readings = np.arange(len(self.mention)) + (self.world.starts[self.nodes] - self.bounds[:-1])[self.mention]
         self.places = self.world.place[self.readings]
-
-    def _find(self) -> NDArray[np.int32]:
-        world, tokens = self.world, self.tokens
-        nodes = positions(world.keys, self.hashes)
-        search = (tokens.offsets, tokens.terms, tokens.flags, self.hashes, self._roles(nodes), nodes)
-        index = (world.keys, *_hash_table(), world.longer, world.starts)
-        found = np.empty((4, len(tokens.terms) // 4), np.int32)
-        count = kernels.find_mentions(*search, *index, found)
-        if count > found.shape[1]:
-            found = np.empty((4, count), np.int32)
-            kernels.find_mentions(*search, *index, found)
-        return found[:, :count].copy()
-
-    def _roles(self, nodes: NDArray[np.int32]) -> NDArray[np.uint8]:
-        world, known = self.world, np.flatnonzero(nodes >= 0)
-        first, end = world.starts[nodes[known]], world.starts[nodes[known] + 1]
-        zipf = world.zipf[self.words[known], :3].max(axis=1) / 10
-        hopeful = self.profiles | (zipf < world.fame.take(first, mode="clip") + _HOPELESS)
-        roles = np.where(self.tokens.vocabulary.str.len_bytes().to_numpy() <= 3, kernels.SHORT, 0)
-        roles[known] += np.where(hopeful, kernels.NAMES, kernels.MAY_NAME) * (end > first)
-        roles[known] += kernels.BEGINS * world.longer[nodes[known]]
-        return roles.astype(np.uint8)
 
     @cached_property
     def languages(self) -> NDArray[np.int32]:
@@ -156,9 +115,11 @@ class _Reading:
         reach = world.reach[country, self.languages[self.mention]] * (country != self.places)
         weights = np.exp((world.fame[self.readings] + reach) * np.float32(np.log(10))) * admitted
         others = self._other_senses(zipf, weights, paired)
-        weights *= ~self.around.names_street[self.mention]
+        leads_in = self.around.is_cue & np.roll(self.follows, -1) & ~self._any(paired)
+        weights *= ~(self.around.names_street | leads_in)[self.mention]
+        weights[paired & (world.kind[self.places] == STATE)] *= 3  # "Washington, USA" is the state
         if self.countries:
-            weights[world.mask(self.countries)[country]] *= _AT_HOME
+            weights[world.inside(self.countries, self.places)] *= _AT_HOME
             others *= _AT_HOME / _LOCAL
         fixed = (self.texts, self.nodes, self.bounds, self.places, weights, paired, others, world.areas)
         places, chances = np.full(len(others), -1, np.int32), np.zeros((len(others), 4), np.float32)
@@ -169,7 +130,7 @@ class _Reading:
         return places, chances
 
     def profile_votes(self, places: Ids, chances: NDArray[np.float32]) -> NDArray[np.float32]:
-        """A profile means one of a name's bearers, so the largest will do, unless the area that follows rules it out."""
+        """A profile means one of a name's bearers. The largest will do, unless the next area rules it out."""
         sure, kind = chances[:, 3] > 0.5, self.world.kind[places]
         area = np.roll(np.where(sure & self.follows & self.around.ends_clause & (kind <= STATE), places, -1), -1)
         ruled_out = (area >= 0) & (kind > self.world.kind[area]) & ~self.world.holds(area, places)
@@ -183,28 +144,41 @@ def _elect(size: int, texts: NDArray[np.int32], areas: Ids, votes: NDArray[np.fl
     return winners
 
 
-def places_named(tokens: Tokens, countries: tuple[int, ...], profiles: bool) -> Ids:
-    """The smallest area that each text surely points to: a city, a state or a country.
-
-    A post's mentions of places outside `countries` are passed over. A profile may well point there.
-    """
-    world, size = gazetteer(), len(tokens)
+def _decide(reading: _Reading) -> Ids:
+    world, size = reading.world, len(reading.tokens)
     result = np.full(size, -1, np.int32)
-    if not len(tokens.terms):
-        return result
-    reading = _Reading(tokens, countries, profiles)
     if not len(reading.texts):
         return result
     places, chances = reading.resolve()
-    if profiles:
+    if reading.profiles:
         chances = reading.profile_votes(places, chances)
     else:
-        chances *= world.mask(countries)[world.country[places]][:, None]
+        chances *= world.inside(reading.countries, places)[:, None]
     for level, areas in enumerate((world.country, world.state, world.city)):
         votes = chances[:, level] * ((level == 0) | world.holds(result[reading.texts], places))
         winners = _elect(size, reading.texts, areas[places], votes)
         result = np.where(winners >= 0, winners, result)
     return result
+
+
+def _pieces(tokens: Tokens) -> Iterator[Tokens]:
+    """Runs of whole texts, which bound the memory that their mentions take."""
+    cuts = np.searchsorted(tokens.offsets, np.arange(0, len(tokens.terms) + 1, _PIECE))
+    for first, end in pairwise([*np.unique(cuts), len(tokens)]):
+        offsets = tokens.offsets[first : end + 1]
+        span = slice(offsets[0], offsets[-1])
+        yield replace(tokens, offsets=offsets - offsets[0], terms=tokens.terms[span], flags=tokens.flags[span])
+
+
+def places_named(tokens: Tokens, countries: tuple[int, ...], profiles: bool = False) -> Ids:
+    """The smallest area that each text surely points to: a city, a state or a country.
+
+    A post's mentions of places outside `countries` are passed over. A profile may well point there.
+    """
+    if not len(tokens.terms):
+        return np.full(len(tokens), -1, np.int32)
+    search = Search(tokens, profiles)
+    return np.concatenate([_decide(_Reading(piece, search, countries, profiles)) for piece in _pieces(tokens)])
 
 
 def places_in_profiles(profiles: pl.Series, countries: tuple[int, ...]) -> Ids:

@@ -1,0 +1,75 @@
+"""Places posts by the best evidence that each has."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from groundswell.places.coordinates import places_at
+from groundswell.places.gazetteer import Ids, gazetteer
+from groundswell.places.mentions import places_in_profiles, places_named
+from groundswell.text import Tokens
+
+_SOURCES = ("coordinates", "place", "community", "profile", "text", "author")
+_AGREEING = 2 / 3  # of an author's placed posts, for the rest to follow them
+
+
+def place_posts(
+    posts: pl.DataFrame, tokens: Tokens, level: str, countries: tuple[int, ...], communities: Mapping[str, int]
+) -> tuple[Ids, pl.Series]:
+    """The smallest known place of each post, and the last source that was asked.
+
+    The first source that names a place of the level, or any place abroad, decides. One that names only a wider area,
+    such as "Texas" when cities are wanted, confines those after it.
+    """
+    world = gazetteer()
+    found, asked = np.full(posts.height, -1, np.int32), np.zeros(posts.height, np.uint8)
+    for number, source in enumerate(_SOURCES):
+        rows = (found < 0) | (world.inside(countries, found) & (world.at_level(level, found) < 0))
+        if not rows.any():
+            break
+        match source:
+            case "coordinates":
+                new = places_at(posts["latitude"].to_numpy(), posts["longitude"].to_numpy())[rows]
+            case "place":
+                new = _tagged(posts.select("place", "place_country").filter(rows), countries)
+            case "community":
+                new = _looked_up(community_keys(posts["community"].filter(rows)), communities)
+            case "profile":
+                new = places_in_profiles(posts["profile_location"].filter(rows), countries)
+            case "text":
+                new = places_named(tokens if rows.all() else tokens.where(rows), countries)
+            case _:
+                new = _of_authors(posts["author"], world.locations(level, countries, found))[rows]
+        old = found[rows]
+        found[rows], asked[rows] = np.where((old < 0) | world.holds(old, new), new, old), number
+    return found, pl.Series(_SOURCES).gather(asked)
+
+
+def community_keys(names: pl.Series) -> pl.Series:
+    """What "r/Boston" and "boston" have in common."""
+    return names.str.to_lowercase().str.replace("^/?r/", "")
+
+
+def _looked_up(keys: pl.Series, places: Mapping[str, int]) -> Ids:
+    return keys.replace_strict(dict(places), default=-1, return_dtype=pl.Int32).to_numpy()
+
+
+def _tagged(tags: pl.DataFrame, countries: tuple[int, ...]) -> Ids:
+    """A place tag is read like a profile, but its country is certain."""
+    world, found = gazetteer(), np.full(tags.height, -1, np.int32)
+    tags = tags.with_row_index().filter(pl.any_horizontal(pl.col("place", "place_country").is_not_null()))
+    for (code,), group in tags.group_by(pl.col("place_country").str.to_uppercase()):
+        country = world.country_of_code.get(code, -1)
+        named = places_in_profiles(group["place"], (country,) if country >= 0 else countries)
+        found[group["index"]] = np.where((country < 0) | (world.country[named] == country), named, country)
+    return found
+
+
+def _of_authors(authors: pl.Series, locations: Ids) -> Ids:
+    """For each post, the location of most of its author's placed posts. A missing author is nobody."""
+    posts = pl.DataFrame({"author": authors, "location": locations})
+    counts = posts.drop_nulls().filter(pl.col("location") >= 0).group_by("author", "location").len()
+    usual = counts.filter(pl.col("len") >= _AGREEING * pl.col("len").sum().over("author"))
+    joined = posts.select("author").join(usual, on="author", how="left", maintain_order="left")
+    return joined["location"].fill_null(-1).to_numpy()
