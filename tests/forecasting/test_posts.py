@@ -12,6 +12,7 @@ import groundswell as gs
 from groundswell.config.topics import Method
 
 WORLD = simulate(4, 90, level=-1.0)
+COMPANY = ["timetable", "banners", "goalkeeper", "umbrella", "homework", "wages"]  # a word beside each of WORDS
 SETTINGS = f"""
 [posts]
 files = ["posts.parquet"]
@@ -32,7 +33,7 @@ def posts_of(world):
     for (place, step, word), count in np.ndenumerate(world.counts):
         for n in range(count):
             name, time = f"{place}-{step}-{word}-{n}", midnight + timedelta(step, hours=(5 * n + 4 * word + place) % 24)
-            text = f"{WORDS[word]} {WORDS[(word + n) % len(WORDS)]} plaza{'abcdefg'[(step + count) % 7]}"
+            text = f"{WORDS[word]} {COMPANY[word]}"
             rows.append((name, time, text, f"author {name}", world.locations[place]))
     return pl.DataFrame(rows, ["id", "time", "text", "author", "location"], orient="row")
 

@@ -10,7 +10,7 @@ from groundswell.features.topic_text import TopicText
 from groundswell.places import Locator
 from groundswell.schema import COUNTS
 
-WORLD = simulate(4, 150)
+WORLD = simulate(4, 150, level=-0.7)
 LIST = WORLD.status_table().filter(event=1).drop("event")
 BASE_RATE = f'test_from = {day(100)}\nmethods = ["base-rate"]'
 

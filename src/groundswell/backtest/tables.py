@@ -61,7 +61,7 @@ class Replayed:
         return results.Backtest(
             predictions=stacked(self._predictions, results.PREDICTIONS),
             scores=stacked(self._scores, results.SCORES),
-            country_scores=stacked(self._country_scores, {"country": pl.String, **results.SCORES}),
+            country_scores=stacked(self._country_scores, results.COUNTRY_SCORES),
             curves=stacked(self._curves, results.CURVES, list(dict.fromkeys([*methods, "base-rate"]))),
             features=stacked(self._features, results.FEATURES),
             verdicts=pl.DataFrame(

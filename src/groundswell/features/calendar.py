@@ -38,7 +38,8 @@ class Calendar:
                 yield Feature(name, "weekday", (weekday == number) - 1 / 7, signed=True)
             yield Feature("weekend", "weekday", (weekday > 5) - 2 / 7, signed=True)
         if self.seasons:
-            yield from _waves("time of year", dates.ordinal_day().to_numpy() / YEAR, (1, 0.3))
+            # Small waves: however many rows there are, they hold only a few years.
+            yield from _waves("time of year", dates.ordinal_day().to_numpy() / YEAR, (0.4, 0.12))
 
 
 def _waves(theme: str, phase: Floats, sizes: tuple[float, ...]) -> Iterator[Feature]:

@@ -11,7 +11,6 @@ from groundswell.panel import Floats, Horizon, Integers, Mask, Panel
 QUICK_DAYS, SLOW_DAYS = 3, 10  # half-lives
 NORMAL_DAYS = 365  # a whole year, so that no season biases the normal level
 DYNAMIC_WORDS = 5
-LARGEST_CHANGE = 1.5  # of a log rate. Beyond it, a surge is more likely a news story than more events.
 
 
 def fresh_text(panel: Panel, horizon: Horizon) -> Mask:
@@ -64,8 +63,7 @@ class Chatter:
         slow_rates = ratio(decayed(index, slow_life), decayed(heard, slow_life), 0.01)
 
         def feature(what: str, theme: str, values: Floats) -> Feature:
-            squashed = 2 * LARGEST_CHANGE * np.tanh(values / LARGEST_CHANGE)
-            return Feature(f"{self.name}: {what}", theme, delayed(squashed, horizon.lead))
+            return Feature(f"{self.name}: {what}", theme, delayed(2 * values, horizon.lead))
 
         levels = {}
         series = (totals(rates, panel) for rates in (ratio(index, heard), quick_rates, slow_rates))

@@ -64,8 +64,8 @@ class EventHistory:
         typical = decayed(records * np.nan_to_num(ratio(events.sum(axis=0), records.sum(axis=0))), usual)
         proneness = (seen + PRIOR_EVENTS) / (typical + PRIOR_EVENTS)
         odds = proneness * self.rate / (1 - np.minimum(proneness * self.rate, 0.98))
-        yield Feature("usual rate here", "usual", 1.5 * np.log(odds * (1 - self.rate) / self.rate))
-        yield Feature("usual rate here, cautiously", "usual", 2 * np.log((seen + 10) / (typical + 10)))
+        yield Feature("usual rate here", "usual", 1.5 * np.log(odds * (1 - self.rate) / self.rate), limit=20)
+        yield Feature("usual rate here, cautiously", "usual", np.log((seen + 10) / (typical + 10)))
 
         for days in RECENT_DAYS:
             half_life = periods(days, panel.clock)
@@ -130,12 +130,12 @@ class ValueHistory:
         grades = np.minimum(np.exp(latest + self.typical), 2) - np.exp(self.typical)
         yield Feature("latest value here, unlogged", "value here", 2 * grades)
         yield Feature(f"value here over {duration(7, panel.clock)}", "value here", recent)
-        yield Feature("usual value here", "usual", 2 * (usual - list(means(usual, panel))[-1]))
+        yield Feature("usual value here", "usual", usual - list(means(usual, panel))[-1])
         for weight, (area, level, trend) in enumerate(
             zip(AREAS, means(latest, panel), means(latest - recent, panel), strict=True), start=1
         ):
             yield Feature(f"latest value {area}", f"value {area}", level)
-            yield Feature(f"trend of the value {area}", f"value trend {area}", weight * trend)
+            yield Feature(f"trend of the value {area}", f"value trend {area}", 2 * weight * trend)
 
 
 def _threshold(values: Floats, events: Floats) -> float:

@@ -17,16 +17,18 @@ class Feature:
 
     Zero is the ordinary state, and NaN, which is unknown, counts as zero. Features share one penalty, so their scale
     says how much is expected of them. Those of a `theme` make one reason. Unless a feature is `signed`, more of it
-    can only raise a forecast.
+    can only raise a forecast. Values level off towards `limit`, so that nothing unheard of in training runs away.
     """
 
     name: str
     theme: str
     values: Floats
     signed: bool = False
+    limit: float = 3.0
 
     def at(self, locations: Integers, steps: Integers) -> Floats:
-        return np.nan_to_num(self.values[steps] if self.values.ndim == 1 else self.values[locations, steps])
+        values = self.values[steps] if self.values.ndim == 1 else self.values[locations, steps]
+        return self.limit * np.tanh(np.nan_to_num(values) / self.limit)
 
 
 def periods(days: float, clock: Clock) -> float:

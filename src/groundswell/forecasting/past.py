@@ -46,7 +46,7 @@ class TopicPast:
         return range(periods[0], periods[-1] + 1) if len(periods) else range(0)
 
     def panel(self, last: int, posts_until: int, records_until: int, percentiles_until: int) -> Panel:
-        """The panel up to period `last`. Its cities and their neighbours follow from the data up to the limits."""
+        """The panel up to period `last`. Its cities and percentiles follow from the data up to the limits."""
         mentions = _mentions(self.text).filter(pl.col("period") <= posts_until)
         records = self.events.records.filter(pl.col("end") <= records_until)
         places = self._places(mentions, records)
@@ -60,9 +60,9 @@ class TopicPast:
         first = self.events.periods.start
         if self.heard:
             first = int(np.clip(self.heard.start, first - round(TEXT_BEFORE_DAYS / self.events.clock.days), first))
-        seen = {*mentions["location"].unique(), *records["location"].unique()}
+        neighbours = self.locator.neighbours(locations) if self.neighbours is None else self.neighbours
         periods = range(min(first, last), last + 1)
-        return build_panel(self.events.clock, periods, places, self.text, outcomes, self._links(locations, seen))
+        return build_panel(self.events.clock, periods, places, self.text, outcomes, neighbours)
 
     def first_seen(self, panel: Panel) -> Floats | None:
         """For a list, the step of each location's first post and of its first event, as (2, locations)."""
@@ -97,17 +97,6 @@ class TopicPast:
                 topic=self.name,
             )
         return cities
-
-    def _links(self, locations: list[str], seen: set[str]) -> pl.DataFrame:
-        """A location that turns up later may not come between those already `seen`."""
-        if self.neighbours is not None:
-            return self.neighbours
-        old = [location for location in locations if location in seen]
-        links = [self.locator.neighbours(old)]
-        if len(old) < len(locations):
-            both_old = pl.col("location").is_in(old) & pl.col("neighbour").is_in(old)
-            links.append(self.locator.neighbours(locations).filter(~both_old))
-        return schema.stack(links, schema.NEIGHBOURS)
 
 
 def _mentions(text: TopicText | None) -> pl.DataFrame:

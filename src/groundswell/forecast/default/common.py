@@ -47,6 +47,9 @@ class Regression:
 
 
 def shares(losses: Floats) -> Floats:
-    """Each candidate's share of the average. Near ties are common, and averaging is steadier than picking."""
-    support = np.exp((losses.min() - losses) / (TOLERANCE * losses.min() + 1))
+    """Each candidate's share of the average. Near ties are common, and averaging is steadier than picking.
+
+    Stronger ridges are favoured, since a block resembles the rest of the past more than the future will.
+    """
+    support = np.exp((losses.min() - losses) / (TOLERANCE * losses.min() + 1)) * np.resize(np.sqrt(RIDGES), len(losses))
     return support / support.sum()
