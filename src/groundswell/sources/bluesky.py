@@ -7,6 +7,7 @@ import msgspec
 import polars as pl
 
 from groundswell.sources.batch import Batch
+from groundswell.sources.jsonl import decode_loosely
 from groundswell.sources.records import BadRecord, Harvest, Platform, Post, Record
 
 COLLECTION = "app.bsky.feed.post"
@@ -93,7 +94,7 @@ class _Line(Record):
     indexed: str | None = msgspec.field(name="indexedAt", default=None)
 
 
-_decode_written = msgspec.json.Decoder(_Written).decode
+_WRITTEN = msgspec.json.Decoder(_Written)
 
 
 def parse(lines: Iterable[str | bytes]) -> Batch:
@@ -134,7 +135,7 @@ def _commit(event: _Event, did: str | None, seen: str | int | None, harvest: Har
     if event.operation == "delete":
         harvest.removals.append(("post", uri))
         return []
-    post = _post(uri, did, _decode_written(event.record), seen)
+    post = _post(uri, did, decode_loosely(event.record, _WRITTEN), seen)
     if event.operation == "update":
         post.edited = seen
     return [post]

@@ -46,14 +46,6 @@ def refuse_if_mostly_bad(name: str, good: int, bad: int, first: pl.DataFrame) ->
         )
 
 
-def refuse_other_encoding(name: str, lines: Iterable[tuple[int, bytes]]) -> None:
-    """Raise if the lines that are not UTF-8 show another encoding rather than damage: they outnumber those that are."""
-    foreign = [(number, is_utf8(line)) for number, line in lines if not line.isascii()]
-    invalid = [number for number, valid in foreign if not valid]
-    if len(invalid) > len(foreign) / 2:
-        raise unknown_encoding(name, f"line {invalid[0]} is {NOT_UTF8}")
-
-
 def unknown_encoding(name: str, sign: str) -> InputError:
     """The error for text whose encoding the file does not tell."""
     return InputError(

@@ -15,6 +15,7 @@ from groundswell.sources.rows import HEADER_ROWS, LINE, Rows, find_header, heade
 from groundswell.sources.streams import Content, count_lines
 
 _SEPARATORS = ",;\t|"
+_MANY_LINES = 100
 _QUOTE, _FEED = ord('"'), ord("\n")
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
@@ -26,7 +27,7 @@ class Delimited:
     format = "CSV"
 
     def __init__(self, content: Content, expected: Collection[str]) -> None:
-        if b"\0" in content.head[:256]:
+        if content.head[:256].count(b"\0") > 2 or b"\0" in content.head[:4]:
             raise damage.unknown_encoding(content.name, "it is no kind of table, or UTF-16 without a byte-order mark")
         self._content = content
         text = content.head.decode(errors="replace")
@@ -88,7 +89,7 @@ class Delimited:
         """The same for any text. After a bad record, reading starts again on its second line: it may be cut off."""
         raw = io.BytesIO(data).readlines()
         if not damage.is_utf8(data):
-            damage.refuse_other_encoding(self._content.name, enumerate(raw, number))
+            self._refuse_other_encoding(raw, number)
         lines = [line.decode(errors="surrogateescape") for line in raw]
         positions, width = [self.columns.index(name) for name in columns], len(self.columns)
         records: list[list[object]] = []
@@ -103,11 +104,20 @@ class Delimited:
                 end = start + 1
             elif fault := _fault(cells, b"".join(raw[start:end]), width):
                 faults.append((number + start, fault))
+                end = end if len(cells) == width else start + 1
             elif cells:
                 records.append([number + start, *(cells[at] if at < len(cells) else None for at in positions)])
             start = end
         frame = pl.DataFrame(records, {LINE: pl.Int64, **dict.fromkeys(columns, pl.String)}, orient="row")
         return Rows(frame, damage.as_frame(faults)), sum(map(len, raw[:start]))
+
+    def _refuse_other_encoding(self, lines: list[bytes], number: int) -> None:
+        """Lines that are not UTF-8 are mere damage if more lines show that the file is, or if one stands alone."""
+        invalid = [at for at, line in enumerate(lines, number) if not damage.is_utf8(line)]
+        known = {*lines, *io.BytesIO(self._content.head)}
+        valid = sum(not line.isascii() and damage.is_utf8(line) for line in known)
+        if len(invalid) > valid + (len(known) > _MANY_LINES):
+            raise damage.unknown_encoding(self._content.name, f"line {invalid[0]} is {damage.NOT_UTF8}")
 
     def _record(self, lines: list[str], start: int) -> tuple[list[str] | None, int]:
         """The cells of the record that begins on a line, or None if its quoting is broken, and where it ends."""

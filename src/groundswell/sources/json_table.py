@@ -50,8 +50,6 @@ class JsonTable:
 
     def _parse_sound_lines(self, block: Block, paths: dict[str, Path]) -> pl.DataFrame:
         records = list(jsonl.decode(block.lines(), _OBJECT, block.faults))
-        if any(reason == damage.NOT_UTF8 for _, reason in block.faults):
-            damage.refuse_other_encoding(self._content.name, block.lines())
         cells = [[number, *(_text(record, path) for path in paths.values())] for number, record in records]
         return pl.DataFrame(cells, {LINE: pl.Int64, **dict.fromkeys(paths, pl.String)}, orient="row")
 

@@ -3,47 +3,47 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from functools import reduce
+from itertools import islice
+from operator import getitem
 from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
 
 from groundswell.errors import InputError
-from groundswell.sources import damage
+from groundswell.sources import damage, streams
 from groundswell.sources.damage import MAX_RECORD_BYTES, Fault
 from groundswell.sources.streams import Block, Content, count_lines
 
 T = TypeVar("T")
 
 _DOCUMENT = re.compile(rb'\s*(\[\s*[{\]\[]|\[\s*$|\{\s*["}])')
-_EVENT_FIELDS = (b"event:", b"data:", b":")  # of server-sent events
+_EVENT_STREAM = re.compile(rb"(?:\s*:.*\n)*\s*event:.*\ndata:")
 _BROKEN = "not JSON, or cut off"
+_STEP = re.compile(r"\.(\w+)|\[(\d+)\]")  # of a path such as $.geo.coordinates[0]
+_MOST_WRONG_FIELDS = 10
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _OBJECT = msgspec.json.Decoder(dict[str, Any])
 
 
 def is_json(content: Content) -> bool:
     """Whether the text is JSON of any layout."""
-    return bool(_DOCUMENT.match(content.head)) or _is_lines(content.head)
+    return bool(_DOCUMENT.match(content.head) or _EVENT_STREAM.match(content.head)) or _is_lines(content.head)
 
 
 def blocks(content: Content, size: int) -> Iterator[Block]:
     """The file's outermost objects, each on one line and numbered by the line on which it begins."""
+    if _EVENT_STREAM.match(content.head):
+        return _event_blocks(content.blocks(size))
     return content.blocks(size) if _is_lines(content.head) else _document_blocks(content, size)
 
 
 def sample(content: Content, count: int = 200) -> list[dict[str, Any]]:
     """Up to `count` of the first sound records."""
-    head = content.head
-    if _is_lines(head):
-        lines = head.split(b"\n")
-    else:
-        lines = [head[start:end] for start, end in zip(*_outermost(head)[:2], strict=True)]
-    records = list(decode(enumerate(lines[:count]), _OBJECT, []))
-    if not records:  # the first is longer than the head
-        first = next((block for block in blocks(content, len(head)) if block.data.strip()), Block(b"", []))
-        records = list(decode(list(first.lines())[:count], _OBJECT, []))
-    return [record for _, record in records]
+    filled = (block for block in blocks(content, streams.HEAD_BYTES) if block.data.strip())
+    lines = islice((line for block in islice(filled, 1) for line in block.lines()), count)
+    return [record for _, record in decode(lines, _OBJECT, [])]
 
 
 def decode(
@@ -56,9 +56,26 @@ def decode(
         except (ValueError, RecursionError):
             try:
                 if (mended := _mend(line)) is not None:
-                    yield number, decoder.decode(mended)
+                    yield number, decode_loosely(mended, decoder)
             except (ValueError, RecursionError) as error:
                 faults.append((number, reason(error)))
+
+
+def decode_loosely(record: bytes | str | msgspec.Raw, decoder: msgspec.json.Decoder[T]) -> T:
+    """Decode, taking "7" and 7.0 for 7 and leaving out fields of the wrong type: a bad point must not cost a post."""
+    try:
+        return decoder.decode(record)
+    except msgspec.ValidationError:
+        value = msgspec.json.decode(record)
+    for _ in range(_MOST_WRONG_FIELDS):
+        try:
+            return msgspec.json.decode(msgspec.json.encode(value), type=decoder.type, strict=False)
+        except msgspec.ValidationError as error:
+            path = [key or int(index) for key, index in _STEP.findall(str(error).partition(" - at `$")[2])]
+            if not path:
+                raise
+            del reduce(getitem, path[:-1], value)[path[-1]]
+    return decoder.decode(record)
 
 
 def reason(error: Exception) -> str:
@@ -73,11 +90,7 @@ def reason(error: Exception) -> str:
 def _mend(line: bytes) -> bytes | None:
     """Strict JSON for what lenient writers produce, such as NaN or half an emoji. None if the line holds no record."""
     text = line.decode("utf-8-sig").strip().removesuffix(",")
-    if text.startswith("data:"):
-        text = text.removeprefix("data:").strip()
-        if text.isalnum():  # a deleted status is the one event whose data is a bare id
-            return msgspec.json.encode({"event": "delete", "payload": text})
-    if text in ("", "[", "]") or text.startswith(("event:", ":")):
+    if text in ("", "[", "]"):
         return None
     value = json.loads(text, strict=False, parse_constant=lambda _: None)
     return _SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)).encode()
@@ -87,10 +100,25 @@ def _is_lines(head: bytes) -> bool:
     lines = [line for line in head.split(b"\n", 100)[:-1] if line.strip()]
     if not lines or lines[0].lstrip().startswith(b"[") or lines[0].strip() == b"{":
         return False
-    records = sum(line.lstrip().startswith((b'{"', b'{ "', b"data: {")) for line in lines)
-    others = sum(line.startswith(_EVENT_FIELDS) for line in lines)
-    whole = any(line.rstrip().endswith(b"}") and line.startswith((b"{", b"data:")) for line in lines)
-    return whole and (records + others >= len(lines) / 2 or lines[0].startswith(b'{"'))
+    records = sum(line.lstrip().startswith(b"{") for line in lines)
+    whole = any(line.startswith(b"{") and line.rstrip().endswith(b"}") for line in lines)
+    return whole and (records >= len(lines) / 2 or lines[0].startswith(b'{"'))
+
+
+def _event_blocks(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Server-sent events, as the objects that a WebSocket would have carried."""
+    event = b'""'
+    for block in blocks:
+        lines, numbers = [], []
+        for number, line in block.lines():
+            name, _, value = line.strip().partition(b":")
+            if name == b"event":
+                event = msgspec.json.encode(value.strip().decode(errors="replace"))
+            elif name:
+                payload = b'"%s"' % value.strip() if value.strip().isalnum() else value
+                lines.append(b'{"event":%s,"payload":%s}\n' % (event, payload) if name == b"data" else line)
+                numbers.append(number)
+        yield Block(b"".join(lines), numbers, block.faults)
 
 
 def _document_blocks(content: Content, size: int) -> Iterator[Block]:

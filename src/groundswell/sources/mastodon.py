@@ -10,6 +10,7 @@ import msgspec
 import polars as pl
 
 from groundswell.sources.batch import Batch
+from groundswell.sources.jsonl import decode_loosely
 from groundswell.sources.records import BadRecord, Harvest, Platform, Post, Record
 
 _BREAK = r"(?i)<br\s*/?>|</(?:p|li|blockquote|pre|div|h\d)>"
@@ -54,7 +55,7 @@ class _Status(Record):
 
 
 _LINE = msgspec.json.Decoder(_Status | list[_Status])
-_decode_status = msgspec.json.Decoder(_Status).decode
+_STATUS = msgspec.json.Decoder(_Status)
 
 
 def parse(lines: Iterable[str | bytes], server: str, seen: datetime | None = None) -> Batch:
@@ -63,11 +64,10 @@ def parse(lines: Iterable[str | bytes], server: str, seen: datetime | None = Non
     Deletes and replies name a status by an id that holds only on the `server` that sent it, so that is its alias.
     No post is dated later than `seen`, by default now.
     """
-    return platform(server, seen or datetime.now(UTC)).parse(lines)
+    return _platform(server, seen or datetime.now(UTC)).parse(lines)
 
 
-def platform(server: str, seen: datetime | None = None) -> Platform[Any]:
-    """The reader of what one server sent."""
+def _platform(server: str, seen: datetime | None = None) -> Platform[Any]:
     fields = (*_FIELDS, "followers", "following", "url")
     return Platform("mastodon", _LINE, partial(_extract, server), fields, _finish, seen)
 
@@ -75,19 +75,6 @@ def platform(server: str, seen: datetime | None = None) -> Platform[Any]:
 def recognises(record: dict[str, Any]) -> bool:
     """Whether a record is Mastodon's."""
     return {"event", "payload"} <= record.keys() or ({"uri", "content", "account", "visibility"} <= record.keys())
-
-
-def server_of(records: Iterable[dict[str, Any]]) -> str | None:
-    """The server that sent these records, if one is by its own users, whose names lack a domain."""
-    for record in records:
-        try:
-            payload = record.get("payload", record)
-            status = _decode_status(payload) if isinstance(payload, str) else msgspec.convert(payload, _Status)
-        except (ValueError, RecursionError):
-            continue
-        if status.account and "@" not in status.account.acct and (host := _host(status.account.url)):
-            return host
-    return None
 
 
 def _extract(server: str, line: _Status | list[_Status], harvest: Harvest) -> list[Post]:
@@ -98,7 +85,8 @@ def _extract(server: str, line: _Status | list[_Status], harvest: Harvest) -> li
     if line.event == "delete":
         harvest.removals.append(("post", f"{server}/{line.payload}"))
     elif line.event in ("update", "status.update"):
-        return _posts(line.payload if isinstance(line.payload, _Status) else _decode_status(str(line.payload)), server)
+        payload = line.payload
+        return _posts(payload if isinstance(payload, _Status) else decode_loosely(str(payload), _STATUS), server)
     return []
 
 
@@ -152,3 +140,7 @@ def _finish(posts: pl.DataFrame) -> pl.DataFrame:
     escaped = text.str.contains("&", literal=True).arg_true()
     plain = pl.Series(map(html.unescape, text.gather(escaped).to_list()), dtype=pl.String)
     return posts.with_columns(text.scatter(escaped, plain))
+
+
+# A file does not say which server sent it, and a delete may be in another file than its status.
+PLATFORM = _platform("saved")

@@ -34,6 +34,13 @@ def parse_numbers(cells: pl.Series, mark: Callable[[], DecimalMark], whole: bool
     return parse_numbers(values.alias(cells.name), mark)
 
 
+def parse_degrees(cells: pl.Series) -> pl.Series:
+    """Latitudes or longitudes, which are too small to have a thousands separator."""
+    if cells.dtype == pl.String:
+        cells = _bare(cells).str.replace(",", ".", literal=True)
+    return cells.cast(pl.Float64, strict=False)
+
+
 def settle_mark(column: Iterable[pl.Series], setting: DecimalMark | None, point_is_usual: bool) -> DecimalMark:
     """The decimal mark that a column's cells show, else the one that is set."""
     shown: set[DecimalMark] = set()
@@ -59,5 +66,10 @@ def settle_mark(column: Iterable[pl.Series], setting: DecimalMark | None, point_
 
 
 def _bare(cells: pl.Series) -> pl.Series:
-    grouped = cells.str.replace_all(r"(\d)[\s'’](\d{3})\b", "$1$2").str.replace_all(r"(\d)[\s'’](\d{3})\b", "$1$2")
-    return grouped.str.replace(r"\s*%$", "").str.replace("−", "-", literal=True).str.strip_chars()
+    """Cells with only a sign, digits and marks. Accountants write -5 as (5) or 5-."""
+    if not cells.str.contains(r"[^0-9.,+-]|-$").any():
+        return cells
+    text = cells.str.normalize("NFKC").str.replace_all(r"[−–]", "-").str.replace(r"\s*[%°]$", "").str.strip_chars()
+    for _ in range(2):  # matches cannot overlap, so each pass joins every other group
+        text = text.str.replace_all(r"(\d)[\s'’](\d{3})\b", "$1$2")
+    return text.str.replace(r"^\((.+)\)$|^(.+)-$", "-$1$2")

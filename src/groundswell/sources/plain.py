@@ -8,6 +8,7 @@ import polars as pl
 from groundswell.errors import InputError, suggestion
 from groundswell.sources.batch import Batch
 from groundswell.sources.columns import NAMES
+from groundswell.sources.numbers import parse_degrees
 from groundswell.sources.records import checked_batch
 from groundswell.sources.rows import LINE, spelling
 from groundswell.sources.tables import Table
@@ -20,7 +21,7 @@ _LINK = r"""https?://[^\s;|"'\]]*[^\s;|"'\],]"""
 _WORD = r"""[^\s;,|"'\[\]#@][^\s;,|"'\[\]#]*"""
 _MISSING = ["[deleted]", "NA", "N/A", "#N/A", "NULL", "null", "None", "nan", "NaN", r"\N"]
 _SCIENTIFIC = r"^\d([.,]\d+)?[eE]\+\d+$"
-_PADDED = r"^\d{15}0{3,}$"  # a spreadsheet keeps 15 digits
+_PADDED = r"^\d{15,}00$"  # a spreadsheet keeps 15 digits, and a float up to 17
 _DAY = ("date", "day", "fecha", "data", "datum")
 _CLOCK = r"(?i)^\d\d?:\d\d"
 
@@ -59,12 +60,16 @@ def read_table(table: Table, columns: Mapping[str, str]) -> Iterator[tuple[Batch
     """The table's posts, and the number of sound records in each batch."""
     fields = require_fields(table, columns)
     wanted = [*fields.values(), *filter(None, [table.find(*_DAY)])]
-    for rows in table.batches(wanted, keep_empty=[fields["text"]]):
+    for rows in table.batches(wanted, prose=[fields["text"]]):
         if table.format == "JSON":  # later records may have brought new keys
             fields = {**find_fields(table, columns), **fields}
         frame, warnings = to_posts(table, rows.frame, fields)
         batch = checked_batch(frame.with_columns(platform=pl.lit("table")), rows.skipped)
-        batch.warnings = warnings
+        batch.warnings = warnings + [
+            f"{table.name} has no column {name!r}, which the settings name as its {field}."
+            for field, name in columns.items()
+            if name and not table.find(name)
+        ]
         yield batch, batch.posts.height
 
 
@@ -106,8 +111,8 @@ def _convert(table: Table, field: str, cells: pl.Series) -> pl.Series:
         return table.times(cells)
     if field in ("followers", "following"):
         return table.numbers(cells, whole=True)
-    if field in ("latitude", "longitude"):  # too small to have a thousands separator
-        return cells.cast(pl.String).str.replace_many({",": ".", "−": "-"}).cast(pl.Float64, strict=False)
+    if field in ("latitude", "longitude"):
+        return parse_degrees(cells)
     if field in _LISTS:
         return _items(cells, field)
     if cells.dtype.is_nested():
@@ -117,6 +122,8 @@ def _convert(table: Table, field: str, cells: pl.Series) -> pl.Series:
     text = cells.cast(pl.String, strict=False)
     if field in _IDS and text.str.ends_with(".0").any():  # a column with gaps, through pandas
         text = text.str.replace(r"^(\d+)\.0$", "$1")
+    if field in _IDS[1:] and text.str.contains("+", literal=True).any():  # many authors round to one 1.2E+18
+        text = text.set(text.str.contains(_SCIENTIFIC).fill_null(False), None)
     if field not in ("text", "title", "place_country") and (missing := text.is_in(_MISSING)).any():
         text = text.set(missing.fill_null(False), None)
     return text.str.strip_prefix("@") if field == "handle" else text
@@ -133,12 +140,12 @@ def _items(cells: pl.Series, field: str) -> pl.Series:
 
 
 def _rounded(cells: pl.Series, ids: pl.Series) -> pl.Series:
-    """Which ids have lost digits. One in a thousand true ids ends in three zeros, so that counts only if most do."""
+    """Which ids have lost digits. Some true ids end in zeros, so that counts only if most do."""
     if cells.dtype.is_float():
         return (cells.abs() >= 2**53).fill_null(False)
-    if not (ids.str.ends_with("0") | ids.str.contains("+", literal=True)).any():
+    if not (ids.str.ends_with("00") | ids.str.contains("+", literal=True)).any():
         return pl.repeat(False, len(ids), eager=True)
-    padded = ids.str.ends_with("000").sum() > len(ids) / 2
+    padded = ids.str.ends_with("00").sum() > max(1, len(ids) / 2)
     return ids.str.contains(f"{_SCIENTIFIC}|{_PADDED}" if padded else _SCIENTIFIC).fill_null(False)
 
 

@@ -134,11 +134,7 @@ def _platform(content: Content) -> tuple[str, Platform[Any]] | None:
     records = jsonl.sample(content)
     votes = {name: sum(map(module.recognises, records)) for name, module in _PLATFORMS.items()}
     name = max(votes, key=votes.__getitem__)
-    if not votes[name]:
-        return None
-    if _PLATFORMS[name] is mastodon:
-        return name, mastodon.platform(mastodon.server_of(records) or content.name)
-    return name, _PLATFORMS[name].PLATFORM
+    return (name, _PLATFORMS[name].PLATFORM) if votes[name] else None
 
 
 def _without(posts: pl.DataFrame, removals: pl.DataFrame) -> pl.DataFrame:

@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from fnmatch import fnmatchcase
@@ -12,12 +12,13 @@ from typing import TYPE_CHECKING
 from groundswell.errors import InputError
 
 if TYPE_CHECKING:
+    from obstore import ObjectMeta
     from obstore.store import S3Store
 
 SCHEME = "s3://"
 WILDCARD = re.compile(r"[*?[]")
 
-_RANGE_BYTES = 8 << 20
+_FIRST_BYTES, _RANGE_BYTES = 1 << 20, 16 << 20
 _KEY_SOURCES = (
     "AWS_ACCESS_KEY_ID",
     "AWS_WEB_IDENTITY_TOKEN_FILE",
@@ -41,6 +42,7 @@ def list_objects(pattern: str) -> list[tuple[str, str, int]]:
     fixed = WILDCARD.split(key)[0]
     with _explained(pattern):
         store = _store(bucket)
+        objects: Sequence[ObjectMeta]
         if fixed == key and key and not key.endswith("/"):
             try:
                 objects = [store.head(key)]
@@ -74,7 +76,8 @@ class _Object(io.RawIOBase):
         return True
 
     def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
-        end = min(self._position + len(buffer), self._meta["size"])
+        wanted = min(len(buffer), _FIRST_BYTES + self._position)  # many readers want only the start
+        end = min(self._position + wanted, self._meta["size"])
         if end == self._position:
             return 0
         with _explained(self._url):

@@ -74,12 +74,7 @@ class Content:
     @cached_property
     def head(self) -> bytes:
         """The start of the text: enough to tell its format."""
-        head = b""
-        for piece in self._text():
-            head += piece or b""
-            if len(head) >= HEAD_BYTES:
-                break
-        return head
+        return next(self.chunks(HEAD_BYTES)) or b""
 
     def chunks(self, size: int) -> Iterator[bytes | None]:
         """The text in chunks of about `size` bytes, cut anywhere. A last None says that the archive ends early."""
@@ -128,7 +123,7 @@ class Content:
         if magic.startswith(b"\x1f\x8b"):
             return stack.enter_context(gzip.GzipFile(fileobj=stream))
         if magic.startswith(b"BZh") and magic[4:] in (b"1AY&SY", b"\x17rE8P\x90"):
-            return stack.enter_context(bz2.BZ2File(stream))  # type: ignore[call-overload]
+            return stack.enter_context(bz2.BZ2File(stream))
         if magic.startswith(b"\xfd7zXZ\x00"):
             return stack.enter_context(lzma.LZMAFile(stream))  # type: ignore[arg-type]
         if _ZSTD.match(magic):

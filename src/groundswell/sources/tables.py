@@ -45,13 +45,13 @@ class Table:
         spellings = {spelling(column): column for column in reversed(self.columns)}
         return next((spellings[key] for key in map(spelling, names) if key in spellings), None)
 
-    def batches(self, columns: Sequence[str] | None = None, keep_empty: Collection[str] = ()) -> Iterator[Rows]:
+    def batches(self, columns: Sequence[str] | None = None, prose: Collection[str] = ()) -> Iterator[Rows]:
         """The rows that are not empty, in bounded pieces, with their line in `LINE`.
 
-        Text is trimmed, and is null where that leaves nothing, except in the columns named in `keep_empty`.
+        Text is trimmed. Except in the columns of `prose`, it also has plain spaces, and is null where it is empty.
         """
         for rows in self._layout.batches(list(dict.fromkeys(self.columns if columns is None else columns))):
-            yield Rows(_tidy(rows.frame, keep_empty, self._padding), rows.skipped)
+            yield Rows(_tidy(rows.frame, prose, self._padding), rows.skipped)
 
     def read(self, columns: Sequence[str] | None = None) -> Rows:
         """All the batches together."""
@@ -115,17 +115,23 @@ def _layout(content: Content, options: TableOptions, expected: Collection[str]) 
     return JsonTable(content) if jsonl.is_json(content) else Delimited(content, expected)
 
 
-def _tidy(frame: pl.DataFrame, keep_empty: Collection[str], padding: str) -> pl.DataFrame:
+def _tidy(frame: pl.DataFrame, prose: Collection[str], padding: str) -> pl.DataFrame:
     frame = frame.with_columns((pl.selectors.categorical() | pl.selectors.enum()).cast(pl.String))
     texts = [_trim(frame[name], padding) for name, dtype in frame.schema.items() if dtype == pl.String]
+    texts = [text if text.name in prose else _plain_spaces(text) for text in texts]
     frame = frame.with_columns(texts)
     filled = [
         (pl.col(name) != "" if dtype == pl.String else pl.col(name).is_not_null())
         for name, dtype in frame.schema.items()
         if name != LINE
     ]
-    blank = [text.name for text in texts if text.name not in keep_empty and (text == "").any()]
+    blank = [text.name for text in texts if text.name not in prose and (text == "").any()]
     return frame.filter(pl.any_horizontal(False, *filled)).with_columns(pl.col(blank).replace("", None))
+
+
+def _plain_spaces(cells: pl.Series) -> pl.Series:
+    """A name pasted from a web page has no-break spaces, and is the same name."""
+    return cells.str.replace_all("\xa0", " ", literal=True) if cells.str.contains("\xa0", literal=True).any() else cells
 
 
 def _trim(cells: pl.Series, padding: str) -> pl.Series:

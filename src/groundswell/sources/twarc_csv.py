@@ -47,7 +47,7 @@ def read_table(table: Table) -> Iterator[tuple[Batch, int]]:
     """The table's tweets, and the number of sound records in each batch."""
     fields = {field: column for field, column in _FIELDS.items() if column in table.columns}
     others = [column for column in _OTHERS if column in table.columns]
-    for rows in table.batches([*fields.values(), *others], keep_empty=["text"]):
+    for rows in table.batches([*fields.values(), *others], prose=["text"]):
         posts, warnings = plain.to_posts(table, rows.frame, fields)
         cells = rows.frame.select(LINE, **{name: _text(name, others) for name in _OTHERS})
         derived = cells.select(**_point(), **{field: _entities(*where) for field, where in _ENTITIES.items()})
