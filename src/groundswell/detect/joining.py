@@ -1,5 +1,6 @@
 """Which candidates tell of one event: in neighbouring places, in several topics, and from period to period."""
 
+import re
 from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -10,6 +11,8 @@ import polars as pl
 
 LEADING = 2  # terms that name a candidate's subject
 LOCAL_SHARE = 1 / 2  # a place keeps its own alert if it scores this share of the whole area's
+
+_ENDING = re.compile(r"^#|(?<=\w{3})(s|ing|ed)$")
 
 Touching = Mapping[str, frozenset[str]]
 
@@ -30,7 +33,7 @@ class Signal:
     leading: frozenset[str] = field(init=False)
 
     def __post_init__(self) -> None:
-        words = [term.removeprefix("#").removesuffix("s") for term in self.terms]
+        words = [_ENDING.sub("", term) for term in self.terms]
         self.words, self.leading = frozenset(words), frozenset(words[:LEADING])
 
     def shares_subject(self, other: "Signal") -> bool:
@@ -38,7 +41,7 @@ class Signal:
         if self.topic == other.topic and (self.detector != other.detector or not self.words or not other.words):
             return True
         common = self.words & other.words
-        return len(common) > 2 or not (common.isdisjoint(self.leading) or common.isdisjoint(other.leading))
+        return len(common) > LEADING or not (common.isdisjoint(self.leading) or common.isdisjoint(other.leading))
 
 
 @dataclass(slots=True)
@@ -87,6 +90,15 @@ def _near(one: Signal, other: Signal, around: Touching) -> bool:
     )
 
 
+def _continues(later: Signal, earlier: Signal, around: Touching) -> bool:
+    """A local event may become everyone's, but a national story does not make its local cases old news."""
+    if not later.shares_subject(earlier) or not _near(later, earlier, around):
+        return False
+    if later.locations:
+        return bool(earlier.locations)
+    return not earlier.locations or len(later.words & earlier.words) > LEADING
+
+
 def _join_period(signals: Iterable[Signal], around: Touching) -> list[Event]:
     events: list[Event] = []
     for signal in signals:
@@ -120,14 +132,7 @@ def join(signals: Iterable[Signal], around: Touching, patience: int) -> list[Eve
         today, taken = _join_period(group, around), set()
         for event in today:
             head = event.head
-            threads = (
-                thread
-                for other, thread in recent
-                if head.shares_subject(other)
-                and thread not in taken
-                and bool(head.locations) == bool(other.locations)
-                and _near(head, other, around)
-            )
+            threads = (thread for other, thread in recent if _continues(head, other, around) and thread not in taken)
             event.thread = next(threads, len(events))
             taken.add(event.thread)
             events.append(event)

@@ -1,7 +1,8 @@
-"""What speaks for a cluster beside its terms: its place's volume, and how suddenly it came."""
+"""What speaks for a cluster beside its terms: its place's volume, how suddenly it came, and its subject."""
 
 import numpy as np
 
+from groundswell.detect.stream.hazards import hazard_hashes
 from groundswell.detect.stream.search import surprise
 from groundswell.detect.stream.summary import Uses
 from groundswell.detect.stream.weights import Array
@@ -11,6 +12,14 @@ REACH = 3.0  # authors of a rise in volume that each unexpected voice of a clust
 MOMENT = 0.15  # of the period's posts: two or three hours of a day
 MOMENT_COST = 4.0  # for having chosen the moment among many
 MOMENT_WEIGHT = 0.5  # people who see each other's posts do not choose their time independently
+HAZARD = 5.0  # log prior odds
+
+
+def hazard_evidence(hashes: Array, present: Array) -> Array:
+    """The head start of clusters that name a hazard. Both arguments are (clusters, terms)."""
+    known = hazard_hashes()
+    named = known[np.searchsorted(known, hashes) % len(known)] == hashes
+    return HAZARD * (named & present).any(axis=1)
 
 
 def volume_evidence(authors: Array, usual: Array, excess: Array) -> Array:

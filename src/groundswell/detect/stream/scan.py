@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from groundswell.detect.stream.evidence import timing_evidence, volume_evidence
+from groundswell.detect.stream.evidence import hazard_evidence, timing_evidence, volume_evidence
 from groundswell.detect.stream.expectation import by_lag, comparisons, expected_voices, tempering, usual_authors
 from groundswell.detect.stream.history import History
 from groundswell.detect.stream.nodes import Nodes
@@ -83,8 +83,9 @@ def find_clusters(present: Present, history: History, rows: Array, rhythm: Rhyth
             continue
         volume = volume_evidence(nodes.authors[found.places], usual[found.places], found.voices - found.expected)
         timing = timing_evidence(uses, found.owners, found.posts, found.voices)
-        # Volume and timing back up a cluster's terms, and are nothing without them.
-        scores = (found.scores + np.minimum(volume + timing, found.scores)) / divisor
+        hazard = hazard_evidence(uses.hashes[nodes.terms[found.nodes]], found.nodes >= 0)
+        # These back up a cluster's terms, and are nothing without them.
+        scores = (found.scores + np.minimum(volume + timing + hazard, found.scores)) / divisor
         best = [at for at in np.argsort(-scores, kind="stable").tolist() if found.locations[at] is not None][:most]
         if best:
             yield replace(found, scores=scores).take(np.array(best))
