@@ -87,7 +87,7 @@ def score_alerts(
 
 
 def _credited(alerts: pl.DataFrame, neighbours: pl.DataFrame | None) -> pl.DataFrame:
-    """A row for each alert's strongest place, and for its others that border that one: scattered guesses buy nothing."""
+    """A row for each alert's strongest place, and for its others that border it: scattered guesses buy nothing."""
     alerts = alerts.with_columns(neighbour=pl.col("locations").list.first()).rename({"locations": "location"})
     borders = pl.DataFrame(schema=schema.NEIGHBOURS) if neighbours is None else neighbours.select(*schema.NEIGHBOURS)
     borders = pl.concat([borders, borders.select(location="neighbour", neighbour="location")])
