@@ -18,7 +18,7 @@ _ADDRESS = AFTER_COMMA | ALL_CAPS
 SIEVE_BITS = 23
 _SAMPLE = 24  # words that settle a text's language
 _NEARBY = 8  # mentions on either side that serve as context
-_PAIR, _SAME_STATE, _SAME_COUNTRY = 1000.0, 30.0, 4.0  # what each kind of context multiplies a reading's weight by
+_PAIR, _STATE_NAMED, _SAME_STATE, _SAME_COUNTRY = 1000.0, 100.0, 30.0, 4.0  # what context multiplies a weight by
 
 
 @kernel
@@ -141,7 +141,8 @@ def weigh(
             for at in range(count):
                 other = nearby[at]
                 if state >= 0 and areas[context[other], 1] == state:
-                    support = max(support, 1 + _SAME_STATE * context_chances[other, 1] ** 2)
+                    strength = _STATE_NAMED if context[other] == state else _SAME_STATE
+                    support = max(support, 1 + strength * context_chances[other, 1] ** 2)
                 if areas[context[other], 0] == country:
                     support = max(support, 1 + _SAME_COUNTRY * context_chances[other, 0] ** 2)
             scaled[reading] = weights[reading] * support * (_PAIR if paired[reading] else 1.0)

@@ -112,8 +112,8 @@ def read_together(labels: Sequence[str], countries: Collection[int]) -> Ids:
     kind = COUNTRY if nations > max(states, len(labels) / 2) else STATE if states > len(labels) / 2 else None
     if sum(any(not s.common for s in found) for found in options) < len(labels) / 2:  # mostly not places
         return np.full(len(labels), -1, np.int32)
-    if not (home or countries or kind == COUNTRY):
-        options = [[s for s in found if not s.common] for found in options]
+    if not countries:
+        options = [[s for s in found if not s.common or world.country[s.place] in home] for found in options]
     near = [[s for s in found if s.fame >= found[0].fame - 2 * _PLAUSIBLE] for found in options]
     return np.array([likeliest(found, () if kind == COUNTRY else home, kind) for found in near], np.int32)
 

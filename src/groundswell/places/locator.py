@@ -20,6 +20,7 @@ from groundswell.text import Tokens
 Level = Literal["as-given", "city", "state", "country"]
 
 PLACED = pl.Schema(dict.fromkeys(("location", "placed_by", "country", "state", "city"), pl.String))
+_IS_BARE = pl.all_horizontal(pl.exclude("location").is_null())
 _KINDS = {"as-given": None, "city": TOWN, "state": STATE, "country": COUNTRY}
 
 
@@ -116,7 +117,7 @@ class Locator:
         recased = name.str.to_lowercase().replace_strict(spellings, default=None, return_dtype=pl.String)
         same = pl.when(name.is_in(known)).then(name).otherwise(recased)
         if self.level != "as-given":  # a label has one meaning, and the other columns may say that it is not that one
-            same = pl.when(pl.all_horizontal(pl.exclude("location").is_null())).then(same)
+            same = pl.when(_IS_BARE).then(same)
         return events.select(same).to_series()
 
     def _by_gazetteer(self, events: pl.DataFrame, known: list[str]) -> pl.Series:
@@ -125,7 +126,9 @@ class Locator:
         kind = _KINDS[self.level] if self.level != "as-given" else STATE if (world.kind[ids] == STATE).any() else None
         found = matching.places_of(events, likely, kind)
         if self.level != "as-given":
-            return self._labels(found)
+            labelled = self._ids(events["location"].fill_null("").to_list())
+            is_label = world.inside(likely, labelled) & events.select(_IS_BARE).to_series().to_numpy()
+            return self._labels(np.where(is_label, labelled, found))
         label_of = {place: label for place, label in zip(ids.tolist(), known, strict=True) if place >= 0}
         holders = np.column_stack([found, world.areas[found, ::-1]]).tolist()  # from the smallest up
         return pl.Series([next(filter(None, map(label_of.get, row)), None) for row in holders], dtype=pl.String)

@@ -21,7 +21,7 @@ from groundswell.places.lookup import CODE, LANGUAGES, NAME, RARE, STATE
 from groundswell.places.search import Search
 from groundswell.text import AFTER_COMMA, Tokens, tokenise
 
-_AT_HOME = 10  # how much likelier a place is for being in the configured countries
+_AT_HOME = 30  # how much likelier a place is for being in the configured countries
 _OWN_FIELD = 2.0  # powers of ten in favour of a name that fills a clause of a profile
 _FAMOUS = 4.0  # from this fame on, a name that is three times as common as expected is still just a name
 _CODE_ZIPF = 4.0  # the most that a code's other senses amount to when it stands out in capitals
@@ -112,7 +112,8 @@ class _Reading:
         """Each mention's place, and the chances of its country, its state, itself, and any place."""
         world, zipf, country = self.world, self._frequencies(), self.world.country[self.places]
         admitted, paired = self._admitted(zipf)
-        reach = world.reach[country, self.languages[self.mention]] * (country != self.places)
+        reach = world.reach[country, self.languages[self.mention]]
+        reach = np.where(country == self.places, np.maximum(reach + 0.5, 0), reach)  # countries are known abroad
         weights = np.exp((world.fame[self.readings] + reach) * np.float32(np.log(10))) * admitted
         others = self._other_senses(zipf, weights, paired)
         leads_in = self.around.is_cue & np.roll(self.follows, -1) & ~self._any(paired)
