@@ -34,6 +34,11 @@ class Fit:
         products = cells.data * self.coef[task[cells.row], used[cells.col]]
         return np.bincount(cells.row, products, len(task)) + self.intercept[task]
 
+    def margin_in(self, design: Design) -> np.ndarray:
+        """The same for rows that are laid out already, in the design's order."""
+        used = np.flatnonzero(self.coef.any(axis=0))
+        return design.multiply(used, self.coef.T[used], self.intercept)
+
 
 @dataclass(frozen=True)
 class Penalty:
@@ -112,8 +117,7 @@ class Problem:
 
     def margin(self, fit: Fit) -> np.ndarray:
         """Each row's linear predictor and offset, in the design's order."""
-        used = np.flatnonzero(fit.coef.any(axis=0))
-        return self.offset + self.design.multiply(used, fit.coef.T[used], fit.intercept)
+        return self.offset + fit.margin_in(self.design)
 
     def loss(self, margin: np.ndarray, intercept: np.ndarray) -> float:
         losses = np.log1p(np.exp(-np.abs(margin))) + np.maximum(margin, 0) - self.y * margin

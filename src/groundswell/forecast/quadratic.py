@@ -100,7 +100,7 @@ class Quadratic:
         return min(MOST_SWEEPS, int((len(self.weights) * width * (1 + width / 50) + 5000 * n_tasks) / sweep) + 1)
 
     def _orders(self, passes: int = 1) -> Iterator[np.ndarray]:
-        """A new order for each pass, some passes at a time: a fixed one is slow on columns that all rise and fall together."""
+        """A new order for each pass, some at a time: a fixed one is slow on columns that rise and fall together."""
         generator, ordered = np.random.default_rng(0), np.tile(np.arange(len(self.features)), (passes, 1))
         while True:
             yield generator.permuted(ordered, axis=1).ravel()

@@ -10,6 +10,7 @@ import numpy as np
 
 from groundswell.forecast.base_rate import fit_base_rate
 from groundswell.forecast.capped import Cap, solve_capped
+from groundswell.forecast.design import Design
 from groundswell.forecast.paper.model import Linear
 from groundswell.forecast.paper.part import Part
 from groundswell.forecast.paper.training import Kinds, Training, best_on_path, trainings
@@ -81,16 +82,19 @@ def _tune(training: Training, path: Path, n_tasks: int) -> tuple[float, Fit]:
     """The least held-out loss, and the fit to all rows with its settings."""
     X, y, locations = training.X, training.y, training.locations
 
-    def losses(part: Part, grid: Grid, rows: Integers) -> Iterator[float]:
-        held_out, signs = X[rows], 1 - 2 * y[rows]
-        for fit in path(part.problem, grid):
-            yield np.logaddexp(0, signs * part.complete(fit).margin(held_out, locations[rows])).sum()
+    def losses(part: Part, held_out: Design, rows: Integers, grid: Grid) -> Iterator[float]:
+        signs = 1 - 2 * y[rows][held_out.order]
+        for fit in map(part.complete, path(part.problem, grid)):
+            yield np.logaddexp(0, signs * fit.margin_in(held_out)).sum()
 
     def validate(grid: Grid) -> tuple[float, int]:
-        return best_on_path([losses(part, grid, test) for part, test in folds])
+        return best_on_path([losses(*fold, grid) for fold in folds])
 
     whole = Part(training, np.arange(len(y)), n_tasks)
-    folds = [(Part(training, train, n_tasks), test) for train, test in training.folds]
+    folds = [
+        (Part(training, train, n_tasks), Design(X[test], locations[test], n_tasks), test)
+        for train, test in training.folds
+    ]
     alphas = largest_alpha(whole.problem) * ALPHAS
     grids = [Grid(alphas, ridge / len(y), training.dynamic) for ridge in RIDGES]
     with ThreadPoolExecutor() as pool:

@@ -71,6 +71,7 @@ class Training:
         width = n_static + (0 if panel.dynamic is None or kinds == "static" else panel.dynamic.shape[1])
         columns = np.arange(n_static if kinds == "dynamic" else 0, width)
         X = counts_at(panel, locations, steps - horizon.lead, window)[:, columns].log1p()
+        X.indices, X.indptr = sparse.safely_cast_index_arrays(X)  # SciPy's product widens them
         X.sort_indices()
         if not X.nnz:
             raise CannotFit("it needs posts with its keywords from periods whose events are known")
