@@ -37,6 +37,12 @@ def test_a_status_table_keeps_its_unknowns(file):
     assert "line 5: event is '7'" in events.warnings[0]
 
 
+def test_a_bad_value_does_not_cost_the_event(file):
+    events = load_events(file("location,date,event,value", "Ohio,2020-03-01,1,#DIV/0!"))
+    assert events.records.select("event", "value").rows() == [(1, None)]
+    assert "line 2: '#DIV/0!'" in events.warnings[0]
+
+
 def test_an_event_column_of_words_holds_types(file):
     events = load_events(file("location,date,event", "Ohio,2020-03-01,Protest"))
     assert (events.shape, events.records["type"][0]) == ("list", "Protest")

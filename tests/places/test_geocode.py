@@ -30,10 +30,11 @@ def found(text, kind="profile", countries=None):
         ("Zzyzxville, OR", ("US", "Oregon", None)),
         ("Paris, Nevada", ("US", "Nevada", None)),
         ("Brooklyn", ("US", "New York", "New York City")),
+        ("Brasília", ("BR", "Distrito Federal", "Brasília")),
         ("München", ("DE", "Bayern", "Munich")),
         ("東京", ("JP", "Tokyo", "Tokyo")),
         ("Chicago / Miami", ("US", None, None)),
-        *((text, NOWHERE) for text in ("Earth", "the best", "police", "he/him", "", None, "12345", "🌍")),
+        *((text, NOWHERE) for text in ("Earth", "the best", "my room", "police", "he/him", "", None, "12345", "🌍")),
     ],
 )
 def test_profiles(profile, place):

@@ -122,7 +122,7 @@ def test_the_same_tweet_gets_the_same_place_in_every_layout(tmp_path):
 
 
 def test_wrong_settings_are_explained():
-    with pytest.raises(gs.InputError, match="'Bostn'.*Did you mean 'Boston'"):
+    with pytest.raises(gs.InputError, match=r"'Bostn'.*Did you mean 'Boston'"):
         Locator("city", communities={"boston": "Bostn"}).check()
     with pytest.raises(gs.InputError, match="not a country"):
         Locator("city", ["Ohio"]).check()
@@ -206,10 +206,11 @@ def test_events_are_matched_by_name_code_or_coordinates():
             {"location": "Mérida", "city": "Mérida", "country": "Venezuela"},
             {"location": "Springfield", "latitude": 39.8, "longitude": -89.65},
             {"location": "x", "state": "Kansas", "country": "USA", "latitude": 39.1, "longitude": -94.57},
+            {"location": "y", "state": "Mexico", "country": "Mexico"},
             {"location": "Atlantis of the Deep"},
         ]
     )
-    expected = ["Ohio"] * 4 + ["Colorado", "Mérida", "Illinois", "Kansas", None]
+    expected = ["Ohio"] * 4 + ["Colorado", "Mérida", "Illinois", "Kansas", "México", None]
     assert Locator("state").match(events, ["Ohio"]).to_list() == expected
 
 

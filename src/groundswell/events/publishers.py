@@ -8,7 +8,7 @@ from typing import Literal
 import polars as pl
 from epiweeks import Week
 
-from groundswell.events.reading import DATE, LOCATION, Names, Sheet
+from groundswell.events.reading import DATE, LOCATION, MISSING, Names, Sheet
 from groundswell.sources import Table
 
 _TRUTH = {
@@ -17,7 +17,6 @@ _TRUTH = {
     ),
     **dict.fromkeys(["0", "0.0", "0,0", "false", "f", "no", "n", "não", "nao", "falso", "falsch"], 0),
 }
-_MISSING = ["x", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", ".", "?", "unknown"]
 _TERRITORIES = {"AS": "Samoa", "GU": "Guam", "MP": "Mariana", "PR": "Puerto Rico", "VI": "Virgin Islands"}
 _POINT = {"latitude": ("latitude", "lat"), "longitude": ("longitude", "lon", "lng", "long")}
 
@@ -86,7 +85,7 @@ def _read_acled(sheet: Sheet) -> None:
 def _read_ilinet(sheet: Sheet) -> None:
     _read_weeks(sheet)
     national = sheet.text("scope").str.to_lowercase() == "national"
-    rate = sheet.numbers("weighted").fill_null(sheet.numbers("unweighted"))
+    rate = sheet.measurements("weighted").fill_null(sheet.measurements("unweighted"))
     sheet.put(
         location=pl.when(national).then(pl.lit("United States")).otherwise("location"),
         value=pl.when(sheet.numbers("patients", whole=True).ne_missing(0)).then(rate),
@@ -128,19 +127,18 @@ def _read_plain(sheet: Sheet) -> None:
 
 def _read_outcomes(sheet: Sheet) -> None:
     """An `event` column of ones and zeros makes a status table, and so do values without types. Words are types."""
-    said = sheet.text("event").str.to_lowercase().replace(dict.fromkeys(_MISSING))
+    said = sheet.text("event").str.to_lowercase().replace(dict.fromkeys(MISSING))
     truth = said.replace_strict(_TRUTH, default=None, return_dtype=pl.Int8)
     numeric = truth.is_not_null() | said.str.contains(r"^[-\d.,]+$")
     if "event" in sheet and 2 * numeric.sum() >= said.count():
         sheet.put(said=said, event=truth)
         sheet.skip(pl.col("said").is_not_null() & pl.col("event").is_null(), "event is '{}', not 1, 0 or empty", "said")
     elif "event" in sheet or "type" in sheet:
-        sheet.put(**{"title" if "type" in sheet else "type": sheet.text("event")} if "event" in sheet else {})
+        words = "title" if "type" in sheet else "type"
+        sheet.put(**{words: sheet.text("event").fill_null(sheet.text(words))})
         sheet.frame = sheet.frame.drop("event", "value", strict=False)
     if "value" in sheet:
-        sheet.put(said=sheet.text("value"), value=sheet.numbers("value"))
-        unreadable = pl.col("value").is_null() & ~pl.col("said").str.to_lowercase().is_in(_MISSING)
-        sheet.skip(unreadable, "value '{}' is not a number", "said")
+        sheet.put(value=sheet.measurements("value"))
 
 
 PLAIN = Layout(

@@ -16,6 +16,7 @@ Names = Mapping[str, Sequence[str]]  # for each field, the headers that may hold
 
 LOCATION = ("location", "place", "region", "area", "jurisdiction", "geo_value", "lugar", "ubicacion", "local")
 DATE = ("date", "event_date", "start_date", "day", "week_start", "fecha", "data", "datetime", "time", "timestamp")
+MISSING = ["x", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", ".", "?", "unknown"]
 
 _EARLIEST = date(1900, 1, 2)
 
@@ -34,11 +35,13 @@ class Sheet:
     """A table's fields, under their own names in `frame`. It collects the rows that are bad, and why."""
 
     def __init__(self, table: Table, names: Names) -> None:
+        if not table.columns:
+            raise InputError(f"{table.name} is empty. It needs a header, and a row for each record.")
         self.table = table
         self.headers = {field: found for field, headers in names.items() if (found := table.find(*headers))}
         rows = table.read(list(self.headers.values()) or table.columns[:1])
         self.frame = rows.frame.select(LINE, **{field: pl.col(header) for field, header in self.headers.items()})
-        self._skipped = [rows.skipped]
+        self._skipped, self._remarks = [rows.skipped], list[str]()
 
     def __contains__(self, field: str) -> bool:
         return field in self.frame.columns
@@ -72,6 +75,16 @@ class Sheet:
     def numbers(self, field: str, whole: bool = False) -> pl.Series:
         """A field as floats; null where it is missing or unreadable."""
         return self.table.numbers(self.cells(field), whole) if field in self else self.text(field).cast(pl.Float64)
+
+    def measurements(self, field: str) -> pl.Series:
+        """`numbers` that a row can do without. Cells that are neither a number nor a sign of none are reported."""
+        values, said = self.numbers(field), self.text(field)
+        odd = (values.is_null() & ~said.str.to_lowercase().is_in(MISSING)).fill_null(False)
+        if odd.any():
+            cells = self.frame.select(line=LINE, reason=pl.format("'{}'", said.str.head(40))).filter(odd)
+            where = f"{self.table.name}, column {self.headers[field]!r}"
+            self._remarks.append(f"{where}: cells that are not numbers count as unknown ({damage.examples(cells)}).")
+        return values
 
     def skip(self, bad: pl.Expr | pl.Series, reason: str, field: str | None = None) -> None:
         """Drop the bad rows. A `{}` in the reason stands for the row's `field`."""
@@ -122,6 +135,8 @@ class Sheet:
         damage.refuse_if_mostly_bad(self.table.name, self.frame.height, skipped.height, skipped)
         if skipped.height:
             warn(damage.summary(self.table.name, skipped))
+        for remark in self._remarks:
+            warn(remark)
         return self.frame
 
 

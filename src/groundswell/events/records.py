@@ -65,7 +65,7 @@ def load_events(path: Source, options: TableOptions | None = None) -> Events:
 def _read_places(sheet: Sheet) -> None:
     """`location` falls back on the smallest place named. Coordinates must be on the globe, and not (0, 0)."""
     sheet.put(**{field: sheet.text(field) for field in ("location", "city", "state", "country")})
-    north, east = sheet.numbers("latitude"), sheet.numbers("longitude")
+    north, east = sheet.measurements("latitude"), sheet.measurements("longitude")
     sound = (north.abs() <= 90) & (east.abs() <= 180) & ((north != 0) | (east != 0))
     sheet.put(
         location=pl.coalesce("location", "city", "state", "country"),

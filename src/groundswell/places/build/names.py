@@ -22,6 +22,7 @@ from groundswell.text import tokenise
 
 # How much rarer than a place's own name each other kind is, in powers of ten.
 _SPELLING, _UNRELATED, _NICKNAME, _SHORT_CODE, _OTHERS_NAME = 0.5, 2.0, 0.3, 0.5, 1.0
+_METROPOLIS = 4.0  # the fame from which a town keeps its name from a country: Brazil is "Brasilia" in Finnish
 _EVERYDAY = 5.3  # the Zipf frequency from which a word helps to tell a text's language
 
 _name = pl.col("name")
@@ -82,7 +83,8 @@ def _aliases(places: pl.DataFrame) -> pl.DataFrame:
     listed = places.select("id", "kind", "population", proper="name", name="aliases").explode("name")
     listed = listed.filter(_name.str.len_chars() > 1, _name != pl.col("proper"), ~_name.str.contains(r"^[a-z]|[,(\d]"))
     latin, capitals = _name.str.contains(r"\p{Latin}"), _name.str.contains(r"^[A-Z. ]+$")
-    listed = listed.filter(~capitals & (latin | (pl.col("kind") != TOWN) | (pl.col("population") >= 50_000)))
+    slight = latin & (_name.str.len_chars() <= 3)  # folded, they are other languages' words: the US is "Mỹ"
+    listed = listed.filter(~capitals & ~slight & (latin | (pl.col("kind") != TOWN) | (pl.col("population") >= 50_000)))
     plain = listed.select(pl.col("name", "proper").str.normalize("NFKD").str.replace_all(r"\p{M}", ""))
     likeness = cpdist(plain["name"].to_list(), plain["proper"].to_list(), scorer=Indel.normalized_similarity)
     rarity = (
@@ -119,7 +121,8 @@ def _weighed(names: pl.DataFrame, places: pl.DataFrame, reach: pl.DataFrame, fre
     # An alias that the locals use more than GeoNames' own choice is the real name: München, Lisboa.
     local = pl.col("zipf") > pl.when("own").then(pl.col("zipf").fill_null(RARE)).max().over("id")
     rival = pl.when("own", kind=TOWN).then("fame").max().over("key").fill_null(0)  # the town whose name the alias is
-    borrowed = rival > pl.col("fame") - pl.when(kind=COUNTRY).then(0.3).otherwise(1.5)
+    names = names.filter(~(pl.col("alias") & (pl.col("kind") == COUNTRY) & (rival > _METROPOLIS)))
+    borrowed = (rival > pl.col("fame") - 1.5) & (pl.col("kind") != COUNTRY)
     rarity = (
         pl.when(~pl.col("alias"))
         .then("rarity")
@@ -150,7 +153,7 @@ def _namesakes_settled(names: pl.DataFrame) -> pl.DataFrame:
     )
     # A country's name means the country, whatever else bears it there.
     nation = pl.when(kind=COUNTRY).then(pl.when(~yields.fill_null(False)).then("fame")).max().over("key", "country")
-    capped = pl.when(pl.col("kind") != COUNTRY).then(pl.min_horizontal("fame", nation - 2)).otherwise("fame")
+    capped = pl.when(pl.col("kind") != COUNTRY).then(pl.min_horizontal("fame", nation - 1.2)).otherwise("fame")
     return names.with_columns(fame=capped)
 
 
