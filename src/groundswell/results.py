@@ -7,28 +7,29 @@ import polars as pl
 
 from groundswell import schema
 from groundswell.clock import Clock, Unit
+from groundswell.schema import declare
 
 # `kind` is "trouble" (shown at the top of the report) or "info". `topic` is null for the whole workspace.
-NOTES = pl.Schema({"kind": pl.String, "topic": pl.String, "text": pl.String})
+NOTES = declare({"kind": pl.String, "topic": pl.String, "text": pl.String})
 # `basis` is a sentence on what the topic's forecasts rest on; it is null for a topic that is only watched.
-TOPICS = pl.Schema({"topic": pl.String, "unit": pl.String, "method": pl.String, "basis": pl.String})
+TOPICS = declare({"topic": pl.String, "unit": pl.String, "method": pl.String, "basis": pl.String})
 # Masked text of the posts in recent alerts' `examples`. `url` is null unless links are kept.
-EXAMPLES = pl.Schema({"id": pl.UInt64, "text": pl.String, "url": pl.String})
-MARKS = pl.Schema({"id": pl.String, "right": pl.Boolean, "note": pl.String, "marked": schema.TIME})
+EXAMPLES = declare({"id": pl.UInt64, "text": pl.String, "url": pl.String})
+MARKS = declare({"id": pl.String, "right": pl.Boolean, "note": pl.String, "marked": schema.TIME})
 # The share of each period, from the first to the last, in which posts were heard: 0 is a gap.
-HEARD = pl.Schema({"period": pl.Int32, "share": pl.Float64})
+HEARD = declare({"period": pl.Int32, "share": pl.Float64})
 # A row per input file. `example` gives the line and the reason of the first skipped record.
-INPUTS = pl.Schema({"file": pl.String, "posts": pl.Int64, "skipped": pl.Int64, "example": pl.String})
+INPUTS = declare({"file": pl.String, "posts": pl.Int64, "skipped": pl.Int64, "example": pl.String})
 # What happened in each topic's periods, where it is known.
-OUTCOMES = pl.Schema({"topic": pl.String, "location": pl.String, "period": pl.Int32, "event": pl.Int8})
-TOPIC_KEYWORDS = pl.Schema({"topic": pl.String, **schema.KEYWORDS})
+OUTCOMES = declare({"topic": pl.String, "location": pl.String, "period": pl.Int32, "event": pl.Int8})
+TOPIC_KEYWORDS = declare({"topic": pl.String, **schema.KEYWORDS})
 
 _MODEL = {"topic": pl.String, "method": pl.String, "lead": pl.Int32}
-PREDICTIONS = pl.Schema(
+PREDICTIONS = declare(
     {**_MODEL, "location": pl.String, "period": pl.Int32, "probability": pl.Float64, "event": pl.Int8}
 )
 # The method "issued" scores the forecasts that daily runs made. `_low` and `_high` bound a 95% interval.
-SCORES = pl.Schema(
+SCORES = declare(
     {
         **_MODEL,
         **dict.fromkeys(("auc", "auc_by_location", "average_precision", "brier", "log_loss"), pl.Float64),
@@ -38,12 +39,12 @@ SCORES = pl.Schema(
         **dict.fromkeys(("auc_low", "auc_high", "brier_low", "brier_high", "onset_auc"), pl.Float64),
     }
 )
-COUNTRY_SCORES = pl.Schema({"country": pl.String, **SCORES})  # for topics that span several
+COUNTRY_SCORES = declare({"country": pl.String, **SCORES})  # for topics that span several
 # At most 100 points a curve: "roc" (false, true positive rate), "pr" (recall, precision), "calibration" (said, seen).
-CURVES = pl.Schema({**_MODEL, "curve": pl.String, "x": pl.Float64, "y": pl.Float64})
-VERDICTS = pl.Schema({"topic": pl.String, "lead": pl.Int32, "text": pl.String})  # a sentence a row
-FEATURES = pl.Schema({**_MODEL, "location": pl.String, "feature": pl.String, "weight": pl.Float64})
-DETECTION = pl.Schema(
+CURVES = declare({**_MODEL, "curve": pl.String, "x": pl.Float64, "y": pl.Float64})
+VERDICTS = declare({"topic": pl.String, "lead": pl.Int32, "text": pl.String})  # a sentence a row
+FEATURES = declare({**_MODEL, "location": pl.String, "feature": pl.String, "weight": pl.Float64})
+DETECTION = declare(
     {
         "detector": pl.String,
         **dict.fromkeys(

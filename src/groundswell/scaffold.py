@@ -54,7 +54,7 @@ def write_settings(
 
 
 def _look(folder: Path, arguments: Sequence[str], options: TableOptions) -> _Found:
-    found, named = _Found(), []
+    found, named = _Found(), list[str]()
     for argument in arguments:
         if not (folder / argument).exists() and Path(argument).exists():  # typed from outside the workspace
             argument = str(Path(argument).resolve())

@@ -8,8 +8,14 @@ import polars as pl
 TIME = pl.Datetime("us", "UTC")
 WORDS = pl.List(pl.String)
 
+
+def declare(columns: Mapping[str, Any]) -> pl.Schema:
+    """A schema, from a mix of data types and their classes, which type checkers refuse in `pl.Schema` itself."""
+    return pl.Schema(columns)
+
+
 # A post as read. Only id, time and text are never null: what a source lacks is null, not zero or empty.
-POSTS = pl.Schema(
+POSTS = declare(
     {
         "id": pl.String,
         "time": TIME,
@@ -41,7 +47,7 @@ POSTS = pl.Schema(
 # A post as stored: whatever names a person is a keyed hash. `id` and `id_check` together are 128 bits.
 # `reading` rises when the settings for reading files change, so that a post read again replaces its old self.
 HASHED = ("id", "author", "alias", "handle", "reply_to", "repost_of")
-STORED_POSTS = pl.Schema(
+STORED_POSTS = declare(
     {
         **POSTS,
         **dict.fromkeys(HASHED, pl.UInt64),
@@ -52,16 +58,16 @@ STORED_POSTS = pl.Schema(
 )
 
 # A service's notice. `kind` is "post" (`value` is its id or alias), "author", or "geo" (an author's coordinates).
-REMOVALS = pl.Schema({"kind": pl.String, "value": pl.String})
+REMOVALS = declare({"kind": pl.String, "value": pl.String})
 
 # Records that could not be read. `line` counts from 1.
-SKIPPED = pl.Schema({"line": pl.Int64, "reason": pl.String})
+SKIPPED = declare({"line": pl.Int64, "reason": pl.String})
 
 # Spans in which a collector was being heard. `filter` is empty where it kept everything; `heard` counts every post.
-COVERAGE = pl.Schema({"source": pl.String, "start": TIME, "end": TIME, "filter": pl.String, "heard": pl.Int64})
+COVERAGE = declare({"source": pl.String, "start": TIME, "end": TIME, "filter": pl.String, "heard": pl.Int64})
 
 # The gazetteer's view of a location. All but the label are null for one that it does not know.
-PLACES = pl.Schema(
+PLACES = declare(
     {
         "location": pl.String,
         "country": pl.String,
@@ -71,20 +77,20 @@ PLACES = pl.Schema(
         "longitude": pl.Float64,
     }
 )
-NEIGHBOURS = pl.Schema({"location": pl.String, "neighbour": pl.String})
+NEIGHBOURS = declare({"location": pl.String, "neighbour": pl.String})
 
 # Posts per period and location. The location is null for unplaced posts.
-VOLUMES = pl.Schema({"period": pl.Int32, "location": pl.String, "placed_by": pl.String, "posts": pl.Int64})
+VOLUMES = declare({"period": pl.Int32, "location": pl.String, "placed_by": pl.String, "posts": pl.Int64})
 
 # A topic's text, zeros omitted: static words, posts with any of the top k dynamic words, and those words.
-COUNTS = pl.Schema({"period": pl.Int32, "location": pl.String, "keyword": pl.String, "count": pl.Float64})
-DYNAMIC_COUNTS = pl.Schema({"period": pl.Int32, "location": pl.String, "k": pl.Int32, "count": pl.Float64})
-KEYWORDS = pl.Schema(
+COUNTS = declare({"period": pl.Int32, "location": pl.String, "keyword": pl.String, "count": pl.Float64})
+DYNAMIC_COUNTS = declare({"period": pl.Int32, "location": pl.String, "k": pl.Int32, "count": pl.Float64})
+KEYWORDS = declare(
     {"period": pl.Int32, "country": pl.String, "rank": pl.Int32, "term": pl.String, "weight": pl.Float64}
 )
 
 # What every detector returns, before ranking, the budget and joining over periods.
-CANDIDATES = pl.Schema(
+CANDIDATES = declare(
     {
         "period": pl.Int32,
         "topic": pl.String,  # null for open detection
@@ -102,9 +108,9 @@ CANDIDATES = pl.Schema(
     }
 )
 # A row per alert and period. `state` is "new" or "continuing"; an alert is over when it has no row in the last period.
-ALERTS = pl.Schema({"id": pl.String, **CANDIDATES, "p_value": pl.Float64, "state": pl.String})
+ALERTS = declare({"id": pl.String, **CANDIDATES, "p_value": pl.Float64, "state": pl.String})
 
-FORECASTS = pl.Schema(
+FORECASTS = declare(
     {
         "topic": pl.String,
         "location": pl.String,

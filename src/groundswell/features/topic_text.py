@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from groundswell.schema import COUNTS, KEYWORDS, conform
+from groundswell.schema import COUNTS, KEYWORDS, conform, declare
 
 # A topic's counts in one table, as they are saved. `part` is "static" (by keyword), "dynamic" (by k), "authors" (of
 # the posts that the expanded query selects) or "keywords" (by country, with the rank as k and the weight as count).
-TOPIC_TABLE = pl.Schema({"part": pl.String, **COUNTS, "k": pl.Int32, "country": pl.String})
+TOPIC_TABLE = declare({"part": pl.String, **COUNTS, "k": pl.Int32, "country": pl.String})
 
 
 def part_of(table: pl.DataFrame, name: str, schema: pl.Schema) -> pl.DataFrame:

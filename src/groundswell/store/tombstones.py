@@ -5,11 +5,11 @@ from pathlib import Path
 
 import polars as pl
 
-from groundswell.schema import TIME, conform
+from groundswell.schema import TIME, conform, declare
 from groundswell.store.store import write_table
 
 # A tombstone holds for posts made up to `until`, or for all where that is null.
-TOMBSTONES = pl.Schema({"kind": pl.String, "hash": pl.UInt64, "until": TIME})
+TOMBSTONES = declare({"kind": pl.String, "hash": pl.UInt64, "until": TIME})
 # The columns in which each kind is looked for. A repost holds its original's text, and goes with it.
 _COLUMNS = {"post": ("id", "alias", "repost_of"), "author": ("author",), "handle": ("handle",), "geo": ("author",)}
 _MOST_FILES = 8

@@ -24,7 +24,7 @@ def code_points_in(data: Array, seen: Array) -> None:
 
 
 @kernel(inline="always")
-def _decode(data: Array, at: int) -> tuple[int, int]:
+def _decode(data: Array, at: int) -> tuple[Any, int]:
     first = np.int64(data[at])
     if first < 0x80:
         return first, 1

@@ -1,5 +1,7 @@
 """When posts were being heard. Collectors say so; for files it is read from silences too long to be chance."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -15,7 +17,7 @@ from groundswell.workflow.timeline import Timeline
 _PROFILE_DAYS = 14  # the past days that say how many posts to expect at each time of day
 _SILENT_POSTS, _SILENT_QUARTERS = 40, 4  # a silence is a gap if it lasts this long and should have held this many posts
 
-Array = NDArray[np.float64]
+Array = NDArray[Any]
 
 
 def record(store: Store, spans: pl.DataFrame) -> None:
@@ -77,7 +79,7 @@ def _expected(posts: Array) -> Array:
         sums = np.cumsum(np.concatenate([np.zeros((_PROFILE_DAYS + 1, *values.shape[1:])), values]), axis=0)
         return sums[_PROFILE_DAYS:-1] - sums[: -_PROFILE_DAYS - 1]
 
-    return (before(days) / np.maximum(before(days.any(axis=1)), 1)[:, None]).ravel()[: len(posts)]
+    return (before(days) / np.maximum(before(days.sum(axis=1) > 0), 1)[:, None]).ravel()[: len(posts)]
 
 
 def _not_silent(posts: Array, expected: Array, cell: NDArray[np.int32]) -> Array:

@@ -9,6 +9,7 @@ import polars as pl
 from groundswell.detect.alerts import raise_alerts, ranking_periods
 from groundswell.detect.protocol import Detector
 from groundswell.job import Job
+from groundswell.report.words import count
 from groundswell.results import HEARD, OUTCOMES, SCORES, TOPIC_KEYWORDS, TOPICS, Results
 from groundswell.schema import CANDIDATES, FORECASTS, stack
 from groundswell.sources import InputFile
@@ -105,8 +106,8 @@ def _add_alerts(results: Results, survey: Survey, scans: list[Scans], detector: 
         past = history(periods, coverage.restarts(job.store, job.clock), detector.window)[periods[-1]]
         missing = max(1, max(0, detector.warm_up - past) + max(0, ranking - len(scanned) + (past >= detector.warm_up)))
         unit = "week" if job.clock.unit == "week" else "day"
-        count = missing if unit == "week" else ceil(missing * job.clock.days)
-        job.note(f"Alerts need {count} more {unit}{'s' * (count > 1)} of history, to learn what is ordinary.")
+        more = count(missing if unit == "week" else ceil(missing * job.clock.days), f"more {unit}")
+        job.note(f"Alerts need {more} of history, to learn what is ordinary.")
 
 
 def _add_topics(results: Results, survey: Survey) -> None:
@@ -138,6 +139,13 @@ def _note_data(survey: Survey) -> None:
         job.note(warning, "trouble")
     if not manifest.days and (job.settings.posts.files or not job.settings.topics):
         job.note("There are no posts yet. Name their files under [posts], or start `groundswell collect`.", "trouble")
+    for topic in survey.inputs.counts:
+        clock = job.clock_of(topic)
+        if (text := survey.text(topic, clock)) and text.heard.height:
+            first, last = text.heard["period"][[0, -1]]
+            missing = last - first + 1 - text.heard.height
+            gaps = f", with no row for {count(missing, clock.unit)}, which are unknown" if missing else ""
+            job.note(f"The counts cover {clock.label(first)} to {clock.label(last)}{gaps}.", topic=topic)
     if survey.filtered:
         job.note(
             "These posts were collected by keyword. They cannot show an event that is told in other words,"

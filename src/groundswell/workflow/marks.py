@@ -6,11 +6,11 @@ import polars as pl
 
 from groundswell.errors import InputError, suggestion
 from groundswell.results import MARKS
-from groundswell.schema import WORDS, conform
+from groundswell.schema import WORDS, conform, declare
 from groundswell.store import Store, fingerprint
 
 # Late posts can change an alert's id. Its period, places and terms then find it again; the terms are kept as digests.
-_KEPT = pl.Schema({**MARKS, "period": pl.Int32, "locations": WORDS, "terms": WORDS})
+_KEPT = declare({**MARKS, "period": pl.Int32, "locations": WORDS, "terms": WORDS})
 
 
 def record(store: Store, alerts: pl.DataFrame, id: str, right: bool, note: str | None) -> None:

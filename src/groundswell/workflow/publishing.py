@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from groundswell.job import OUT, Job
-from groundswell.results import NOTES, Results
+from groundswell.results import NOTES, Backtest, Results
 from groundswell.store import code_version, fingerprint
 from groundswell.store.files import UNFINISHED
 from groundswell.workflow import saved
@@ -69,4 +69,5 @@ def _results_entry(job: Job, side_files: list[object]) -> Path:
 
 def _backtest_entry(job: Job) -> Path:
     settings = job.settings.model_dump(include={"timezone", "period", "places", "topics", "backtest"})
-    return job.store.cache.path("backtest", "all", fingerprint(settings, code_version()), ".zip")
+    layout = [table.schema for table in vars(Backtest()).values()]  # so that a track record outlives most upgrades
+    return job.store.cache.path("backtest", "all", fingerprint(settings, layout), ".zip")

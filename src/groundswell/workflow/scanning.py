@@ -45,7 +45,7 @@ def make_detector(name: str, clock: Clock, alerts_per_day: float, watch: Sequenc
         return NphgsDetector(clock, tuple(watch), candidates_per_day=max(16, ceil(4 * alerts_per_day)))
     from groundswell.detect.baselines import BurstDetector, EarsDetector
 
-    return {"ears": EarsDetector, "burst": BurstDetector}[name](clock, tuple(watch))
+    return EarsDetector(clock, tuple(watch)) if name == "ears" else BurstDetector(clock, tuple(watch))
 
 
 def history(periods: Sequence[int], restarts: Sequence[int], window: int) -> dict[int, int]:

@@ -1,6 +1,6 @@
 """What the posts and count files hold, period by period: the ground that scans and forecasts stand on."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from groundswell.detect.protocol import Detector
 from groundswell.errors import suggestion
 from groundswell.features.topic_text import TOPIC_TABLE, TopicText, keywords_of, part_of
 from groundswell.job import Job
+from groundswell.places import geocode
 from groundswell.results import HEARD
 from groundswell.schema import COUNTS, DYNAMIC_COUNTS, VOLUMES, conform
 from groundswell.workflow import coverage, periods
@@ -119,7 +120,7 @@ class Survey:
         names = self.job.settings.places.watch
         if not names or not locations:
             return locations
-        places, chosen = self.locator.describe(locations), set()
+        places, chosen = self.locator.describe(locations), set[str]()
         for name, label in zip(names, self.locator.match(names, locations), strict=True):
             found = [label] if label in locations else _within(places, name, self.locator.countries)
             if not found:
@@ -129,9 +130,7 @@ class Survey:
         return sorted(chosen)
 
 
-def _within(places: pl.DataFrame, name: str, countries: tuple[str, ...]) -> list[str]:
-    from groundswell.places import geocode
-
+def _within(places: pl.DataFrame, name: str, countries: Sequence[str]) -> list[str]:
     country, state, city = (
         geocode([name], kind="profile", countries=countries or None).select("country", "state", "city").row(0)
     )
