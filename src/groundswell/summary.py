@@ -31,7 +31,7 @@ def backtest_summary(results: Results, report_path: Path) -> str:
         *_sentences(notes(results, "trouble"), "Check the data: "),
         *_sentences(notes(results, "info"), "Note: "),
     ]
-    return _summary(results, [*blocks, _detection(results.backtest.detection), remarks], report_path)
+    return _summary(results, [*blocks, _detection(record.detectors(results).filter("typical")), remarks], report_path)
 
 
 def _summary(results: Results, blocks: list[list[str]], report_path: Path) -> str:
@@ -74,7 +74,7 @@ def _detection(scores: pl.DataFrame) -> list[str]:
     rows = [
         (
             row["detector"],
-            f"{row['alerts_per_day']:.3g}",
+            words.figure(row["alerts_per_day"], 2),
             *(words.percent(row[column]) for column in ("precision", "recall", "forecast_share")),
             *(words.figure(row[column], 1) for column in ("lead_days", "lag_days")),
         )

@@ -69,7 +69,7 @@ def test_the_slider_moves_from_today_back_through_the_backtest(visit):
 
 def test_the_map_shows_each_lead_and_names_the_place_under_the_pointer(visit):
     page = visit(sample())
-    page.get_by_label("Forecast to show").select_option("flu, 2 days ahead")
+    page.get_by_label("Forecast to show").select_option("Chance of flu, 2 days ahead")
     expect(page.locator("#map-date")).to_have_text("12 Mar 2024")
     spot(page, "Ohio").hover()
     expect(page.locator("#tip")).to_have_text("Ohio: 15%")

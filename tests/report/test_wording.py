@@ -17,13 +17,13 @@ PATH = Path("out/report.html")
 
 
 def test_the_opening_tells_what_where_how_sure_and_why():
-    new, continuing, ended, forecast, trouble = headlines(sample())
+    new, continuing, forecast, ended, trouble = headlines(sample())
     assert new.startswith("New alert to check in Boston: gas, leak")
     assert "30 authors, against 2 expected" in new
     assert "1 ordinary day in 40" in new
     assert "Utah (aftershock)" in continuing
     assert "United States (election)" in ended
-    assert "Boston (62%, usually 5%) and Ohio (30%, usually 5%)" in forecast
+    assert forecast.startswith("Raised chance of flu in Boston and Ohio. On 11 Mar 2024, 62% in Boston (usually 5%)")
     assert "posts about fever have doubled" in forecast
     assert "The collector has gone quiet." in trouble
 
@@ -40,7 +40,7 @@ def test_a_reader_who_was_away_is_told_of_the_rarest_recent_alert():
     results = sample()
     now = results.last_scanned + 1
     begun = results.heard.tail(1).with_columns(period=now, share=0.3)
-    quiet, recent, others, *_ = headlines(replace(results, last_scanned=now, heard=begun))
+    quiet, _, recent, others, _ = headlines(replace(results, last_scanned=now, heard=begun))
     assert quiet == "No new alert so far on 11 Mar 2024."
     assert recent.startswith("Recent alert in Utah and Colorado: earthquake, shaking. On 9 Mar 2024")
     assert others.startswith("2 other alerts ended in the last 7 days:")
@@ -66,8 +66,10 @@ def test_places_rank_by_their_rise_above_usual():
     assert latest_forecasts(results)["location"].head(2).to_list() == ["Ohio", "Boston"]
 
 
-def test_a_removed_topic_has_no_latest_forecast():
+def test_a_topic_that_is_no_longer_forecast_has_no_latest_forecast():
     results = sample()
+    watched = results.topics.with_columns(basis=pl.lit(None, pl.String))
+    assert latest_forecasts(replace(results, topics=watched)).is_empty()
     assert latest_forecasts(replace(results, topics=results.topics.clear())).is_empty()
 
 

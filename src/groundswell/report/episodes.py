@@ -44,9 +44,7 @@ def episodes(results: Results) -> pl.DataFrame:
 
 
 def where(alert: Alert, area: str, limit: int = 3) -> str:
-    """Its strongest places. One over the limit is named too, since "and 1 more" is no shorter."""
-    names = [words.name(location) for location in alert["locations"] or [area]]
-    return words.listing(names, limit + (len(names) == limit + 1))
+    return words.places(alert["locations"] or [area], limit)
 
 
 def about(alert: Alert, limit: int = 4) -> str:

@@ -9,7 +9,7 @@ from groundswell.report import episodes, words
 from groundswell.report.outlook import RAISED, nearest_forecasts
 from groundswell.results import Results
 
-MOST_NAMED = 3  # new alerts that get a sentence of their own, and places that a sentence names
+MOST_NAMED = 3  # new alerts that get a sentence each, and alerts that one sentence names
 MOST_TROUBLES = 4
 
 
@@ -30,22 +30,24 @@ def headlines(results: Results) -> list[str]:
 
 def opening(results: Results) -> list[Headline]:
     forecasts = [_forecast(results, topic, rows) for topic, rows in nearest_forecasts(results).items()]
-    return [*_alerts(results, bool(forecasts)), *forecasts, *_troubles(results)]
+    now = episodes.latest_period(results)
+    if now is None:
+        waiting = Headline("calm", "No alerts yet.", "They start once there is enough history to compare with.", "data")
+        events_only = forecasts and results.volumes.is_empty()
+        return [*([] if events_only else [waiting]), *forecasts, *_troubles(results)]
+    alerts = episodes.episodes(results)
+    return [*_current(results, alerts, now), *forecasts, *_ended(results, alerts, now), *_troubles(results)]
 
 
 def notes(results: Results, kind: str) -> list[str]:
     """The notes of one kind, each with its topic if it does not name it."""
     rows = results.notes.filter(pl.col("kind") == kind).select("topic", "text").unique(maintain_order=True)
-    return [words.plain(f"{topic}: {text}" if topic and topic not in text else text) for topic, text in rows.rows()]
+    return [
+        words.plain(f"{text} (Topic: {topic})" if topic and topic not in text else text) for topic, text in rows.rows()
+    ]
 
 
-def _alerts(results: Results, has_forecasts: bool) -> list[Headline]:
-    now = episodes.latest_period(results)
-    if now is None:
-        if has_forecasts and results.volumes.is_empty():
-            return []
-        return [Headline("calm", "No alerts yet.", "They start once there is enough history to compare with.", "data")]
-    alerts = episodes.episodes(results)
+def _current(results: Results, alerts: pl.DataFrame, now: int) -> list[Headline]:
     new = alerts.filter(state="new").to_dicts()
     lines = [_one(results, "alert", "New alert to check", alert) for alert in new[:MOST_NAMED]]
     if not new:
@@ -56,11 +58,12 @@ def _alerts(results: Results, has_forecasts: bool) -> list[Headline]:
     if going := alerts.filter(state="continuing").to_dicts():
         verb = "continues" if len(going) == 1 else "continue"
         lines.append(_several(results, "alert", f"{words.count(len(going), 'earlier alert')} {verb}:", going))
-    return lines + _ended(results, alerts, now, told=0 if new else 1)
+    return lines
 
 
-def _ended(results: Results, alerts: pl.DataFrame, now: int, told: int) -> list[Headline]:
-    """The alerts that a reader who has been away has missed. The `told` rarest get a sentence each."""
+def _ended(results: Results, alerts: pl.DataFrame, now: int) -> list[Headline]:
+    """The alerts that a reader who has been away has missed. On a quiet day the rarest gets its own sentence."""
+    told = int("new" not in alerts["state"])
     periods = episodes.RECENT[results.clock.unit]
     recent = alerts.filter(pl.col("last") > now - periods, state="over")
     ended = recent.sort("p_value", -pl.col("score"), "id", nulls_last=True).to_dicts()
@@ -73,8 +76,8 @@ def _ended(results: Results, alerts: pl.DataFrame, now: int, told: int) -> list[
 
 def _one(results: Results, kind: Literal["alert", "calm"], what: str, alert: episodes.Alert) -> Headline:
     where = f"in {episodes.where(alert, results.area, 2)}" if alert["locations"] else "across the whole area"
-    when = words.during(results.clock, alert["period"])
-    detail = f"{when[0].upper()}{when[1:]}, {episodes.size(alert)}; {episodes.rarity(alert, results.clock)}."
+    when = _begin(words.during(results.clock, alert["period"]))
+    detail = f"{when}, {episodes.size(alert)}; {episodes.rarity(alert, results.clock)}."
     marked = f" Marked {alert['mark']}." if alert["mark"] else ""
     return Headline(kind, f"{what} {where}: {episodes.about(alert)}.", detail + marked, f"alert-{alert['id']}")
 
@@ -86,22 +89,27 @@ def _several(results: Results, kind: Literal["alert", "calm"], point: str, alert
 
 
 def _forecast(results: Results, topic: str, rows: pl.DataFrame) -> Headline:
-    subject = f"The chance of {words.name(topic)} {words.during(results.clock_of(topic), rows['period'][0])}"
+    when = _begin(words.during(results.clock_of(topic), rows["period"][0]))
     raised = rows.filter(RAISED)
     if raised.is_empty():
-        point = f"{subject} is nowhere clearly above usual."
-        return Headline("calm", point, f"It is highest in {_chance(rows.row(0, named=True))}.", "forecasts")
-    top = raised.head(MOST_NAMED).to_dicts()
-    point = f"{subject} is above usual in {raised.height:,} of {words.count(rows.height, 'place')}."
-    detail = f"Most at risk: {words.listing([_chance(row) for row in top])}."
+        point = f"The chance of {words.name(topic)} is nowhere clearly above usual."
+        return Headline("calm", point, f"{when} it is highest, at {_chance(rows.row(0, named=True))}.", "forecasts")
+    top = raised.head(2).to_dicts()
+    point = f"Raised chance of {words.name(topic)} in {words.places(raised['location'].to_list(), 2)}."
+    detail = f"{when}, {words.listing([_chance(row) for row in top])}."
     if reasons := top[0]["reasons"]:
-        detail += f" Main reason in {words.name(top[0]['location'])}: {words.plain(reasons[0], 200).rstrip('.')}."
+        whose = f" in {words.name(top[0]['location'])}" if len(top) > 1 else ""
+        detail += f" Main reason{whose}: {words.plain(reasons[0], 200).rstrip('.')}."
     return Headline("forecast", point, detail, "forecasts")
 
 
 def _chance(row: dict) -> str:
     chance, usual = words.percent(row["probability"]), words.percent(row["base_rate"])
-    return f"{words.name(row['location'])} ({chance}, usually {usual})"
+    return f"{chance} in {words.name(row['location'])} (usually {usual})"
+
+
+def _begin(phrase: str) -> str:
+    return phrase[0].upper() + phrase[1:]
 
 
 def _troubles(results: Results) -> list[Headline]:

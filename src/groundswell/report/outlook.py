@@ -17,7 +17,7 @@ def latest_forecasts(results: Results) -> pl.DataFrame:
     """
     origin = pl.col("period") - pl.col("lead")
     rounds = results.forecasts.group_by("topic").agg(origin.max().alias("origin"))
-    rounds = rounds.join(results.topics, on="topic", how="semi")
+    rounds = rounds.join(results.topics.drop_nulls("basis"), on="topic", how="semi")
     latest = [(pl.col("topic") == topic) & (origin == last) for topic, last in rounds.iter_rows()]
     return results.forecasts.filter(pl.any_horizontal(False, *latest)).sort(
         "topic", "lead", -pl.when(RAISED).then(_RISK).otherwise(0), -pl.col("probability"), "location"

@@ -54,6 +54,8 @@ def _lay_out(results: Results, room: Room) -> str:
         alerts=alert_cards(results, room.alerts),
         topics=topic_sections(results, latest, room.rows),
         trials=record.trials(results),
+        detectors=record.detectors(results).to_dicts(),
+        detector_curves=record.detector_curves(results),
         precision=record.precision(results),
         health=health(results),
         notes={kind: notes(results, kind) for kind in ("trouble", "info")},

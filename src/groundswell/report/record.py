@@ -46,6 +46,22 @@ def precision(results: Results) -> str | None:
     return f"Alerts marked right: {right:,} of {marks.len():,} judged, a precision of {right / marks.len():.0%}."
 
 
+def detectors(results: Results) -> pl.DataFrame:
+    """The detectors' scores, first each one's at the budget nearest to an alert a day, which is marked `typical`."""
+    distance = pl.col("alerts_per_day").log().abs().rank("ordinal").over("detector")
+    scores = results.backtest.detection.with_columns(typical=distance == 1)
+    return scores.sort("typical", descending=True, maintain_order=True)
+
+
+def detector_curves(results: Results) -> list[dict[str, Any]]:
+    """Each detector's recall and precision as its budget grows."""
+    scores = results.backtest.detection.fill_nan(None).drop_nulls(["recall", "precision"])
+    return [
+        {"name": rows["detector"][0], "points": rows.sort("alerts_per_day").select("recall", "precision").rows()}
+        for rows in scores.partition_by("detector")
+    ]
+
+
 def _curves(results: Results, topic: str, curves: pl.DataFrame, ranked: list[str]) -> dict[str, list[dict]]:
     """By kind of curve, a line for the topic's method, the baseline and the best of the others."""
     drawn = set(curves["method"])

@@ -50,6 +50,11 @@ def listing(items: Sequence[str], limit: int = 3) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
+def places(locations: Sequence[str], limit: int) -> str:
+    """A listing of names. One over the limit is named too, since "and 1 more" is no shorter."""
+    return listing([name(location) for location in locations], limit + (len(locations) == limit + 1))
+
+
 def when(clock: Clock, period: int) -> str:
     """Such as "17 Apr 2020", "17 Apr 2020, 14:00" or "week of 12 Apr 2020"."""
     start = clock.start(period).astimezone(ZoneInfo(clock.timezone))

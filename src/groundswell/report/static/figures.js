@@ -65,7 +65,7 @@ function drawCurve({ lines, x, y, diagonal, dots }, width, title) {
   plot.node.append(label(plot.x(0.5), 226, x), fill(label(-plot.y(0.5), 10, y), { transform: "rotate(-90)" }, []));
   if (diagonal) plot.line([[0, 0], [1, 1]], "grid");
   let models = 0;
-  const styles = lines.map(({ name }) => (name === "base-rate" ? "usual" : `series-${models++}`));
+  const styles = lines.map(({ name }) => (["base-rate", "random"].includes(name) ? "usual" : `series-${models++}`));
   lines.forEach(({ points }, at) => {
     plot.line(points, styles[at]);
     if (dots) plot.dots(points, styles[at]);

@@ -77,7 +77,7 @@ class PlaceMap {
 
     const choices = page.tracks.flatMap((track) => (track.leads.length ? track.leads.map((layer) => [track, layer]) : [[track]]));
     const select = byId("map-layer");
-    select.append(...choices.map(([track, layer]) => html("option", {}, layer ? `${track.label}, ${layer.ahead}` : "Alerts")));
+    select.append(...choices.map(([track, layer]) => html("option", {}, layer ? `Chance of ${track.label}, ${layer.ahead}` : "Alerts")));
     select.disabled = choices.length === 1;
     select.addEventListener("change", () => this.choose(...choices[select.selectedIndex]));
     this.slider.addEventListener("input", () => this.show());
@@ -111,14 +111,15 @@ class PlaceMap {
     const alerts = page.alerts.filter(({ period }) => Math.min(first, last - page.recent + 1) <= period && period <= last);
     this.alerts = alerts.filter(({ id }, at) => alerts.findIndex((other) => other.id === id) === at);
     const current = this.alerts.filter(({ period }) => period >= first);
-    const [alerted, lately] = [current, this.alerts].map((some) => new Set(some.flatMap(({ places }) => places)));
+    const alerted = new Set(current.flatMap(({ places }) => places));
+    const lately = new Set(this.alerts.map(({ places }) => places[0]));
     const marks = [];
     this.spots.forEach(({ node, x, y, radius }, place) => {
       const { chance, event } = this.cell(place);
       const states = [event && "has-event", alerted.has(place) ? "has-alert" : lately.has(place) && "had-alert"];
       node.setAttribute("class", ["spot", `shade-${shadeOf(chance)}`, ...states.filter(Boolean)].join(" "));
       if (radius && event) marks.push(svg("circle", { cx: x, cy: y, r: radius / 2, class: "happened" }));
-      const rings = alerted.has(place) ? ["halo", "ring"] : lately.has(place) ? ["ring past"] : [];
+      const rings = alerted.has(place) ? ["halo", "ring"] : lately.has(place) ? ["halo past", "ring past"] : [];
       if (radius) marks.push(...rings.map((style) => svg("circle", { cx: x, cy: y, r: 16, class: style })));
     });
     this.marks.replaceChildren(...marks, ...this.names(current.length ? current : this.alerts));
@@ -135,8 +136,8 @@ class PlaceMap {
       const crowded = named.some((other) => Math.abs(other.x - x) < 220 && Math.abs(other.y - y) < 40);
       if (radius && !crowded) named.push({ x, y, name: shorten(page.places[place], 20) });
     }
-    const side = (x) => (x > page.map.width / 2 ? -1 : 1);
-    return named.map(({ x, y, name }) => label(x + 25 * side(x), y + 7, name, side(x) < 0 ? "end" : "start"));
+    const anchor = (x) => (x < 130 ? "start" : x > page.map.width - 130 ? "end" : "middle");
+    return named.map(({ x, y, name }) => label(x, y < 60 ? y + 42 : y - 25, name, anchor(x)));
   }
 
   describe(place) {
