@@ -86,7 +86,9 @@ def ight(stacked, most, ridge, seconds):
         return weights
 
     deadline, values = time.perf_counter() + seconds, [np.inf] * 20
-    for weights, value in accelerated(stacked, stacked.start, ridge, keep_longest):
+    steps = accelerated(stacked, stacked.start, ridge, keep_longest)
+    while True:
+        weights, value = next(steps)
         values.append(value)
         if abs(values[-21] - value) < 1e-6 * value or time.perf_counter() > deadline:
             return weights
