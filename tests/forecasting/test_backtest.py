@@ -164,6 +164,11 @@ def test_a_method_that_cannot_run_is_left_out_with_the_reason(study):
     assert study.said("leaves out dqef: it needs")
 
 
+def test_the_default_test_periods_are_the_last_third_before_test_to(study):
+    found = study.backtest(WORLD.status_table(), None, backtest=f'test_to = {day(89)}\nmethods = ["base-rate"]')
+    assert sorted(set(found.predictions["period"] - FIRST)) == list(range(60, 90))
+
+
 def test_test_periods_outside_the_data(study):
     with pytest.raises(InputError, match=r"backtest\.test_from.*2021-01-03 to 2021-07-01"):
         study.backtest(WORLD.status_table(), None, backtest="test_from = 2030-01-01")

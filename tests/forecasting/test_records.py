@@ -25,6 +25,8 @@ def test_types_filter_events_but_not_the_span_that_the_list_covers(study):
     found = study.run(events, None, 'types = "protests"').outcomes
     assert (found["period"].min(), found["period"].max()) == (FIRST - 10, FIRST + 160)
     assert found["event"].sum() == WORLD.events.sum()
+    study.run(events, None, 'types = ["Protests", "Riot"]')
+    assert study.said("Did you mean 'Riots'")
     with pytest.raises(InputError, match=r"topics\.unrest\.types.*Did you mean 'Protests'"):
         study.run(events, None, 'types = ["Protest"]')
 
@@ -88,3 +90,18 @@ def test_a_publishers_delay_holds_unless_the_topic_sets_its_own(study):
     assert usual.outcomes["event"].sum() == 6 * 7
     assert usual.forecasts["period"].item() >= FIRST + 139 + 5
     assert study.run(fluview, None, "report_delay = 2").forecasts["period"].min() == FIRST + 139 + 2
+
+
+def test_a_topic_whose_cities_are_all_too_thin_says_so(study):
+    events = pl.DataFrame({"location": ["Chicago", "Denver"], "date": [day(0), day(60)]})
+    assert study.run(events, None, locator=Locator("city")).forecasts.is_empty()
+    assert study.said("leave out 2 others")
+    assert study.backtest(events, None, locator=Locator("city")).predictions.is_empty()
+
+
+def test_regions_of_one_location_share_a_percentile(study):
+    rates = WORLD.status_table(graded=True).drop("event")
+    twice = pl.concat([rates, rates.with_columns(pl.col("value") * 5)])
+    assert np.array_equal(
+        truth(study.backtest(twice, None, "", BASE_RATE)), truth(study.backtest(rates, None, "", BASE_RATE))
+    )

@@ -67,7 +67,7 @@ class Backtest(Section):
     """How the past is replayed."""
 
     test_from: date | None = None
-    """The first day to forecast. Default: the last third of the data."""
+    """The first day to forecast. Default: the start of the last third of the periods with records and text."""
     test_to: date | None = None
     """The last day to forecast. Default: the end of the data."""
     refit: Literal["never"] | PositiveInt = "never"

@@ -47,8 +47,10 @@ def as_weeks(records: pl.DataFrame, spread: bool) -> pl.DataFrame | None:
 def above_percentile(records: pl.DataFrame, percentile: float, until: int) -> pl.DataFrame:
     """Records whose value exceeds a percentile of their location's records that end by period `until` are events.
 
-    A location with too few such records gets no outcomes.
+    Regions that share a location are averaged first. A location with too few records gets no outcomes.
     """
+    keys = "location", "date", "last_date", "period", "end"
+    records = records.group_by(keys).agg(pl.col("value").sort().mean())
     history = pl.col("value").filter(pl.col("end") <= until)
     limit = pl.when(history.count() >= LEAST_HISTORY).then(history.quantile(percentile / 100, "linear"))
     return records.with_columns(event=(pl.col("value") > limit.over("location")).cast(pl.Int8))

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import fields
 from datetime import timedelta
+from math import ceil
 
 import numpy as np
 import polars as pl
@@ -50,28 +51,22 @@ def backtest_topic(
 def _test_periods(past: TopicPast) -> range:
     settings, clock = past.job.settings.backtest, past.events.clock
     recorded, heard = past.events.periods, past.heard
-    overlap = range(max(recorded.start, heard.start), min(recorded.stop, heard.stop))
-    if len(overlap) >= LEAST_OVERLAP:
-        first, stop = overlap.stop - len(overlap) // 3, overlap.stop
-    else:
-        first, stop = recorded.stop - max(len(recorded) // 3, 1), recorded.stop
-    end = max(recorded.stop, heard.stop)
+    stop = end = max(recorded.stop, heard.stop)
     if settings.test_to:
-        last = (
-            clock.period(settings.test_to + timedelta(1)) - 1
-            if clock.unit == "hour"
-            else clock.period(settings.test_to)
-        )
-        stop = min(last + 1, end)
-    elif settings.test_from:
-        stop = end
+        midnight = clock.period(settings.test_to + timedelta(1))
+        stop = min(midnight if clock.unit == "hour" else clock.period(settings.test_to) + 1, end)
     if settings.test_from:
         first = clock.period(settings.test_from)
+    else:
+        usable = range(recorded.start, min(recorded.stop, stop))
+        overlap = range(max(usable.start, heard.start), min(usable.stop, heard.stop))
+        usable = overlap if len(overlap) >= LEAST_OVERLAP else usable
+        first, stop = usable.stop - ceil(len(usable) / 3), usable.stop
     if first >= stop:
         key = "test_from" if settings.test_from else "test_to"
         raise InputError(
             f"backtest.{key} leaves nothing to test for the topic {past.name!r}, whose data runs from "
-            f"{clock.label(recorded.start)} to {clock.label(end - 1)}. Set test_from to a day between them."
+            f"{clock.label(recorded.start)} to {clock.label(end - 1)}. Choose a day between them."
         )
     return range(first, stop)
 

@@ -71,8 +71,8 @@ def topic_events(job: Job, name: str, locator: Locator, known_locations: Sequenc
             )
     records, percentile = _apply_threshold(records, events, topic, name)
     records = outcomes.with_periods(records, clock)
-    records = records.with_columns(name="location", location=_match(job, name, records, locator, known_locations))
-    chosen = _of_types(records, topic, name).drop_nulls("location")
+    records = records.with_columns(location=_match(job, name, records, locator, known_locations))
+    chosen = _of_types(job, name, records).drop_nulls("location")
     delay = topic.report_delay or ceil((events.delay_days or 0) / clock.days) or 1
     return TopicEvents(clock, chosen, records, is_list, delay, percentile)
 
@@ -102,17 +102,20 @@ def _apply_threshold(
     return records.with_columns(event=(pl.col("value") >= threshold).cast(pl.Int8)), None
 
 
-def _of_types(records: pl.DataFrame, topic: Topic, name: str) -> pl.DataFrame:
+def _of_types(job: Job, name: str, records: pl.DataFrame) -> pl.DataFrame:
+    """A type that the file lacks is reported, and is an error if it lacks them all."""
+    topic = job.settings.topics[name]
     if not topic.types:
         return records
     present = pl.concat([records["type"], records["subtype"]]).drop_nulls().unique().sort().to_list()
-    wanted = [kind.strip().lower() for kind in topic.types]
-    if not {kind.lower() for kind in present} & set(wanted):
+    absent = [kind for kind in topic.types if kind.lower() not in map(str.lower, present)]
+    if absent:
         found = f"Its types are: {some(present, 12)}." if present else "It has no 'type' column."
-        raise InputError(
-            f"topics.{name}.types: {topic.events} has no event of type {topic.types[0]!r}. "
-            f"{found}{suggestion(topic.types[0], present)}"
-        )
+        problem = f"topics.{name}.types: {topic.events} has no event of type {absent[0]!r}. {found}"
+        if absent == topic.types:
+            raise InputError(problem + suggestion(absent[0], present))
+        job.note(problem + suggestion(absent[0], present), "trouble", name)
+    wanted = [kind.lower() for kind in topic.types]
     return records.filter(pl.any_horizontal(pl.col("type", "subtype").str.to_lowercase().is_in(wanted)))
 
 
@@ -125,8 +128,8 @@ def _match(job: Job, name: str, records: pl.DataFrame, locator: Locator, known: 
         return matched
     names = strangers["location"].fill_null("(unnamed)").unique().sort().to_list()
     if locator.level == "as-given" and records["latitude"].is_null().all():
-        kind = "trouble" if matched.is_null().all() else "info"
-        job.note(f"No posts or counts are from these places of {file}: {some(names)}.", kind, name)  # type: ignore[arg-type]
+        text = f"No posts or counts are from these places of {file}, so they are forecast without: {some(names)}."
+        job.note(text, "trouble" if matched.is_null().all() else "info", name)
         return matched.fill_null(records["location"])
     if matched.is_null().all():
         raise InputError(
