@@ -11,8 +11,8 @@ WORDS_OF_AN_EVENT = 8
 def plant(posts, rng, sizes, hours, skip_days):
     """The posts with an event added for each of `sizes`, and the events: location, start, size and words.
 
-    An event is told by `size` new authors within `hours` of a real post of its place, in the place's first post of
-    one day or another. Each adds two to four of the event's words, the first of them more often, to a short real post.
+    An event is told by `size` new authors within `hours` of a real post of its place, and every place and day is
+    as likely. Each author adds two to four of the event's words, the first of them more often, to a short real post.
     """
     used = posts.select(word=pl.col("text").str.to_lowercase().str.extract_all(r"\p{L}{4,}").list.unique())
     counts = used["word"].explode().drop_nulls().value_counts()

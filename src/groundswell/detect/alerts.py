@@ -23,7 +23,10 @@ Array = NDArray[Any]
 _RANKING = {"hour": 72, "day": 7, "week": 3}
 _PATIENCE = {"hour": 12, "day": 2, "week": 1}
 _REFERENCE = {"hour": 28, "day": 28, "week": 12}  # scanned days, or weeks, to rank against
-_SLACK = 4  # times the budget: the candidates that are strong enough to add a place or a topic to an event
+# Candidates beyond the budget may still add a place or a topic to an event: so many times it, and so many more a day.
+_SLACK, _SPARE = 2, 4
+_HOURS_OF_AN_EVENT = 4
+_HAIR = 1e-5
 _MOST_TERMS = 10
 
 
@@ -92,7 +95,7 @@ def _contenders(candidates: pl.DataFrame, past: _Past, budget: float) -> pl.Data
         ranks, near = np.zeros(len(scores)), np.zeros(len(scores), np.bool_)
         for block, own, earlier in past.windows(periods):
             ranks[own] = _stronger(np.sort(scores[earlier]), scores[own])
-            near[own] = ranks[own] <= (_SLACK * budget + 1) * past.days[block] * (4 if past.size > 1 else 1)
+            near[own] = ranks[own] <= (_SLACK * budget + _SPARE) * past.days[block] * min(past.size, _HOURS_OF_AN_EVENT)
         kept.append(stream.select("row", rank=ranks).filter(near))
     if not kept:
         return candidates
@@ -113,7 +116,8 @@ def _within_budget(
     scores = np.full((len(names), len(events)), -np.inf)
     owners = np.repeat(np.arange(len(events)), [len(event.signals) for event in events])
     np.maximum.at(scores, (stream_of[rows], owners), candidates["score"].to_numpy()[rows])
-    costs = np.where(names.str.ends_with("true").to_numpy(), 1, 2)  # open detection has twice a topic stream's share
+    # Open detection has twice the share of a detector's topics, and no two streams tie.
+    costs = np.where(names.str.ends_with("true").to_numpy(), 1, 2) + _HAIR * np.arange(len(names))
     periods, threads = np.array([(event.signals[0].period, event.thread) for event in events]).T
     units = threads * (len(past.blocks) + 1) + np.searchsorted(past.blocks, periods // past.size)
 
@@ -131,17 +135,15 @@ def _within_budget(
 
 
 def _strength(scores: Array, n_earlier: int, costs: Array) -> Array:
-    """One scale for all streams: minus an event's best rank among the earlier ones. `scores` is (streams, events)."""
+    """One scale for all streams: minus an event's best rank among the earlier ones. `scores` is (streams, events).
+
+    A new event ranks just ahead of the best earlier one that it beats.
+    """
     strength = np.full(scores.shape[1], -np.inf)
     for stream, cost in zip(scores, costs, strict=True):
-        earlier = stream[:n_earlier]
-        reference, present = np.sort(earlier[earlier > -np.inf]), stream > -np.inf
-        # Between two earlier scores, a new one ranks between them.
-        rank = (
-            len(reference)
-            + 0.5
-            - (np.searchsorted(reference, stream) + np.searchsorted(reference, stream, "right")) / 2
-        )
+        present = stream > -np.inf
+        rank = _stronger(np.sort(stream[:n_earlier]), stream).astype(float)
+        rank[n_earlier:] += 1 - _HAIR**2
         strength[present] = np.maximum(strength, -cost * rank)[present]
     return strength
 

@@ -40,6 +40,8 @@ class Signal:
         """By their terms, or by their topic where terms cannot be compared."""
         if self.topic == other.topic and (self.detector != other.detector or not self.words or not other.words):
             return True
+        if self.words.isdisjoint(other.words):
+            return False
         common = self.words & other.words
         return len(common) > LEADING or not (common.isdisjoint(self.leading) or common.isdisjoint(other.leading))
 

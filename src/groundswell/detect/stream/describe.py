@@ -90,7 +90,7 @@ def tabulate(parts: Sequence[Columns]) -> pl.DataFrame:
     words = pl.Series(columns.pop("terms").ravel().tolist(), dtype=pl.String)
     labels = {name: pl.Series(columns.pop(name).tolist(), dtype=pl.String) for name in ("topic", "place")}
     edges = _edges(columns.pop("together"), words, labels["place"])
-    labels["locations"] = pl.Series(columns.pop("locations").tolist(), dtype=WORDS)
+    labels["locations"] = pl.Series(columns.pop("locations").tolist(), strict=False).cast(WORDS)
     frame = pl.DataFrame({**columns, **labels, "terms": words.reshape((-1, MOST_TERMS))}).with_row_index("row")
     frame = frame.join(edges, on="row", how="left", maintain_order="left").with_columns(
         pl.col("observed_history", "expected_history").arr.to_list().list.eval(pl.element().fill_nan(None)),

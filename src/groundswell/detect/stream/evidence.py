@@ -3,7 +3,7 @@
 import numpy as np
 
 from groundswell.detect.stream.hazards import hazard_hashes
-from groundswell.detect.stream.search import surprise
+from groundswell.detect.stream.search import surprises
 from groundswell.detect.stream.summary import Uses
 from groundswell.detect.stream.weights import Array
 
@@ -24,8 +24,7 @@ def hazard_evidence(hashes: Array, present: Array) -> Array:
 
 def volume_evidence(authors: Array, usual: Array, excess: Array) -> Array:
     """The surprise at a place's number of authors, as far as its cluster's `excess` voices account for it."""
-    seen = np.minimum(authors, usual + REACH * excess)
-    return np.array([surprise(*pair, VOLUME_SHAPE) for pair in zip(seen.tolist(), usual.tolist(), strict=True)])
+    return surprises(np.minimum(authors, usual + REACH * excess), usual, VOLUME_SHAPE)
 
 
 def first_of_authors(owners: Array, authors: Array) -> Array:
@@ -48,7 +47,7 @@ def timing_evidence(uses: Uses, owners: Array, posts: Array, voices: Array) -> A
     moments = np.sort(owners * 2 * len(clock) + np.searchsorted(clock, seconds))
     within = np.searchsorted(moments, moments + int(MOMENT * len(clock)), "right") - np.arange(len(moments))
     most = np.zeros(len(voices), np.int64)
-    np.maximum.at(most, owners, within)
+    np.maximum.at(most, np.sort(owners), within)
     share = np.clip(most / np.bincount(owners), MOMENT, 1 - 1e-9)
     divergence = share * np.log(share / MOMENT) + (1 - share) * np.log((1 - share) / (1 - MOMENT))
     return MOMENT_WEIGHT * np.maximum(voices * divergence - MOMENT_COST, 0)

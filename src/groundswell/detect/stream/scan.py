@@ -10,7 +10,7 @@ from groundswell.detect.stream.expectation import by_lag, comparisons, expected_
 from groundswell.detect.stream.history import History
 from groundswell.detect.stream.nodes import Nodes
 from groundswell.detect.stream.rhythm import Rhythm
-from groundswell.detect.stream.search import MOST_TERMS, search
+from groundswell.detect.stream.search import LEAST_SURPRISE, MOST_TERMS, search, surprises
 from groundswell.detect.stream.summary import UNPLACED, Uses
 from groundswell.detect.stream.weights import Array
 
@@ -63,6 +63,17 @@ class Clusters:
         return Clusters(self.topic, places, locations, scores, voices, expected, nodes, owners[kept], self.posts[kept])
 
 
+@dataclass(frozen=True)
+class _Plan:
+    """What the searches of all topics share."""
+
+    nodes: Array  # those that are above their expectation
+    expected: Array
+    shapes: Array  # per place, like the next
+    limits: Array  # clusters to look for
+    by_author: Array  # the order of the posts in the whole area
+
+
 def find_clusters(present: Present, history: History, rows: Array, rhythm: Rhythm, most: int) -> Iterator[Clusters]:
     """The `most` best clusters of all posts, and then of each topic's. `rows` are the nodes' in `history`."""
     uses, nodes = present.uses, present.nodes
@@ -75,10 +86,13 @@ def find_clusters(present: Present, history: History, rows: Array, rhythm: Rhyth
     usual, divisor = usual_authors(nodes, authors, sets), tempering(nodes, authors, sets, rhythm)
     settled = mass[:, rhythm.settled :] @ present.usable[rhythm.settled :] > 0
     eligible = present.heard & settled[uses.place_of_post]
-    by_author = np.argsort(uses.authors)
+    shapes = np.append(np.full(len(uses.places), LOCAL_SHAPE), OVERALL_SHAPE)
+    raised = np.flatnonzero(surprises(nodes.counts, expected, shapes[nodes.places]) >= LEAST_SURPRISE)
     depth = max(CLUSTERS_IN_A_PLACE, 2 * most // (np.count_nonzero(present.watched) + 1))
+    limits = np.append(np.full(len(uses.places), depth), max(depth, CLUSTERS_OVERALL))
+    plan = _Plan(raised, expected[raised], shapes, limits, np.argsort(uses.authors))
     for topic, chosen in [(None, eligible), *zip(uses.topic_names.tolist(), uses.topics & eligible, strict=True)]:
-        found = _search(present, topic, chosen, by_author, expected, depth)
+        found = _search(present, topic, chosen, plan)
         if not len(found.scores):
             continue
         volume = volume_evidence(nodes.authors[found.places], usual[found.places], found.voices - found.expected)
@@ -91,20 +105,17 @@ def find_clusters(present: Present, history: History, rows: Array, rhythm: Rhyth
             yield replace(found, scores=scores).take(np.array(best))
 
 
-def _search(
-    present: Present, topic: str | None, chosen: Array, by_author: Array, expected: Array, depth: int
-) -> Clusters:
-    """Up to `depth` clusters of the chosen posts in each place, and a few in the whole area."""
-    uses, nodes, area = present.uses, present.nodes, len(present.uses.places)
+def _search(present: Present, topic: str | None, chosen: Array, plan: _Plan) -> Clusters:
+    """The clusters of the chosen posts, in each place and in the whole area."""
+    uses, area, depth = present.uses, len(present.uses.places), plan.limits[-1]
     local = np.flatnonzero(chosen)
-    posts = np.concatenate([local, by_author[chosen[by_author]]])
+    posts = np.concatenate([local, plan.by_author[chosen[plan.by_author]]])
     groups = np.append(np.searchsorted(local, uses.bounds), len(posts))
-    limits = np.append(np.full(area, depth), max(depth, CLUSTERS_OVERALL))
-    shapes = np.append(np.full(area, LOCAL_SHAPE), OVERALL_SHAPE)
-    found, shown = np.zeros((area + 1, limits[-1], 3)), np.empty((area + 1, limits[-1], MOST_TERMS), np.int64)
+    bounds, node_terms = np.searchsorted(plan.nodes, present.nodes.bounds), present.nodes.terms[plan.nodes]
+    found, shown = np.zeros((area + 1, depth, 3)), np.empty((area + 1, depth, MOST_TERMS), np.int64)
     labels = np.zeros(len(posts), np.int32)
     text = (uses.authors, uses.starts, uses.terms, uses.weights, len(uses.hashes))
-    search(groups, posts, *text, nodes.bounds, nodes.terms, expected, shapes, limits, found, shown, labels)
+    search(groups, posts, *text, bounds, node_terms, plan.expected, plan.shapes, plan.limits, found, shown, labels)
 
     places, numbers = np.nonzero(found[:, :, 0])
     members = np.flatnonzero(labels)
@@ -115,7 +126,7 @@ def _search(
         for at, place in enumerate(places.tolist())
     )
     scores, voices, usual = found[places, numbers].T
-    terms = np.where(shown >= 0, shown + nodes.bounds[places, None], -1)
+    terms = np.where(shown >= 0, plan.nodes[shown + bounds[places, None]], -1)
     return Clusters(topic, places, np.fromiter(locations, object), scores, voices, usual, terms, owners, posts)
 
 

@@ -26,6 +26,19 @@ def surprise(seen: float, expected: float, shape: float) -> float:
     return seen * np.log(seen / expected) - (seen + shape) * np.log((seen + shape) / (expected + shape))
 
 
+def surprises(seen: Array, expected: Array, shape: Array | float) -> Array:
+    """`surprise` for arrays."""
+    values = np.empty(len(seen))
+    _each_surprise(seen, expected, np.full(len(seen), shape), values)
+    return values
+
+
+@kernel
+def _each_surprise(seen: Array, expected: Array, shapes: Array, values: Array) -> None:
+    for at in range(len(values)):
+        values[at] = surprise(seen[at], expected[at], shapes[at])
+
+
 @kernel
 def _graph(
     posts: Array,

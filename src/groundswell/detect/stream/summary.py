@@ -36,7 +36,7 @@ class Uses:
     hashes: Array  # sorted
     spellings: Array  # UTF-8, each followed by a NUL
     ids: Array  # per post, like the next three
-    authors: Array  # the post's own id where the author is unknown
+    authors: Array  # the post's own hash where the author is unknown
     seconds: Array
     platforms: Array  # positions in `platform_names`
     platform_names: Array
@@ -63,7 +63,7 @@ def summarise(period: "PeriodPosts", topics: Mapping[str, Array]) -> Summary:
     posts, tokens = period.posts, period.tokens
     places, place = _numbered(posts["location"])
     platform_names, platforms = _numbered(posts["platform"])
-    authors = posts["author"].fill_null(posts["id"]).to_numpy()
+    authors = posts.select(pl.coalesce("author", "id_check", "id")).to_series().to_numpy()
     order = np.lexsort((authors, place))
     place, authors = place[order], authors[order]
     voices = np.flatnonzero(np.concatenate([[True], (place[1:] != place[:-1]) | (authors[1:] != authors[:-1]), [True]]))
@@ -100,7 +100,7 @@ def _numbered(labels: pl.Series) -> tuple[Array, Array]:
     """The sorted distinct labels, and each row's position among them."""
     labels = labels.fill_null(UNPLACED)
     names = labels.unique().sort()
-    return np.array(names.to_list(), np.str_), labels.cast(pl.Enum(names)).to_physical().to_numpy()
+    return np.array(names.to_list(), np.str_), names.search_sorted(labels).to_numpy()
 
 
 def _roles(tokens: Tokens) -> Array:
@@ -122,7 +122,8 @@ def _echoes(links: pl.DataFrame) -> tuple[Array, Array]:
     if target.null_count() == len(target):
         return np.full(len(target), -1, np.int32), np.zeros(len(target), np.int32)
     rows = links.with_row_index("row")
-    known = pl.concat([rows.select("row", target=name) for name in ("id", "alias")]).unique("target", keep="first")
+    known = pl.concat([rows.select("row", target=name) for name in ("id", "alias")]).unique()
+    known = known.unique("target", keep="none")  # two tables may use one id
     found = target.to_frame("target").join(known, on="target", how="left", maintain_order="left")
     found = found.select(
         pl.col("row").cast(pl.Int32).fill_null(-1),

@@ -1,0 +1,118 @@
+"""Ranking, the budget and joining, on made-up candidates."""
+
+import numpy as np
+import polars as pl
+import pytest
+from detect.chatter import DAY, HOUR, NEIGHBOURS, PLACES, WEEK
+from polars.testing import assert_frame_equal
+
+import groundswell as gs
+from groundswell.detect.alerts import raise_alerts, ranking_periods
+from groundswell.schema import ALERTS, CANDIDATES, conform
+
+A, B, C, D = PLACES[:4]
+
+
+def noise(periods, each=40, detector="default", topic=None, scale=1.0, seed=0):
+    """Unrelated candidates with exponential scores."""
+    rng, size = np.random.default_rng(seed), periods * each
+    columns = {
+        "period": np.repeat(np.arange(periods), each),
+        "locations": [[f"{seed}-{n}"] for n in range(size)],
+        "terms": [[f"{seed}-{n}"] for n in range(size)],
+        "score": scale * rng.exponential(size=size),
+    }
+    return conform(pl.DataFrame({**columns, "detector": detector, "topic": topic}), CANDIDATES)
+
+
+def signal(period, locations, terms, score=50.0, topic=None, detector="default", authors=10):
+    row = {"period": period, "locations": locations, "terms": terms.split(), "score": score, "authors": authors}
+    return conform(pl.DataFrame([{**row, "topic": topic, "detector": detector}]), CANDIDATES)
+
+
+def strong(*signals):
+    raised = raise_alerts(pl.concat([noise(40), *signals]), range(40), DAY, 1, NEIGHBOURS)
+    return raised.filter(pl.col("score") > 20)
+
+
+@pytest.mark.parametrize("budget", [0.2, 1, 10])
+def test_the_budget_holds_over_streams_of_any_scale(budget):
+    n = int(60 + 60 / budget)
+    streams = [noise(n), noise(n, topic="flu", scale=0.1, seed=1), noise(n, 1, "regional", "flu", 100, seed=2)]
+    raised = raise_alerts(pl.concat(streams), range(n), DAY, budget)
+    assert raised.height / (n - ranking_periods(DAY)) == pytest.approx(budget, rel=0.25)
+    assert raised.select("detector", "topic").n_unique() == 3
+
+
+@pytest.mark.parametrize(("clock", "periods", "each"), [(HOUR, 1200, 2), (WEEK, 40, 100)])
+def test_the_budget_is_per_day_whatever_the_period(clock, periods, each):
+    raised = raise_alerts(noise(periods, each), range(periods), clock, 2)
+    assert raised.height / ((periods - ranking_periods(clock)) * clock.days) == pytest.approx(2, rel=0.2)
+    assert 0 < raised["period"].min() <= ranking_periods(clock) + 24 * (clock == HOUR)
+
+
+def test_the_p_value_is_the_rank_among_earlier_periods():
+    candidates = noise(60)
+    best = candidates.group_by("period").agg(pl.col("score").max()).sort("period")["score"].to_numpy()
+    raised = raise_alerts(candidates, range(60), DAY, 2)
+    assert raised.height > 50
+    for period, score, p_value in raised.select("period", "score", "p_value").rows():
+        earlier = best[max(period - 28, 0) : period]
+        assert p_value == pytest.approx((np.sum(earlier >= score) + 1) / (len(earlier) + 1))
+
+
+@pytest.mark.parametrize(("clock", "cut"), [(DAY, 50), (HOUR, 131)])
+def test_neither_later_periods_nor_the_order_of_rows_change_an_alert(clock, cut):
+    candidates = pl.concat([noise(200, 5), noise(200, 2, topic="flu", seed=1)])
+    whole = raise_alerts(candidates.sample(fraction=1, shuffle=True, seed=0), range(200), clock, 3)
+    early = raise_alerts(candidates.filter(pl.col("period") < cut), range(cut), clock, 3)
+    assert early.height
+    assert_frame_equal(early, whole.filter(pl.col("period") < cut))
+
+
+@pytest.mark.parametrize("periods", [0, 3])
+def test_too_little_history_gives_an_empty_table(periods):
+    raised = raise_alerts(noise(3).filter(pl.col("period") < periods), range(periods), DAY, 1)
+    assert (raised.height, raised.schema) == (0, ALERTS)
+
+
+def test_neighbours_join_through_one_another_and_only_on_one_subject():
+    raised = strong(
+        signal(30, [A], "quake felt", 90),
+        signal(30, [C], "#quakes shelves", 80),
+        signal(30, [B], "felt quake", 70),
+        signal(30, [D], "parade floats", 60),
+        signal(30, [PLACES[-1]], "quake felt", 50),
+    )
+    assert [sorted(places) for places in raised["locations"]] == [[A, B, C], [D], [PLACES[-1]]]
+    assert raised["locations"][0][0] == A
+
+
+@pytest.mark.parametrize(("local", "locations"), [(25, []), (70, [A])])
+def test_the_whole_area_absorbs_only_weak_local_echoes(local, locations):
+    assert strong(signal(30, [], "eclipse", 90), signal(30, [A], "eclipse", local))["locations"].to_list() == [
+        locations
+    ]
+
+
+def test_a_region_and_its_topic_cluster_are_one_alert():
+    raised = strong(signal(30, [A], "fever school", topic="flu"), signal(30, [B, C], "flu", 30, "flu", "regional"))
+    assert raised.select("topic", pl.col("locations").list.sort()).rows() == [("flu", [A, B, C])]
+
+
+def test_an_id_lasts_through_a_pause_and_no_longer():
+    raised = strong(*(signal(period, [A], "flood river") for period in (20, 21, 23, 30)))
+    assert raised["state"].to_list() == ["new", "continuing", "continuing", "new"]
+    assert raised["id"].n_unique() == 2
+
+
+def test_an_id_survives_late_posts_and_two_events_of_one_place_differ():
+    before, after = strong(signal(30, [A], "flood river")), strong(signal(30, [A], "levee flood", 60))
+    assert before["id"].item() == after["id"].item()
+    assert strong(signal(30, [A], "flood river"), signal(30, [A], "parade"))["id"].n_unique() == 2
+
+
+def test_real_posts_keep_to_the_budget(data):
+    posts = pl.read_parquet(data / "reddit/posts.parquet").drop("state")
+    alerts = gs.detect_events(posts, alerts_per_day=1, timezone="America/New_York")
+    assert 1 / 1.5 < alerts.height / (110 - 17) < 1.5
