@@ -17,7 +17,7 @@ function drawView({ box: [x, y, width, height], land, states, label: name, spots
   const radius = Math.max(3, Math.min(9, 130 / Math.sqrt(page.places.length)));
   const outlinesFirst = [...places].sort((a, b) => b.length - a.length);
   for (const [place, cx, cy, d] of outlinesFirst) {
-    const node = d ? svg("path", { d }) : svg("circle", { cx, cy, r: radius });
+    const node = d ? svg("path", { d }) : svg("circle", { cx, cy, r: radius, style: `--edge: ${radius / 12}` });
     spots[place] = { node: view.appendChild(node), x: cx, y: cy, radius };
   }
   if (name) view.append(label(x + 6, y + height - 7, shorten(name, 18), "start", "inset-name"));
@@ -69,7 +69,7 @@ class PlaceMap {
     this.marks = svg("g", { class: "marks" });
     this.slider = byId("map-slider");
     if (page.map) {
-      const drawing = canvas(page.map.width, page.map.height, "Map of forecasts and alerts. The tables below have the same figures.");
+      const drawing = canvas(page.map.width, page.map.height, "Map of forecasts and alerts. The tables below list them.");
       byId("map-drawing").append(fill(drawing, {}, [...page.map.views.map((view) => drawView(view, this.spots)), this.marks]));
     }
     drawGrid(this.spots);
