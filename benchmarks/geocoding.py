@@ -1,6 +1,6 @@
 """Geocoding: profiles beside Carmen, and posts beside a plain look-up of names.
 
-The cases in geocoding_cases.tsv were written and labelled by a language model. Carmen is optional: `pip install carmen`.
+The cases in geocoding_cases.tsv are model-written and model-labelled. Carmen is optional: `pip install carmen`.
 With GROUNDSWELL_DATA, real profiles and Reddit posts are used too.
 """
 
@@ -24,13 +24,13 @@ CASES = pl.read_csv(Path(__file__).with_name("geocoding_cases.tsv"), separator="
 Geocoder = Callable[[pl.Series], pl.DataFrame]
 
 
-def carmen() -> Geocoder:
-    """Carmen's profile resolver, on its largest gazetteer."""
+def carmen(gazetteer: str) -> Geocoder:
+    """Carmen's profile resolver, on one of its gazetteers."""
     import carmen
 
     with warnings.catch_warnings(action="ignore"):
         resolver = carmen.get_resolver(order=["profile"])
-        resolver.load_locations(str(Path(carmen.__file__).parent / "data/geonames_locations_combined.json"))
+        resolver.load_locations(str(Path(carmen.__file__).parent / "data" / gazetteer))
 
     def geocode(profiles: pl.Series) -> pl.DataFrame:
         found = (resolver.resolve_tweet({"user": {"location": profile}}) for profile in profiles)
@@ -74,7 +74,10 @@ def compare_profiles(size: int) -> None:
     files = sorted((DATA / "formats/posts").glob("twitter*")) if DATA else []
     real = pl.concat([cases["text"].clear(), *(gs.read_posts(file)["profile_location"] for file in files)])
     real = real.drop_nulls().unique().sort()
-    tools: dict[str, Geocoder] = {"groundswell": gs.geocode, **({"Carmen": carmen()} if find_spec("carmen") else {})}
+    tools: dict[str, Geocoder] = {"groundswell": gs.geocode}
+    if find_spec("carmen"):
+        tools["Carmen, original gazetteer"] = carmen("locations.json")
+        tools["Carmen, largest gazetteer"] = carmen("geonames_locations_combined.json")
     quality, speed = [], []
     for name, geocode in tools.items():
         found = geocode(cases["text"]) if name == "groundswell" else in_our_names(geocode(cases["text"]))
@@ -117,7 +120,7 @@ def plain_lookup() -> Geocoder:
 
 def compare_posts(size: int) -> None:
     cases = CASES.filter(kind="text")
-    show("Posts in seven languages, no countries set", [scores(gs.geocode(cases["text"], "text"), cases)])
+    show("Written posts in seven languages, no countries set", [scores(gs.geocode(cases["text"], "text"), cases)])
     posts = pl.read_parquet(DATA / "reddit/posts.parquet") if DATA else cases
     tools = {
         "groundswell, countries=US": partial(gs.geocode, kind="text", countries=["US"]),

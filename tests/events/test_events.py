@@ -158,6 +158,11 @@ def test_ilinet_without_patients_is_missing(file):
     ]
 
 
+def test_a_row_without_its_state_is_not_the_nation(file):
+    events = load_events(file(*ILINET, "States,Ohio,2015,1,X,1.5,100", "States,,2015,1,X,1.5,100"))
+    assert events.records.height == 1 and "line 4: no location" in events.warnings[0]
+
+
 def test_fluview_level_zero_is_missing(file):
     rows = ["Ohio,Level 12,Jan-03-2009,53,2008-09", "Ohio,Level 0,Jan-10-2009,1,2008-09"]
     events = load_events(file("STATENAME,ACTIVITY LEVEL,WEEKEND,WEEK,SEASON", *rows))

@@ -70,7 +70,7 @@ def _in_united_states(sheet: Sheet) -> None:
     territory = (
         pl.when(name.str.contains(part) | (name == code)).then(pl.lit(code)) for code, part in _TERRITORIES.items()
     )
-    sheet.put(country=pl.coalesce(*territory, pl.lit("US")))
+    sheet.put(country=pl.coalesce(*territory, pl.when(name.is_not_null()).then(pl.lit("US"))))
 
 
 def _read_acled(sheet: Sheet) -> None:

@@ -5,18 +5,18 @@ from typing import Any, Literal
 
 import polars as pl
 
-from groundswell import schema
 from groundswell.events.publishers import LAYOUTS, layout_of
 from groundswell.events.reading import Sheet, headers_of, python_warning
+from groundswell.schema import TIME, conform, declare
 from groundswell.sources import TableOptions, open_table
 from groundswell.sources.files import Source
 
-RECORDS = pl.Schema(
+RECORDS = declare(
     {
         "location": pl.String,
         "date": pl.Date,
         "last_date": pl.Date,  # a week's Saturday; otherwise the same as `date`
-        "time": schema.TIME,  # null unless the file gives times of day
+        "time": TIME,  # null unless the file gives times of day
         "event": pl.Int8,  # 1 throughout a list; null where unknown, or where a threshold must decide
         "value": pl.Float64,
         "type": pl.String,
@@ -58,7 +58,7 @@ def load_events(path: Source, options: TableOptions | None = None) -> Events:
         sheet.put(event=pl.lit(1))
     if "last_date" not in sheet:
         sheet.put(last_date=pl.col("date"))
-    records = schema.conform(sheet.finish(warnings.append), RECORDS)
+    records = conform(sheet.finish(warnings.append), RECORDS)
     return Events(records, shape, layout.publisher, layout.delay_days, layout.measure, layout.threshold, (*warnings,))
 
 
