@@ -101,5 +101,5 @@ def test_a_word_and_its_hashtag_match_each_other():
 def test_people_are_masked():
     texts = pl.Series(["RT @Ana_1: ask /u/Some-One, @bo@x.org or me@mail.org. https://x.com/ana/status/1 menu/item"])
     assert mentions_in(texts).to_list() == [["ana_1", "some-one", "bo@x.org"]]
-    assert mask_mentions(texts)[0].startswith("RT @user: ask /u/user, @user or me@mail.org.")
-    assert for_display(texts)[0] == "RT @user: ask /u/user, @user or [address]. x.com menu/item"
+    assert mask_mentions(texts)[0].startswith("RT @user: ask /@user, @user or me@mail.org.")
+    assert for_display(texts)[0] == "RT @user: ask /@user, @user or [address]. x.com menu/item"

@@ -101,5 +101,5 @@ def _top_terms(period: PeriodPosts, rows: Array, mass: Array, authors: Array) ->
     # One is added so that a word keeps a weight in posts that were all collected for it.
     weights = tally(near, near, mass[near])[numbers] * np.log(1 + len(rows) / posts[numbers])
     words = pl.DataFrame({"number": numbers, "term": tokens.vocabulary.gather(numbers), "weight": weights})
-    words = words.filter(~pl.col("term").is_in(_STOPWORDS), ~pl.col("term").str.contains(r"^(\d+|[a-z]|user)$"))
+    words = words.filter(~pl.col("term").is_in(_STOPWORDS), ~pl.col("term").str.contains(r"^(\d+|[a-z])$"))
     return words.sort("weight", "term", descending=[True, False]).head(TOP).with_row_index("rank", offset=1)

@@ -20,7 +20,7 @@ def mentions_in(texts: pl.Series) -> pl.Series:
 
 
 def mask_mentions(texts: pl.Series) -> pl.Series:
-    return texts.str.replace_all(_MENTION, "@user").str.replace_all(_REDDITOR, "u/user")
+    return texts.str.replace_all(f"{_MENTION}|{_REDDITOR}", "@user")
 
 
 def for_display(texts: pl.Series, length: int = 400) -> pl.Series:
