@@ -40,17 +40,17 @@ class _Talk(NamedTuple):
     state: int
     posts: int
     subject: wording.Subject
-    fixed: dict[str, str]  # slots that all of them fill alike
+    slots: dict[str, list[str]]  # besides the common ones
 
 
 class _Slots(dict[str, str]):
     """Fills a template: a slot that was given no value draws one."""
 
-    def __init__(self, random: Random) -> None:
-        self._random = random
+    def __init__(self, choices: dict[str, list[str]], random: Random) -> None:
+        self._choices, self._random = choices, random
 
     def __missing__(self, slot: str) -> str:
-        return self._random.choice(wording.SLOTS[slot])
+        return self._random.choice(self._choices.get(slot) or wording.SLOTS[slot])
 
 
 def simulate_posts(world: World) -> pl.DataFrame:
@@ -94,7 +94,7 @@ def _event_talk(world: World) -> Iterator[_Talk]:
     rng = np.random.default_rng([world.seed, 2])
     for day, state in np.argwhere(world.protests + world.calls).tolist():
         cause, tag = wording.CAUSES[rng.integers(len(wording.CAUSES))]
-        fixed = {"cause": cause, "tag": tag, "city": str(rng.choice(STATES[state].cities))}
+        fixed = {"cause": [cause], "tag": [tag], "city": [str(rng.choice(STATES[state].cities))]}
         weekday = wording.SLOTS["weekday"][day % 7]
         stages = (
             (2, wording.CALLS, 1.2 * world.calls[day, state], f"on {weekday}"),
@@ -103,17 +103,20 @@ def _event_talk(world: World) -> Iterator[_Talk]:
         )
         for before, subject, rate, when in stages:
             if 0 <= day - before < DAYS:
-                yield _Talk(day - before, state, rng.poisson(rate), subject, {**fixed, "on_the_day": when})
+                yield _Talk(day - before, state, rng.poisson(rate), subject, {**fixed, "on_the_day": [when]})
     for incident in INCIDENTS:
         for day, posts in enumerate(incident.posts, incident.day):
-            yield _Talk(day, incident.state, posts, wording.INCIDENTS[incident.kind], {"city": incident.city})
+            facts = {**wording.FACTS[incident.kind], "city": [incident.city]}
+            yield _Talk(day, incident.state, posts, wording.INCIDENT, facts)
 
 
 def _add_posts(rows: list[tuple], talk: _Talk, authors: Sequence[_Author], random: Random) -> None:
-    slots, midnight = _Slots(random), (talk.day + 1) * _DAY
+    slots, midnight = _Slots(talk.slots, random), (talk.day + 1) * _DAY
+    if "city" in talk.slots:
+        authors = [author for author in authors if author.city in talk.slots["city"]]
     for _ in range(talk.posts):
         author = random.choice(authors)
-        slots.update({"city": author.city, **talk.fixed})
+        slots["city"] = author.city
         text = random.choice(talk.subject.posts).format_map(slots)
         text = text[0].upper() + text[1:]
         moment = midnight - 1 - int(random.triangular(0, _DAY, _DAY / 5))

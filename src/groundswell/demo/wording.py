@@ -123,31 +123,58 @@ PROTEST = _subject(
     "wish I could be there | how big is the crowd? | stay safe | I can hear it from here",
 )
 
-_CONCERN = "stay safe | is everyone ok? | same on our street | any official word yet? | checking on {someone}"
-INCIDENTS = {
-    kind: _subject(posts, _CONCERN)
-    for kind, posts in {
-        "water main break": """Water main break in {city}, our taps are dry | Boil advisory for half of {city} |
-            Brown water from the taps {when}, anyone else? | The {spot} closed, no water pressure after the main break |
-            Bottled water is sold out because of the boil advisory | {someone} says the water main burst downtown""",
-        "blizzard": """Total whiteout in {city}, this blizzard is no joke | Snow drifts up to the windows #blizzard |
-            Plows pulled off the roads until the blizzard eases | {someone} is stranded at the {spot} in the snow |
-            {number} hours of shoveling and the snow keeps coming | Highway closed, whiteout and drifts everywhere""",
-        "earthquake": """Was that an earthquake?? The house was shaking | Earthquake in {city}! The {pet} hid |
-            Felt the shaking at the {spot}, shelves rattled #earthquake | Another aftershock just now |
-            {someone} felt the quake across town too | Cracks in our wall after the earthquake {when}""",
-        "power cut": """Power outage across {city}, the whole block is dark | Blackout here too, candles are out |
-            Traffic lights are dead near the {spot} #outage | {number} hours without power and no updates |
-            Heard a substation blew, hence the blackout | {someone} has no power either, this outage is huge""",
-        "flood": """The river is over its banks in {city} #flood | Basement is flooding, pump can't keep up |
-            Filling sandbags with {someone}, the river is still rising | Road by the {spot} is flooded, turn around |
-            Flood warning says the river will crest overnight | Boats on our street. Never seen flooding like this""",
-        "warehouse fire": """Huge warehouse fire in {city}, smoke for miles | Smoke over the {spot}, what's burning? |
-            Counted {number} fire trucks heading for the warehouse | Close your windows, the smoke is {bad} |
-            {someone} can see the flames from work #fire | Firefighters still at the warehouse, ash on our car""",
-        "train derailment": """Train derailed in {city}, tankers overturned | Chemical smell near the tracks |
-            Evacuation order for our block after the derailment | Hazmat crews heading for the tracks #derailment |
-            {someone} had to evacuate, fumes from the derailed train | Eyes burning from the chemical fumes |
-            The {spot} is now a shelter for the train derailment evacuation""",
-    }.items()
+INCIDENT = _subject(
+    """{incident} in {city}. {sign}, and {effect} | {sign} by the {spot}. Is it the {incident}? |
+    {someone} just told me about the {incident}: {effect} | {effect} after the {incident}, this is {bad} |
+    Anyone know more about the {incident}? {sign} here | {sign} and {effect}. Be careful, {city} |
+    So much for {hobby} {when}, {effect} because of the {incident} | {incident} update from our street: {sign} |
+    {sign}!! The {pet} is terrified #{hashtag} | Heading to {someone}'s place, {effect} #{hashtag} |
+    {number} hours since the {incident} and {effect}""",
+    """stay safe | is everyone ok? | {sign}, on our street too | any official word on the {incident}? |
+    checking on {someone} now | I heard {effect}""",
+)
+
+
+def _facts(names: str, signs: str, effects: str) -> dict[str, list[str]]:
+    hashtag = names.partition("|")[0].replace(" ", "")
+    return {"incident": _items(names), "sign": _items(signs), "effect": _items(effects), "hashtag": [hashtag]}
+
+
+# The slots of each kind of incident. Witnesses share words, but not whole sentences.
+FACTS = {
+    "water main break": _facts(
+        "water main break | burst main | water outage",
+        "Dry taps | Brown water | No pressure | A geyser of water",
+        "there is a boil advisory | bottled water is gone | no showers | the water is off",
+    ),
+    "blizzard": _facts(
+        "blizzard | snowstorm | whiteout",
+        "Huge drifts | Sideways snow | Zero visibility | Snow to the windows",
+        "the plows gave up | drivers are stranded | the highway is shut | we are snowed in",
+    ),
+    "earthquake": _facts(
+        "earthquake | quake | tremor",
+        "So much shaking | Rattling shelves | Another aftershock | The floor is shaking",
+        "our wall is cracked | bridges are being inspected | the dishes are broken | we all ran outside",
+    ),
+    "power cut": _facts(
+        "blackout | power outage | power cut",
+        "All dark | No power | Dead streetlights | A substation blew",
+        "we are down to candles | the freezer is thawing | generators are humming | the power is still off",
+    ),
+    "flood": _facts(
+        "flood | flooding | flash flood",
+        "The river is rising | Flooded roads | Cars underwater | The creek is overflowing",
+        "the basement is flooded | they need sandbags | boats are out | the underpass is submerged",
+    ),
+    "warehouse fire": _facts(
+        "warehouse fire | fire | blaze",
+        "Black smoke | Huge flames | Falling ash | So many fire trucks",
+        "the smoke is everywhere | firefighters are still there | the roof collapsed | it smells burnt",
+    ),
+    "train derailment": _facts(
+        "derailment | train derailment | train wreck",
+        "Overturned tankers | Chemical fumes | Hazmat crews | A chemical smell",
+        "we have to evacuate | there is an evacuation order | the tracks are blocked | the fumes sting",
+    ),
 }

@@ -61,7 +61,7 @@ INCIDENTS = (
     Incident(92, "Baltimore", "power cut", (24,)),
     Incident(108, "Louisville", "flood", (14, 24, 12)),
     Incident(124, "Grand Rapids", "warehouse fire", (18,)),
-    Incident(DAYS - 2, "Pittsburgh", "train derailment", (22, 32)),
+    Incident(DAYS - 1, "Pittsburgh", "train derailment", (34,)),
 )
 
 
@@ -78,6 +78,9 @@ class World:
         self.protests = (rng.random(shape) < chance) * rng.lognormal(0, 0.45, shape)  # the size of each
         # Some protests come unannounced, and some calls come to nothing.
         self.calls = self.protests * (rng.random(shape) < 0.85) + 0.7 * (rng.random(shape) < 0.015)
+        # A list is known only up to its last row, so the last day has a protest. One is called for the next.
+        self.protests[DAYS - 1, _COLUMN["Madison"]] = 1.0
+        self.protests[DAYS, _COLUMN["Chicago"]] = self.calls[DAYS, _COLUMN["Chicago"]] = 1.6
 
     def flu_table(self) -> pl.DataFrame:
         """The reports that have arrived by the last day."""
