@@ -15,7 +15,7 @@ from groundswell.report.outlook import latest_forecasts
 from groundswell.results import Results
 from groundswell.store import fingerprint
 
-_TELLING_TERMS, _TELLING_PLACES = 4, 3
+_TELLING_PLACES = 3
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def alert_items(results: Results, since: datetime) -> Iterator[Item]:
     """The alerts that reach past `since`.
 
     Late posts can change an alert's id, terms and first period. So an alert is also known by each pair of a place
-    and a term, in the same period or the next. An alert that was marked by an analyst needs no telling.
+    and a term, in the same period or one beside it. An alert that was marked by an analyst needs no telling.
     """
     clock = results.clock
     recent = episodes.episodes(results).filter(pl.col("last") >= clock.period(since), pl.col("mark").is_null())
@@ -49,7 +49,7 @@ def alert_items(results: Results, since: datetime) -> Iterator[Item]:
         traits = [
             ((row["topic"], *pair), row["period"])
             for row in results.alerts.filter(id=alert["id"]).iter_rows(named=True)
-            for pair in product(row["locations"][:_TELLING_PLACES] or [""], row["terms"][:_TELLING_TERMS] or [""])
+            for pair in product(row["locations"][:_TELLING_PLACES] or [""], row["terms"] or [""])
         ]
         subject = f"{episodes.where(alert, results.area, 2)}: {episodes.about(alert, 3)}"
         ends = clock.start(alert["last"] + 1)
