@@ -18,7 +18,7 @@ log = logging.getLogger(__package__)
 SECOND = 1_000_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _DAY = timedelta(days=1)
-_MOST_BYTES = 4 << 20  # of frames held at once
+_MOST_BYTES = 2 << 20  # of frames held at once
 _REPORT_SECONDS = 3600
 
 
