@@ -128,6 +128,11 @@ def test_a_bad_record_is_skipped_with_its_line(read, kind, position, spoil):
     assert "secret" not in reason
 
 
+def test_a_record_with_none_of_the_fields_is_reported(read):
+    batch = read(file_of("lines", [*sound("lines", 3), b'{"other": 1}', b"[1]"]))
+    assert (batch.posts.height, batch.skipped["line"].to_list()) == (3, [5, 6])
+
+
 def test_a_row_with_too_many_cells_is_skipped(read):
     batch = read('time,text\n2020-01-01,one\n2020-01-01,two, unquoted\n2020-01-01,5" of snow\n')
     assert batch.posts["text"].to_list() == ["one", '5" of snow']

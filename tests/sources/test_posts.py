@@ -102,6 +102,21 @@ def test_typed_columns(tmp_path):
     assert filled(posts.row(0, named=True)) == {**expected, "profile_location": "Porto"}
 
 
+def test_columns_of_impossible_types_cost_no_post(read, tmp_path):
+    times = pl.Series([1615723200000, 1615723200001, 2**62]).cast(pl.Datetime("ms"))
+    frame = pl.DataFrame({"time": times, "text": [b"hi"] * 3, "followers": [[1]] * 3, "hashtags": [[{"a": 1}]] * 3})
+    frame.write_parquet(tmp_path / "odd")
+    batch = read((tmp_path / "odd").read_bytes())
+    assert batch.posts.select("text", "followers", "hashtags").rows() == [("hi", None, None)] * 2
+    assert batch.skipped["line"].to_list() == [3]
+
+
+@pytest.mark.parametrize("option", ["timezone", "encoding", "date_order", "decimal"])
+def test_wrong_options_are_named(save, option):
+    with pytest.raises(gs.InputError, match="'Mars' is not"):
+        gs.read_posts(save("time,text\n"), **{option: "Mars"})
+
+
 def test_a_folder_keeps_posts_that_share_only_a_row_number(save, tmp_path):
     save("id,time,text\n1,2021-03-14,first\n2,2021-03-15,both\n", "posts/a.csv")
     save("id,time,text\n1,2021-03-16,other\n2,2021-03-15,both\n", "posts/b.csv")

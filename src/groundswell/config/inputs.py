@@ -4,7 +4,7 @@ from pydantic import Field, field_validator
 
 from groundswell.config.base import Many, Section
 from groundswell.sources.columns import check_fields
-from groundswell.sources.options import DateOrder, DecimalMark
+from groundswell.sources.options import DateOrder, DecimalMark, TableOptions
 
 
 class Tables(Section):
@@ -22,11 +22,7 @@ class Tables(Section):
     @field_validator("encoding")
     @classmethod
     def _known_encoding(cls, encoding: str | None) -> str | None:
-        try:
-            "a".encode(encoding or "utf-8")
-        except LookupError:
-            raise ValueError(f"{encoding!r} is not an encoding. Western Windows files are 'cp1252'") from None
-        return encoding
+        return TableOptions(encoding=encoding).encoding
 
 
 class Posts(Section):

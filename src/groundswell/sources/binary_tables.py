@@ -13,6 +13,7 @@ from groundswell.sources.streams import Content
 
 PARQUET = b"PAR1"
 WORKBOOKS = (streams.ZIP, b"\xd0\xcf\x11\xe0")
+_TEXT_IN_DISGUISE = pl.selectors.categorical() | pl.selectors.enum() | pl.selectors.binary()
 _PROBE_ROWS = 1000
 
 
@@ -30,7 +31,8 @@ class Parquet:
         with self._scan() as rows:
             rows = rows.select(columns)
             probe = rows.head(_PROBE_ROWS).collect()
-            size = max(1, int(streams.BATCH_BYTES * probe.height / max(1, probe.estimated_size())))
+            size = max(1, int(2 * streams.BATCH_BYTES * probe.height / max(1, probe.estimated_size())))
+            # Not collect_batches, which reads far ahead of a slow consumer.
             for start in range(0, rows.select(pl.len()).collect().item(), size):
                 frame = rows.slice(start, size).collect()
                 yield Rows(frame.with_columns(pl.int_range(start + 1, start + 1 + frame.height).alias(LINE)))
@@ -41,10 +43,13 @@ class Parquet:
             with self._content.open() as stream, local_copy(stream) as path:
                 rows = pl.scan_parquet(path, glob=False, hive_partitioning=False)
                 rows = rows.unnest(pl.selectors.struct(), separator=".")
+                rows = rows.cast({_TEXT_IN_DISGUISE: pl.String})
                 names = rows.collect_schema().names()
                 yield rows.rename(dict(zip(names, headers(names), strict=True)))
         except pl.exceptions.PolarsError as error:
-            raise InputError(f"{self._content.name} is a damaged Parquet file: {error}. Fetch it again.") from error
+            raise InputError(
+                f"{self._content.name} is a damaged Parquet file: {str(error).splitlines()[0]}. Fetch it again."
+            ) from error
 
 
 class Workbook:

@@ -106,10 +106,10 @@ def recognises(record: dict[str, Any]) -> bool:
     """Whether a record is Bluesky's."""
     if {"did", "time_us"} <= record.keys() or {"$type", "payload"} <= record.keys():
         return True
-    pages = record.get("posts", record.get("feed"))
-    if isinstance(pages, list):
-        return all(isinstance(item, dict) and recognises(item.get("post") or item) for item in pages[:1])
-    return "record" in record and str(record.get("uri")).startswith("at://")
+    page = record.get("posts", record.get("feed"))
+    view = page[0] if isinstance(page, list) and page else record
+    view = view.get("post", view) if isinstance(view, dict) else None
+    return page == [] or (isinstance(view, dict) and "record" in view and str(view.get("uri")).startswith("at://"))
 
 
 def _extract(line: _Line, harvest: Harvest) -> list[Post] | tuple[()]:

@@ -20,6 +20,7 @@ _UTC_FORMATS = (
     "%a %b %d %H:%M:%S +0000 %Y",
     "%Y-%m-%dT%H:%M:%S%.f%#z",
 )
+_CLOCK_FORMATS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _LOCAL_FORMATS = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S")
 
 # How the months begin in English, Spanish, Portuguese, French, German, Italian and Dutch.
@@ -52,20 +53,22 @@ _TWO_NUMBERS = r"^\D*(?<a>\d{4}|\d{1,2})\D+(?<c>\d{4}|\d{2}|\d)\D*$"
 _COMPACT_NUMBERS = (19e12, 21e12)  # 20200304050607
 _EXCEL_DAYS = (20_000, 80_000)  # 1954 to 2119
 _EXCEL_EPOCH = 25_569
+_WALL = pl.Datetime("us")
+_FARTHEST_MILLIS = 250 * 365 * 86_400_000  # from 1970, in either direction
 _MICROS_A_DAY = 86_400_000_000
 
 
 def parse_times(cells: pl.Series, timezone: str, order: Order) -> pl.Series:
     """Moments in UTC, or null. A time without an offset is in `timezone`."""
     if cells.dtype == pl.Date or isinstance(cells.dtype, pl.Datetime):
-        if getattr(cells.dtype, "time_zone", None):
-            return cells.dt.convert_time_zone("UTC").cast(TIME)
-        return _localise(cells.cast(pl.Datetime("us")), timezone)
+        cells = _within_calendar(cells)
+        zoned = getattr(cells.dtype, "time_zone", None)
+        return cells.dt.convert_time_zone("UTC").cast(TIME) if zoned else _localise(cells.cast(_WALL), timezone)
     if cells.dtype.is_numeric() and not cells.is_between(*_COMPACT_NUMBERS).any() and not (cells < 1e8).any():
         return _parse_counted(cells.cast(pl.Float64))["wall"].dt.replace_time_zone("UTC").alias(cells.name)
     text = cells.cast(pl.String, strict=False)
     times = text.clear(len(text)).cast(TIME)
-    for form in (*_UTC_FORMATS, *_LOCAL_FORMATS, None):
+    for form in (*_spreadsheet_formats(text, order), *_UTC_FORMATS, *_LOCAL_FORMATS, None):
         rest = (times.is_null() & text.is_not_null()).arg_true()
         if rest.is_empty():
             break
@@ -122,17 +125,28 @@ def _ambiguous(cause: str, choices: str = '"dmy" or "mdy"') -> Ambiguous:
 
 
 def _doubtful_dates(cells: pl.Series) -> pl.DataFrame:
-    parts = _numbers_of(_split(cells.drop_nulls().unique()).select("date").unique())
+    days = cells.drop_nulls().str.replace(r"\s\d\d?:\d\d(:\d\d)?( [AP]M)?$", "").unique()  # far fewer than the times
+    parts = _numbers_of(_split(days).select("date").unique())
     return parts.filter("doubtful").select(pl.col("date").str.strip_chars(), "a", "b", "c")
+
+
+def _spreadsheet_formats(text: pl.Series, order: Order) -> list[str]:
+    """The likely formats of a column that begins with a date such as 03/04/2020."""
+    mark = text.drop_nulls().head(1).str.extract(r"^\d\d?([/.-])\d\d?[/.-]\d{4}").max()
+    parts = {"dmy": ("%d", "%m", "%Y"), "mdy": ("%m", "%d", "%Y")}.get(order()) if mark else None
+    return [str(mark).join(parts) + clock for clock in _CLOCK_FORMATS] if parts else []
 
 
 def _parse_format(text: pl.Series, form: str, timezone: str) -> pl.Series:
     zone = "UTC" if form in _UTC_FORMATS else None
     times = text.str.to_datetime(form, time_unit="us", time_zone=zone, strict=False, cache=False)
-    misread = times.dt.epoch("d") < -100_000  # %Y also takes a year of two digits
-    if misread.any():
-        times = times.set(misread.fill_null(False), None)
+    times = _within_calendar(times)  # %Y also takes a year of two digits
     return times if zone else _localise(times, timezone)
+
+
+def _within_calendar(times: pl.Series) -> pl.Series:
+    outside = (times.dt.epoch("ms").abs() > _FARTHEST_MILLIS).fill_null(False)
+    return times.set(outside, None) if outside.any() else times
 
 
 def _parse_freely(text: pl.Series, timezone: str, order: Order) -> pl.Series:
@@ -180,7 +194,7 @@ def _parse_counted(numbers: pl.Series) -> pl.DataFrame:
         .then(number / 1e3)
     )
     epoch = number > _EXCEL_DAYS[1]
-    wall = micros.round().cast(pl.Int64).cast(pl.Datetime("us"))
+    wall = micros.round().cast(pl.Int64).cast(_WALL)
     return numbers.to_frame().select(wall=wall, offset=pl.when(epoch).then(pl.duration(hours=0)), epoch=epoch)
 
 
@@ -199,7 +213,7 @@ def _parse_written(text: pl.Series, order: Order) -> pl.DataFrame:
     sound &= pl.col("zone").is_null() | named.is_not_null() | (pl.col("zone") == "uhr")
     micros = pl.col("day").cast(pl.Int64) * _MICROS_A_DAY + seconds * 1_000_000 + fraction
     return parts.join(days, "date", how="left", maintain_order="left").select(
-        wall=pl.when(sound).then(micros).cast(pl.Datetime("us")),
+        wall=pl.when(sound).then(micros).cast(_WALL),
         offset=pl.duration(minutes=pl.coalesce(signed, named)),
     )
 

@@ -61,8 +61,9 @@ def read_table(table: Table, columns: Mapping[str, str]) -> Iterator[tuple[Batch
     fields = require_fields(table, columns)
     wanted = [*fields.values(), *filter(None, [table.find(*_DAY)])]
     for rows in table.batches(wanted, prose=[fields["text"]]):
-        if table.format == "JSON":  # later records may have brought new keys
-            fields = {**find_fields(table, columns), **fields}
+        if not set(rows.frame.columns) <= {*wanted, LINE}:  # later JSON records have brought new keys
+            found = find_fields(table, columns).items()
+            fields = {field: column for field, column in found if column in rows.frame.columns} | fields
         frame, warnings = to_posts(table, rows.frame, fields)
         batch = checked_batch(frame.with_columns(platform=pl.lit("table")), rows.skipped)
         batch.warnings = warnings + [
@@ -75,10 +76,12 @@ def read_table(table: Table, columns: Mapping[str, str]) -> Iterator[tuple[Batch
 
 def to_posts(table: Table, cells: pl.DataFrame, fields: Mapping[str, str]) -> tuple[pl.DataFrame, list[str]]:
     """Cells as the fields of posts, with their `LINE` and the time as `written`, and any warnings."""
-    found = {field: cells[column] for field, column in fields.items()}
+    found = {field: _usable(field, cells[column]) for field, column in fields.items()}
     written = _written_time(table, cells, found["time"], found.pop("clock", None))
     values = {field: _convert(table, field, column) for field, column in {**found, "time": written}.items()}
-    frame = pl.DataFrame({**values, "written": written, LINE: cells[LINE]})
+    frame = pl.DataFrame(
+        {**values, "written": values["time"] if written.dtype.is_temporal() else written, LINE: cells[LINE]}
+    )
     if "title" in values:
         title = pl.when(~pl.col("text").fill_null("").str.starts_with(pl.col("title"))).then("title")
         frame = frame.with_columns(
@@ -92,6 +95,15 @@ def to_posts(table: Table, cells: pl.DataFrame, fields: Mapping[str, str]) -> tu
             "Deletes and replies will not find them. Export the column as text."
         )
     return _with_ids(table, frame, rounded, written), warnings
+
+
+def _usable(field: str, cells: pl.Series) -> pl.Series:
+    """The cells, or nulls if they have a type that the field cannot have."""
+    if cells.dtype == pl.List(pl.String) and field in _LISTS:
+        return cells.list.join(" ")
+    if cells.dtype.is_nested() or cells.dtype == pl.Duration:
+        return pl.Series(cells.name, dtype=pl.String).clear(len(cells))
+    return cells
 
 
 def _written_time(table: Table, cells: pl.DataFrame, time: pl.Series, clock: pl.Series | None) -> pl.Series:
@@ -115,8 +127,6 @@ def _convert(table: Table, field: str, cells: pl.Series) -> pl.Series:
         return parse_degrees(cells)
     if field in _LISTS:
         return _items(cells, field)
-    if cells.dtype.is_nested():
-        return cells.clear(len(cells)).cast(pl.String)
     if cells.dtype.is_float():
         cells = cells.fill_nan(None).cast(pl.Int128, strict=False) if field in _IDS else cells.fill_nan(None)
     text = cells.cast(pl.String, strict=False)
@@ -130,11 +140,8 @@ def _convert(table: Table, field: str, cells: pl.Series) -> pl.Series:
 
 
 def _items(cells: pl.Series, field: str) -> pl.Series:
-    """Lists, from lists or from text such as `a;b`, `#a #b` or `["a", "b"]`. Objects give null."""
-    if isinstance(cells.dtype, pl.List) and cells.dtype.inner == pl.String:
-        cells = cells.list.join(" ")
-    elif cells.dtype != pl.String:
-        return pl.Series([None] * len(cells), dtype=pl.List(pl.String))
+    """Lists, from text such as `a;b`, `#a #b` or `["a", "b"]`. Objects give null."""
+    cells = cells.cast(pl.String)
     cells = cells.set((cells.str.contains("{", literal=True) | cells.is_in(_MISSING)).fill_null(False), None)
     return cells.str.extract_all(_LINK if field == "links" else _WORD)
 
@@ -142,7 +149,7 @@ def _items(cells: pl.Series, field: str) -> pl.Series:
 def _rounded(cells: pl.Series, ids: pl.Series) -> pl.Series:
     """Which ids have lost digits. Some true ids end in zeros, so that counts only if most do."""
     if cells.dtype.is_float():
-        return (cells.abs() >= 2**53).fill_null(False)
+        return (cells.fill_nan(None).abs() >= 2**53).fill_null(False)
     if not (ids.str.ends_with("00") | ids.str.contains("+", literal=True)).any():
         return pl.repeat(False, len(ids), eager=True)
     padded = ids.str.ends_with("00").sum() > max(1, len(ids) / 2)
@@ -158,7 +165,8 @@ def _with_ids(table: Table, frame: pl.DataFrame, rounded: pl.Series, written: pl
     names = ("author", "location", "latitude", "longitude", "place", "text")
     parts = [pl.col(name).cast(pl.String).fill_null("") if name in frame.columns else pl.lit("") for name in names]
     written = written.gather(rows)
-    time = table.clock_times(written).dt.epoch().cast(pl.String).fill_null(written.cast(pl.String)).fill_null("")
+    time = table.clock_times(written).dt.epoch().cast(pl.String)
+    time = (time.fill_null(written) if written.dtype == pl.String else time).fill_null("")
     contents = frame[rows].select(pl.concat_str(time, *parts, separator="\x1f"))
     digests = [hashlib.blake2b(item, digest_size=16).hexdigest() for item in contents.to_series().cast(pl.Binary)]
     return frame.with_columns(id=ids.clone().scatter(rows, digests))

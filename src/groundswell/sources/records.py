@@ -148,7 +148,7 @@ def checked_batch(frame: pl.DataFrame, skipped: pl.DataFrame) -> Batch:
     sound = time.is_between(EARLIEST, datetime.now(UTC) + _CLOCK_SLACK) & pl.col("text").is_not_null()
     bad = frame.filter(~sound.fill_null(False))
     if bad.height:
-        cell = written.cast(pl.String)
+        cell = pl.col("written").cast(pl.String, strict=False)
         shown = (
             pl.when(cell.str.contains(_TIME_LIKE)).then(pl.format("the time '{}'", cell)).otherwise(pl.lit("the time"))
         )

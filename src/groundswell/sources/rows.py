@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Protocol
 
 import polars as pl
@@ -35,12 +36,14 @@ class Layout(Protocol):
         """At least these columns, and `LINE`. In text, an empty cell is "" and one that a row lacks is null."""
 
 
+@lru_cache(4096)
 def header(name: str) -> str:
     """A column's name in lower case, without accents, and with _ between its words."""
     plain = "".join(char for char in unicodedata.normalize("NFKD", name) if not unicodedata.combining(char))
     return re.sub(r"[\W_]+", "_", plain.casefold()).strip("_")
 
 
+@lru_cache(4096)
 def spelling(name: str) -> str:
     """What createdAt, created_at and "Created At" have in common."""
     return header(name).replace("_", "")

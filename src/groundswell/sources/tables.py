@@ -33,7 +33,7 @@ class Table:
         self._layout = _layout(content, options, {spelling(name) for name in expect})
         self._settled: dict[tuple[str, str], Any] = {}
         self.format = self._layout.format
-        self._padding = " \t\xa0" if isinstance(self._layout, Delimited | Workbook) else " "
+        self._typed_in = isinstance(self._layout, Delimited | Workbook)  # by hand, perhaps
 
     @property
     def columns(self) -> list[str]:
@@ -48,10 +48,10 @@ class Table:
     def batches(self, columns: Sequence[str] | None = None, prose: Collection[str] = ()) -> Iterator[Rows]:
         """The rows that are not empty, in bounded pieces, with their line in `LINE`.
 
-        Text is trimmed. Except in the columns of `prose`, it also has plain spaces, and is null where it is empty.
+        Text is trimmed, and is null where that leaves nothing. The columns of `prose` may be empty.
         """
         for rows in self._layout.batches(list(dict.fromkeys(self.columns if columns is None else columns))):
-            yield Rows(_tidy(rows.frame, prose, self._padding), rows.skipped)
+            yield Rows(self._tidy(rows.frame, prose), rows.skipped)
 
     def read(self, columns: Sequence[str] | None = None) -> Rows:
         """All the batches together."""
@@ -76,6 +76,18 @@ class Table:
     def numbers(self, cells: pl.Series, whole: bool = False) -> pl.Series:
         """Finite floats. In a column of `whole` numbers, 1,234 and 1.234 are both 1234."""
         return numbers.parse_numbers(cells, lambda: self._decimal_mark(cells), whole)
+
+    def _tidy(self, frame: pl.DataFrame, prose: Collection[str]) -> pl.DataFrame:
+        texts = [cells for cells in frame if cells.dtype == pl.String]
+        if self._typed_in:
+            texts = [_trim(cells if cells.name in prose else _plain_spaces(cells), " \t") for cells in texts]
+        else:
+            texts = [_trim(cells, " ") for cells in texts if cells.name not in prose]
+        frame = frame.with_columns(texts)
+        blank = [cells.name for cells in texts if (cells == "").any()]
+        if self._typed_in and blank:  # a JSON record with none of the columns is not empty, but bad
+            frame = frame.filter(pl.any_horizontal(pl.exclude(LINE) != ""))
+        return frame.with_columns(pl.col([name for name in blank if name not in prose]).replace("", None))
 
     def _date_order(self, cells: pl.Series) -> DateOrder:
         return self._settle("date", cells, lambda column: dates.settle_order(column, self._options.date_order))
@@ -113,20 +125,6 @@ def _layout(content: Content, options: TableOptions, expected: Collection[str]) 
     if content.magic.startswith(WORKBOOKS):
         return Workbook(content, expected, options.sheet)
     return JsonTable(content) if jsonl.is_json(content) else Delimited(content, expected)
-
-
-def _tidy(frame: pl.DataFrame, prose: Collection[str], padding: str) -> pl.DataFrame:
-    frame = frame.with_columns((pl.selectors.categorical() | pl.selectors.enum()).cast(pl.String))
-    texts = [_trim(frame[name], padding) for name, dtype in frame.schema.items() if dtype == pl.String]
-    texts = [text if text.name in prose else _plain_spaces(text) for text in texts]
-    frame = frame.with_columns(texts)
-    filled = [
-        (pl.col(name) != "" if dtype == pl.String else pl.col(name).is_not_null())
-        for name, dtype in frame.schema.items()
-        if name != LINE
-    ]
-    blank = [text.name for text in texts if text.name not in prose and (text == "").any()]
-    return frame.filter(pl.any_horizontal(False, *filled)).with_columns(pl.col(blank).replace("", None))
 
 
 def _plain_spaces(cells: pl.Series) -> pl.Series:
