@@ -13,9 +13,7 @@ from groundswell.places.locator import PLACED, Locator
 from groundswell.places.mentions import places_in_profiles, places_named
 from groundswell.text import tokenise
 
-__all__ = ["PLACED", "VERSION", "Locator", "geocode"]
-
-VERSION = 1  # raised whenever a post may be placed differently, so that what was derived from it is made again
+__all__ = ["PLACED", "Locator", "geocode"]
 
 
 def geocode(
