@@ -116,3 +116,19 @@ def test_real_posts_keep_to_the_budget(data):
     posts = pl.read_parquet(data / "reddit/posts.parquet").drop("state")
     alerts = gs.detect_events(posts, alerts_per_day=1, timezone="America/New_York")
     assert 1 / 1.5 < alerts.height / (110 - 17) < 1.5
+
+
+def test_a_small_signal_does_not_tie_two_stories_together():
+    raised = strong(
+        signal(30, [], "derby winner", 90, authors=80),
+        signal(30, [], "virus cases", 60, authors=50),
+        signal(30, [], "derby virus", 25, "flu", authors=4),
+        signal(30, [], "flu", 40, "flu", "regional", authors=60),
+    )
+    assert raised.filter(pl.col("terms").list.contains("winner")).select("topic", "score").rows() == [(None, 90)]
+    assert raised.height == 3
+
+
+def test_a_regional_rise_continues_whatever_its_keywords():
+    days = [signal(day, [A, B], words, 50, "flu", "regional") for day, words in ((30, "cough"), (31, "fever"))]
+    assert strong(*days)["state"].to_list() == ["new", "continuing"]

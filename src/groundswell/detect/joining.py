@@ -10,6 +10,7 @@ from operator import attrgetter
 import polars as pl
 
 LEADING = 2  # terms that name a candidate's subject
+MAIN = 6  # terms beyond these may be a few authors' other concerns
 LOCAL_SHARE = 1 / 2  # a place keeps its own alert if it scores this share of the whole area's
 
 _ENDING = re.compile(r"^#|(?<=\w{3})(s|ing|ed)$")
@@ -31,15 +32,21 @@ class Signal:
     authors: int | None
     words: frozenset[str] = field(init=False)
     leading: frozenset[str] = field(init=False)
+    wordless: bool = field(init=False)  # it tells of a rise in a topic or a place as a whole
 
     def __post_init__(self) -> None:
         words = [_ENDING.sub("", term) for term in self.terms]
-        self.words, self.leading = frozenset(words), frozenset(words[:LEADING])
+        self.words, self.leading = frozenset(words[:MAIN]), frozenset(words[:LEADING])
+        self.wordless = self.detector == "regional" or not words
+
+    def covers(self, other: "Signal") -> bool:
+        """Whether it has at least half as many authors."""
+        return 2 * (self.authors or 0) >= (other.authors or 0)
 
     def shares_subject(self, other: "Signal") -> bool:
-        """By their terms, or by their topic where terms cannot be compared."""
-        if self.topic == other.topic and (self.detector != other.detector or not self.words or not other.words):
-            return True
+        """By their terms; or by their topic, where terms do not name the subject and the two are of a size."""
+        if self.topic == other.topic and (self.wordless or other.wordless):
+            return self.wordless == other.wordless or (self.covers(other) and other.covers(self))
         if self.words.isdisjoint(other.words):
             return False
         common = self.words & other.words
@@ -70,8 +77,17 @@ class Event:
     def topic(self) -> str | None:
         """The first topic that covers half the authors, or whose own counts raised the event."""
         head = self.head
-        covering = (s.topic for s in self.signals if s.topic and 2 * (s.authors or 0) >= (head.authors or 0))
-        return head.topic or next(covering, None)
+        return head.topic or next(
+            (signal.topic for signal in self.signals if signal.topic and signal.covers(head)), None
+        )
+
+    def admits(self, signal: Signal, around: Touching) -> bool:
+        """Only its larger signals set an event's subject, lest small ones lead from one story to the next."""
+        first = self.signals[0]
+        on_subject = any(signal.shares_subject(other) and other.covers(first) for other in self.signals)
+        # The whole area is near every place, which counts only if the event is first of all the whole area's.
+        reach = (other for other in self.signals if other.locations or not first.locations or not signal.locations)
+        return on_subject and any(_near(signal, other, around) for other in reach)
 
 
 def touching(neighbours: pl.DataFrame | None) -> Touching:
@@ -104,20 +120,19 @@ def _continues(later: Signal, earlier: Signal, around: Touching) -> bool:
 def _join_period(signals: Iterable[Signal], around: Touching) -> list[Event]:
     events: list[Event] = []
     for signal in signals:
-        joined = [
-            event
-            for event in events
-            if any(signal.shares_subject(other) and _near(signal, other, around) for other in event.signals)
-        ]
+        joined = [event for event in events if event.admits(signal, around)]
         if not joined:
             events.append(Event([signal]))
             continue
-        first = joined[0]
+        first, *others = joined
         first.signals.append(signal)
-        # A signal between two events unites them, but a weak echo in the whole area does not.
-        for event in joined[1:] if signal.locations or not first.head.locations else ():
-            first.signals += event.signals
-            events.remove(event)
+        for event in others:
+            one, other = first.signals[0], event.signals[0]
+            # A signal between two places unites their events, but a weak echo in the whole area does not.
+            links = bool(signal.locations or not first.head.locations)
+            if links and (one.shares_subject(other) or (signal.covers(one) and signal.covers(other))):
+                first.signals += event.signals
+                events.remove(event)
     return events
 
 

@@ -88,7 +88,7 @@ def find_clusters(present: Present, history: History, rows: Array, rhythm: Rhyth
     eligible = present.heard & settled[uses.place_of_post]
     shapes = np.append(np.full(len(uses.places), LOCAL_SHAPE), OVERALL_SHAPE)
     raised = np.flatnonzero(surprises(nodes.counts, expected, shapes[nodes.places]) >= LEAST_SURPRISE)
-    depth = max(CLUSTERS_IN_A_PLACE, 2 * most // (np.count_nonzero(present.watched) + 1))
+    depth = max(CLUSTERS_IN_A_PLACE, 2 * most // (int(present.watched.sum()) + 1))
     limits = np.append(np.full(len(uses.places), depth), max(depth, CLUSTERS_OVERALL))
     plan = _Plan(raised, expected[raised], shapes, limits, np.argsort(uses.authors))
     for topic, chosen in [(None, eligible), *zip(uses.topic_names.tolist(), uses.topics & eligible, strict=True)]:
