@@ -7,7 +7,6 @@ import msgspec
 import polars as pl
 
 from groundswell.sources.batch import Batch
-from groundswell.sources.jsonl import decode_loosely
 from groundswell.sources.records import BadRecord, Harvest, Platform, Post, Record
 
 COLLECTION = "app.bsky.feed.post"
@@ -40,7 +39,7 @@ class _Embed(Record):
 
 
 class _Written(Record):
-    text: str
+    text: str | None = None
     created: str | None = msgspec.field(name="createdAt", default=None)
     langs: list[str] | None = None
     facets: list[_Facet] | None = None
@@ -60,7 +59,7 @@ class _Event(Record):
     collection: str | None = None
     operation: str | None = None
     rkey: str | None = None
-    record: msgspec.Raw = msgspec.Raw()  # each collection has its own fields
+    record: _Written | None = None
     did: str | None = None
     time: str | None = None
     account: _Account | None = None
@@ -92,9 +91,6 @@ class _Line(Record):
     author: _Author | None = None
     record: _Written | None = None
     indexed: str | None = msgspec.field(name="indexedAt", default=None)
-
-
-_WRITTEN = msgspec.json.Decoder(_Written)
 
 
 def parse(lines: Iterable[str | bytes]) -> Batch:
@@ -135,7 +131,9 @@ def _commit(event: _Event, did: str | None, seen: str | int | None, harvest: Har
     if event.operation == "delete":
         harvest.removals.append(("post", uri))
         return []
-    post = _post(uri, did, decode_loosely(event.record, _WRITTEN), seen)
+    if event.record is None:
+        raise BadRecord("a commit without its record")
+    post = _post(uri, did, event.record, seen)
     if event.operation == "update":
         post.edited = seen
     return [post]

@@ -80,7 +80,7 @@ class Table:
     def _tidy(self, frame: pl.DataFrame, prose: Collection[str]) -> pl.DataFrame:
         texts = [cells for cells in frame if cells.dtype == pl.String]
         if self._typed_in:
-            texts = [_trim(cells if cells.name in prose else _plain_spaces(cells), " \t") for cells in texts]
+            texts = [_trim(cells if cells.name in prose else _plain_spaces(cells), " \t\0") for cells in texts]
         else:
             texts = [_trim(cells, " ") for cells in texts if cells.name not in prose]
         frame = frame.with_columns(texts)
@@ -137,4 +137,4 @@ def _trim(cells: pl.Series, padding: str) -> pl.Series:
     column = pl.first()
     ends = [test(space) for space in padding for test in (column.str.starts_with, column.str.ends_with)]
     padded = cells.to_frame().select(pl.any_horizontal(ends).arg_true()).to_series()
-    return cells.clone().scatter(padded, cells.gather(padded).str.strip_chars()) if len(padded) else cells
+    return cells.clone().scatter(padded, cells.gather(padded).str.strip_chars(padding)) if len(padded) else cells
