@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor, as_completed, wait
 from contextlib import contextmanager
+from itertools import islice
 from typing import TypeVar
 
 from groundswell.errors import InputError
@@ -59,6 +60,15 @@ def map_tasks(
         wait([future for future in futures if not future.cancel()])
         raise
     return [future.result() for future in futures]
+
+
+def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """The same items, each made on another thread while the one before it is being used."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(list, islice(items, 1))
+        while ready := coming.result():
+            coming = thread.submit(list, islice(items, 1))
+            yield ready.pop()
 
 
 def runs_of(items: Sequence[Item], count: int) -> list[list[Item]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from groundswell.job import OUT, STORE, Job
-from groundswell.parallel import runs_of
+from groundswell.parallel import read_ahead, runs_of
 from groundswell.results import INPUTS
 from groundswell.schema import COVERAGE, stack
 from groundswell.sources import InputFile, TableOptions, list_files, read_batches
@@ -28,6 +28,7 @@ class _Reading:
     options: TableOptions
     columns: dict[str, str]
     keep_links: bool
+    spare_core: bool  # there are fewer files than workers
 
 
 @dataclass
@@ -83,7 +84,8 @@ def ingest(job: Job, pending: Pending) -> pl.DataFrame:
         return INPUTS.to_frame()
     if new and pending.read_with != manifest.read_with:
         manifest.reading, manifest.read_with = manifest.reading + 1, pending.read_with
-    reading = _Reading(job.store.root, manifest.reading, job.table_options, posts.columns, posts.keep_links)
+    spare_core = len(new) < job.workers
+    reading = _Reading(job.store.root, manifest.reading, job.table_options, posts.columns, posts.keep_links, spare_core)
     parts = job.map(_stage_files, [(reading, run) for run in runs_of(new, 8 * job.workers)], "Reading posts")
     parts += job.map(_stage_inbox, [(reading, run) for run in runs_of(published, job.workers)], "Reading the inbox")
 
@@ -119,7 +121,8 @@ def _stage_files(task: tuple[_Reading, list[InputFile]]) -> _Staged:
     key, staged = load_key(reading.root), _Staged()
     for file in files:
         entry = staged.inputs[file.name] = Input(file.stamp, 0, 0, None, [])
-        for batch in read_batches(file, reading.options, reading.columns):
+        batches = read_batches(file, reading.options, reading.columns)
+        for batch in read_ahead(batches) if reading.spare_core else batches:
             staged.add(
                 reading, seal(batch.posts, key, reading.keep_links), tombstones.from_removals(batch.removals, key)
             )
