@@ -23,6 +23,12 @@ def test_each_incident_raises_an_alert_in_its_state_on_its_first_day(workspace):
     assert {(FIRST_DAY + timedelta(each.day), STATES[each.state].name) for each in INCIDENTS} <= found
 
 
+def test_the_known_events_can_be_read(workspace):
+    known = gs.read_events(workspace.folder / "known-events.csv")
+    assert set(known["location"]) <= {state.name for state in STATES}
+    assert known.height > len(INCIDENTS)
+
+
 def test_forecasts_beat_the_base_rate(workspace):
     scores = workspace.backtest()
     default, base = (scores.filter(pl.col("method") == name).sort("topic") for name in ("default", "base-rate"))

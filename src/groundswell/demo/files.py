@@ -39,7 +39,8 @@ exclude = {protest.exclude}
 events = "protests.csv"  # a list: a row for each event
 
 [backtest]
-events = "known-events.csv"  # what the detector should find
+# Uncomment this line, and `groundswell backtest` also compares the detectors, and takes several times as long.
+# events = "known-events.csv"
 """
 
 
