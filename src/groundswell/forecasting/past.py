@@ -88,7 +88,8 @@ class TopicPast:
             return places
         talking = mentions.group_by("location").agg(pl.col("count").sum()).filter(pl.col("count") >= LEAST_MENTIONS)
         eventful = records.group_by("location").agg(pl.col("end").n_unique()).filter(pl.col("end") >= LEAST_EVENTS)
-        watched = self.locator.match(self.job.settings.places.watch, labels) if self.job.settings.places.watch else []
+        watch = self.job.settings.places.watch
+        watched = self.locator.match(watch, labels).drop_nulls().to_list() if watch else []
         cities = places.filter(pl.col("location").is_in([*talking["location"], *eventful["location"], *watched]))
         if thin := places.height - cities.height:
             self.job.note(
