@@ -83,7 +83,11 @@ class BlockBootstrap:
         self.draws = draws.astype(np.float64)
 
     def of_mean(self, values: Floats) -> tuple[float, float]:
-        return self._interval(self.draws @ np.bincount(self.blocks, values) / (self.draws @ np.bincount(self.blocks)))
+        return self.of_ratio(values, np.ones(len(values)))
+
+    def of_ratio(self, top: Floats, bottom: Floats) -> tuple[float, float]:
+        """For the sum of `top` over the sum of `bottom`."""
+        return self._interval(_divide(*(self.draws @ np.bincount(self.blocks, values) for values in (top, bottom))))
 
     def of_auc(self, y: Floats, chances: Floats) -> tuple[float, float]:
         edges = np.unique(np.quantile(chances, np.linspace(0, 1, _BINS), method="lower"))

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
@@ -50,6 +51,9 @@ def test_the_verdict_answers_each_question(study):
     text = " ".join(study.backtest(WORLD.status_table(), WORLD.text(), backtest=FROM_120).verdicts["text"])
     for claim in ("better than the base rate", "better than repeating", "onsets well", "The text helped"):
         assert claim in text
+    intervals = re.findall(r"(\d+)% less error, 95% interval (\d+)% to (\d+)%", text)
+    assert len(intervals) == 3
+    assert all(0 <= int(low) <= int(gain) <= int(high) < 100 for gain, low, high in intervals)
 
 
 def test_the_verdict_does_not_credit_noise(study):

@@ -115,3 +115,10 @@ def test_no_record_gives_no_forecast(study):
     found = study.run(WORLD.status_table().filter(pl.col("date") > day(100)), WORLD.until(50).text())
     assert found.forecasts.is_empty()
     assert study.said("No forecasts yet")
+
+
+def test_daily_rows_of_an_unfinished_week_settle_no_later_day(study):
+    weeks = replace(WORLD, events=np.repeat(WORLD.events[:, ::7], 7, axis=1)[:, :180])
+    found = run_after(study, 143, world=weeks)
+    assert study.said("is weekly")
+    assert found.forecasts["event"].is_null().all()

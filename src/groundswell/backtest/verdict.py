@@ -43,17 +43,17 @@ def text_verdict(truth: Truth, chances: Floats, without_text: Floats, with_the_r
 
 def _compare(truth: Truth, chances: Floats, other: Floats, name: str) -> str:
     ours, theirs = metrics.brier(truth.y, chances), metrics.brier(truth.y, other)
-    low, high = truth.bootstrap.of_mean((other - truth.y) ** 2 - (chances - truth.y) ** 2)
-    word = "better than" if low > 0 else "worse than" if high < 0 else "not clearly different from"
     figures = f"Brier score {ours:.4f} against {theirs:.4f}"
+    if not theirs:
+        return f"no better than {name}, which made no error ({figures})"
+    low, high = truth.bootstrap.of_ratio((chances - truth.y) ** 2, (other - truth.y) ** 2)
     if np.isnan(low):
         return f"not tested for long enough to be told from {name} ({figures})"
-    if not theirs:
-        return f"{word} {name} ({figures})"
-    gain, low, high = (share / theirs for share in (theirs - ours, low, high))
-    if gain < 0:
-        gain, low, high = -gain, -high, -low
-    change = f"{gain:.0%} {'less' if ours <= theirs else 'more'} error, 95% interval {low:.0%} to {high:.0%}"
+    word = "better than" if high < 1 else "worse than" if low > 1 else "not clearly different from"
+    if ours <= theirs:
+        change = f"{1 - ours / theirs:.0%} less error, 95% interval {1 - high:.0%} to {1 - low:.0%}"
+    else:
+        change = f"{ours / theirs - 1:.0%} more error, 95% interval {low - 1:.0%} to {high - 1:.0%}"
     return f"{word} {name} ({figures}: {change})"
 
 

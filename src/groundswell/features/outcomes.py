@@ -41,7 +41,8 @@ def as_weeks(records: pl.DataFrame, spread: bool) -> pl.DataFrame | None:
     if not spread or len(changes) < 6 or changes.dt.weekday().n_unique() > 1:
         return None
     first = day - pl.duration(days=(day - changes[0]).dt.total_days() % 7)
-    return records.with_columns(date=first, last_date=first + timedelta(6))
+    finished = records.filter(first + timedelta(6) <= day.max())
+    return finished.with_columns(date=first, last_date=first + timedelta(6))
 
 
 def above_percentile(records: pl.DataFrame, percentile: float, until: int) -> pl.DataFrame:
