@@ -1,4 +1,4 @@
-"""A backtest in plain words. A difference is claimed only where its interval excludes zero."""
+"""A backtest in plain words. A difference is claimed only where its interval leaves no doubt of its sign."""
 
 import numpy as np
 
