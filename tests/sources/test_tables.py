@@ -179,3 +179,19 @@ def test_what_the_standard_library_writes_is_read_back_wherever_blocks_end(save,
     read = open_table(save(text), expect=HEADER).read()
     assert read.skipped.is_empty()
     assert read.frame.select(HEADER).rows() == rows
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_ALL, csv.QUOTE_MINIMAL])
+@pytest.mark.parametrize("escaped", [True, False])
+def test_quotation_marks_may_be_doubled_or_escaped(save, small_blocks, quoting, escaped):
+    texts = ['he said "run" twice', '"a", "b"', 'a 5"', "plain", 'two\nlines, "one" more\nand', '""', 'C:\\ is "x"'] * 9
+    rows, out = [[str(n), text, "end"] for n, text in enumerate(texts)], io.StringIO()
+    dialect = {"doublequote": False, "escapechar": "\\"} if escaped else {}
+    csv.writer(out, quoting=quoting, **dialect).writerows([["id", "text", "last"], *rows])
+    read = open_table(save(out.getvalue())).read()
+    assert (read.frame.select("id", "text", "last").rows(), read.skipped.height) == (list(map(tuple, rows)), 0)
+
+
+def test_a_backslash_before_a_proper_quotation_mark_is_text(save):
+    table = open_table(save('id,text,last\n1,"C:\\",x\n2,"{\\""a\\"": 1}",y\n3,short\n'))
+    assert table.read().frame["text"].to_list() == ["C:\\", '{\\"a\\": 1}', "short"]

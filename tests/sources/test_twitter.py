@@ -171,3 +171,32 @@ def test_a_table_that_borrows_twitters_names_keeps_its_location(save):
     }
     found = describe(save([row]))
     assert (found.format, found.is_posts, found.has_location) == ("JSON", True, True)
+
+
+def versions(layout):
+    """A tweet, then its two edits."""
+    ids, times = ["10", "11", "12"], [f"2021-03-04T12:0{n}:00.000Z" for n in range(3)]
+    v2 = [
+        {"id": id, "created_at": time, "text": f"take {id}", "author_id": "7", "edit_history_tweet_ids": ids[: n + 1]}
+        for n, (id, time) in enumerate(zip(ids, times, strict=True))
+    ]
+    if layout == "v1":
+        history = {"initial_tweet_id": "10"}
+        return [tweet(t["id"], text=t["text"], created_at=t["created_at"], edit_history=history) for t in v2]
+    if layout == "v2":
+        return v2
+    rows = [f'{t["id"]},{t["created_at"]},{t["text"]},"{t["edit_history_tweet_ids"]}",2' for t in v2]
+    return ["id,created_at,text,edit_history_tweet_ids,__twarc.version", *rows]
+
+
+@pytest.mark.parametrize("layout", ["v1", "v2", "csv"])
+def test_an_edit_replaces_the_earlier_versions(save, layout):
+    posts = gs.read_posts(save(versions(layout)))
+    assert posts.select("id", "alias", "text").rows() == [("10", "12", "take 12")]
+
+
+@pytest.mark.parametrize(
+    "notice", [{"data": {"delete": {"tweet": {"id": "12", "author_id": "7"}}}}, {"delete": {"status": {"id": 12}}}]
+)
+def test_delete_notices_among_v2_tweets(save, notice):
+    assert gs.read_posts(save([*versions("v2"), notice])).is_empty()

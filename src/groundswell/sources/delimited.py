@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -17,6 +18,8 @@ from groundswell.sources.streams import Content, count_lines
 _SEPARATORS = ",;\t|"
 _MANY_LINES = 100
 _QUOTE, _FEED = ord('"'), ord("\n")
+_ESCAPED_QUOTE = re.compile(r'\\"[^",;\t|\n]')  # which proper CSV never has
+_BACKSLASH = re.compile(r'\\(["\\])|\\')
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
 
@@ -124,6 +127,21 @@ class Delimited:
         line = lines[start]
         if not self._quoted or '"' not in line:
             return line.rstrip("\n").split(self.separator) if line.strip() else [], start + 1
+        cells, end = self._standard_record(lines, start)
+        if _escapes_quotes("".join(lines[start:end]), cells or [], len(self.columns)):
+            return self._escaped_record(lines, start)
+        return cells, end
+
+    def _escaped_record(self, lines: list[str], start: int) -> tuple[list[str] | None, int]:
+        """`_record` as Spark, MySQL and PHP write it. Only a quotation mark and a backslash count as escaped."""
+        following = (_BACKSLASH.sub(lambda m: m[0] if m[1] else r"\\", lines[at]) for at in range(start, len(lines)))
+        reader = csv.reader(following, delimiter=self.separator, strict=True, skipinitialspace=True, escapechar="\\")
+        with suppress(csv.Error):
+            return next(reader), start + reader.line_num
+        return None, start + reader.line_num
+
+    def _standard_record(self, lines: list[str], start: int) -> tuple[list[str] | None, int]:
+        line = lines[start]
         following = (lines[index] for index in range(start, len(lines)))
         reader = csv.reader(following, delimiter=self.separator, strict=True, skipinitialspace=True)
         try:
@@ -136,6 +154,14 @@ class Delimited:
             if len(cells) == len(self.columns):
                 return cells, start + 1
         return None, start + reader.line_num
+
+
+def _escapes_quotes(text: str, cells: list[str], width: int) -> bool:
+    """Whether a record has a backslash before a quotation mark, and its `cells` show that it is no proper CSV."""
+    if '\\"' not in text:
+        return False
+    undoubled = sum(cell.count('\\"') for cell in cells) > text.count('\\""')
+    return undoubled or len(cells) != width or bool(_ESCAPED_QUOTE.search(text))
 
 
 def _fault(cells: list[str], raw: bytes, width: int) -> str | None:

@@ -33,8 +33,8 @@ _ENTITIES = {
     "links": ("entities_urls", "expanded_url"),
 }
 _POINT, _BOX, _KIND, _PROTECTED = "geo_coordinates_coordinates", "geo_geo_bbox", "geo_place_type", "author_protected"
-_REFERENCES = "referenced_tweets"
-_OTHERS = (_POINT, _BOX, _KIND, _PROTECTED, _REFERENCES, *(column for column, _ in _ENTITIES.values()))
+_REFERENCES, _VERSIONS = "referenced_tweets", "edit_history_tweet_ids"
+_OTHERS = (_POINT, _BOX, _KIND, _PROTECTED, _REFERENCES, _VERSIONS, *(column for column, _ in _ENTITIES.values()))
 
 
 def recognises(table: Table) -> bool:
@@ -57,10 +57,18 @@ def read_table(table: Table) -> Iterator[tuple[Batch, int]]:
             *(pl.lit(None, pl.String).alias(field) for field in {"handle"} - fields.keys()),
             text=pl.col("text").str.replace_all("\\n", "\n", literal=True),
             platform=pl.lit("twitter"),
-        ).filter(cells[_PROTECTED].str.to_lowercase().ne_missing("true"))
+        )
+        posts = _mark_edits(posts, cells[_VERSIONS]).filter(cells[_PROTECTED].str.to_lowercase().ne_missing("true"))
         batch = checked_batch(twitter.finish(posts), rows.skipped)
         batch.warnings = warnings
         yield batch, batch.posts.height + cells.height - posts.height
+
+
+def _mark_edits(posts: pl.DataFrame, versions: pl.Series) -> pl.DataFrame:
+    """`twitter.mark_edit` for a table."""
+    first = pl.lit(versions.str.extract(r"(\d+)"))
+    edit = pl.when(first != pl.col("id"), pl.col("repost_of").is_null())
+    return posts.with_columns(id=edit.then(first).otherwise("id"), alias=edit.then("id"), edited=edit.then("time"))
 
 
 def _text(name: str, present: list[str]) -> pl.Expr:

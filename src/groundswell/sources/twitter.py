@@ -8,7 +8,7 @@ from groundswell.sources.records import Post, Record, unescape
 
 FIELDS = (
     *("handle", "language", "reply_to", "repost_of", "mentions", "hashtags", "links", "followers", "following"),
-    *("latitude", "longitude", "place", "place_country", "profile_location"),
+    *("latitude", "longitude", "place", "place_country", "profile_location", "alias", "edited"),
 )
 SMALL_PLACES = ("poi", "neighborhood")  # their names are in no gazetteer, but their boxes are as good as a point
 
@@ -41,6 +41,12 @@ class Point(Record):
     """A GeoJSON point: longitude first."""
 
     coordinates: tuple[float, float] | None = None
+
+
+def mark_edit(post: Post, first_id: str | int) -> None:
+    """An edit is a tweet with an id of its own. It takes that of the first version, so that it replaces the others."""
+    if str(first_id) != post.id:
+        post.id, post.alias, post.edited = str(first_id), post.id, post.time
 
 
 def add_entities(post: Post, entities: Entities | None) -> None:

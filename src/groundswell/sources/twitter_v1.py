@@ -50,6 +50,10 @@ class _Notice(Record):
     user_id: int | None = None
 
 
+class _History(Record):
+    initial_tweet_id: str | int | None = None
+
+
 class _Line(_Text):
     """A tweet, a page or a notice."""
 
@@ -58,6 +62,7 @@ class _Line(_Text):
     lang: str | None = None
     in_reply_to_status_id_str: str | None = None
     retweeted_status: _Text | None = None
+    edit_history: _History | None = None
     coordinates: Point | None = None
     geo: Point | None = None  # latitude first
     place: _Place | None = None
@@ -107,6 +112,8 @@ def _post(tweet: _Line) -> Post:
         repost_of=_id(original) if original else None,
     )
     twitter.add_entities(post, shown.entities)
+    if not original and tweet.edit_history and tweet.edit_history.initial_tweet_id:
+        twitter.mark_edit(post, tweet.edit_history.initial_tweet_id)
     if user := tweet.user:
         post.author, post.handle = user.id_str or (str(user.id) if user.id else user.screen_name), user.screen_name
         post.followers, post.following, post.profile_location = user.followers_count, user.friends_count, user.location

@@ -57,8 +57,17 @@ class _Includes(Record):
     places: list[_Place] | None = None
 
 
+class _Deleted(Record):
+    id: str | int
+
+
+class _Delete(Record):
+    tweet: _Deleted | None = None
+    status: _Deleted | None = None  # as version 1.1 has it
+
+
 class _Line(_Text):
-    """A tweet, or a page or stream line with tweets in `data`."""
+    """A tweet or a notice, or a page or stream line with those in `data`."""
 
     created_at: str | None = None
     author_id: str | int | None = None
@@ -66,6 +75,8 @@ class _Line(_Text):
     lang: str | None = None
     geo: _Place | None = None
     referenced_tweets: list[_Text] | None = None
+    edit_history_tweet_ids: list[str | int] | None = None  # oldest first
+    delete: _Delete | None = None
     data: "list[_Line] | _Line | None" = None
     includes: _Includes | None = None
     errors: msgspec.Raw = msgspec.Raw()
@@ -81,15 +92,20 @@ def recognises(record: dict[str, Any]) -> bool:
     tweet = record["data"][0] if isinstance(record["data"], list) and record["data"] else record["data"]
     if not isinstance(tweet, dict) or "location" in tweet:
         return False
+    if tweet.keys() == {"delete"}:
+        return True
     return {"id", "text", "created_at"} <= tweet.keys() and bool(
         record.keys() & _PAGE_KEYS or tweet.keys() & _TWEET_KEYS
     )
 
 
-def _extract(line: _Line, _: Harvest) -> list[Post]:
+def _extract(line: _Line, harvest: Harvest) -> list[Post]:
     if line.data is None and line.id is None and (line.errors or line.meta):
         return []
     tweets = line.data if isinstance(line.data, list) else [line.data or line]
+    if tweets and (notice := tweets[0].delete) and (deleted := notice.tweet or notice.status):
+        harvest.removals.append(("post", str(deleted.id)))
+        return []
     if line.includes:
         _join(tweets, line.includes)
     return [_post(tweet) for tweet in tweets if not (tweet.author and tweet.author.protected)]
@@ -124,6 +140,8 @@ def _post(tweet: _Line) -> Post:
     shown = shown.note_tweet or shown
     post.text = shown.text
     twitter.add_entities(post, shown.entities)
+    if tweet.edit_history_tweet_ids and not post.repost_of:
+        twitter.mark_edit(post, tweet.edit_history_tweet_ids[0])
     if user := tweet.author:
         post.author, post.handle, post.profile_location = user.id, user.username, user.location
         if metrics := user.public_metrics:
