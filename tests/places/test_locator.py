@@ -218,3 +218,10 @@ def test_an_event_matches_the_smallest_given_label_that_holds_it():
     known = ["Massachusetts", "Boston", "Ward 3", "Utah"]
     names = ["Dorchester, MA", "Worcester, MA", "WARD 3", "UT", "Ohio"]
     assert Locator("as-given").match(names, known).to_list() == ["Boston", "Massachusetts", "Ward 3", "Utah", None]
+
+
+def test_the_united_states_include_their_territories():
+    locator = Locator("state", ["US"])
+    assert locator.match(["Puerto Rico", "Guam", "Ohio"], []).to_list() == ["Puerto Rico", "Guam", "Ohio"]
+    assert locator.area == "United States"
+    assert Locator("state", ["MX"]).match(["Guam"], []).to_list() == [None]

@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from groundswell.places.cache import Tables, cached, once
-from groundswell.places.lookup import COUNTRY, LANGUAGES, RARE
+from groundswell.places.lookup import COUNTRY, LANGUAGES, RARE, US_TERRITORIES
 
 Ids = NDArray[np.int32]  # rows of `Gazetteer.places`; -1 for none
 
@@ -92,9 +92,11 @@ class Gazetteer:
         return (areas >= 0) & ((self.areas[ids, self.kind[areas]] == areas) | (areas == ids))
 
     def inside(self, countries: Collection[int], ids: Ids) -> NDArray[np.bool_]:
-        """Whether each place is in one of the countries. If none is given, every place is."""
+        """Whether each place is in one of the countries or their territories. If none is given, every place is."""
         chosen = np.zeros(self.countries.height + 1, np.bool_)
         chosen[list(countries) or slice(-1)] = True
+        if chosen[self.country_of_code["US"]]:
+            chosen[[self.country_of_code[code] for code in US_TERRITORIES]] = True
         return chosen[self.country[ids]]
 
     def locations(self, level: str, countries: Collection[int], ids: Ids) -> Ids:

@@ -12,6 +12,7 @@ LANGUAGES = (  # those whose word frequencies are known
     *("en", "es", "pt", "fr", "de", "it", "nl", "id", "tr", "ar", "ru", "uk", "pl", "fa", "hi", "ja", "ko", "zh"),
     *("fil", "vi", "sv", "da", "nb", "fi", "cs", "hu", "ro", "el", "he", "bn", "ur", "ta"),
 )
+US_TERRITORIES = ("AS", "GU", "MP", "PR", "VI")  # countries in the gazetteer, but agencies list them with the states
 RARE = 2.0  # the Zipf frequency (log10 of uses in a billion words) assumed for a word that no list has
 STEP = np.uint64(0x9E3779B97F4A7C15)
 EARTH_RADIUS_KM = 6371.0

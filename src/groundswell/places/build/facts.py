@@ -1,10 +1,12 @@
 """Names that people use and GeoNames lacks or underrates. A name in capitals counts only in capitals."""
 
+from groundswell.places.lookup import US_TERRITORIES
+
 # Countries whose states go by their codes, also in running text.
 CODED_COUNTRIES = ("US", "CA", "AU", "BR")
 
-# Territories that agencies report beside the states of the US, and city states. Each counts as one state.
-UNDIVIDED = ("AS", "GU", "MP", "PR", "VI", "HK", "MO", "SG")
+# Each of these counts as one state.
+UNDIVIDED = (*US_TERRITORIES, "HK", "MO", "SG")
 
 # Codes that are written in capitals for other reasons, and so count only after a town.
 OTHER_MEANINGS = "AC ACT AL AM AP AR DE ES GO HI ID IN MB MD ME MS NB NE NT OH OK ON OR PE PM PR RN SA SE TO"
