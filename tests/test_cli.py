@@ -7,6 +7,7 @@ import pytest
 from support import cli, configure, day, snapshot, stream, workspace
 
 import groundswell as gs
+from groundswell.cli.printing import ingest_text
 from groundswell.scaffold import write_settings
 from groundswell.sources.batch import Batch
 from groundswell.store import Inbox
@@ -78,6 +79,43 @@ def test_init_globs_a_series_of_files_and_hears_their_language(tmp_path):
     for name in names:
         (tmp_path / name).write_text("time,text\n2024-01-01,não sei se você vai hoje com ela\n", encoding="utf-8")
     write_settings(tmp_path, names, ["flu"], [], "UTC")
-    settings = tomllib.loads((tmp_path / "groundswell.toml").read_text(encoding="utf-8"))
+    settings = settings_in(tmp_path)
     assert settings["posts"]["files"] == ["raw/*.csv"]
     assert "dor de garganta" in settings["topics"]["flu"]["keywords"]
+
+
+def settings_in(folder):
+    return tomllib.loads((folder / "groundswell.toml").read_text(encoding="utf-8"))
+
+
+def test_init_finds_acled_among_many_posts_and_takes_its_country_and_types(tmp_path):
+    for number in range(30):
+        (tmp_path / f"{number}.jsonl").write_text('{"time": "2024-01-01", "text": "hola"}\n')
+    rows = [f"2024-01-01,{kind},Mexico,Jalisco,Guadalajara\n" for kind in ("Protests", "Riots", "Battles")]
+    (tmp_path / "export.csv").write_text("event_date,event_type,country,admin1,location\n" + "".join(rows))
+    said = write_settings(tmp_path, ["."], [], [], "UTC")
+    assert "export.csv: events (ACLED, 3 records, 2024-01-01 to 2024-01-01)" in said
+    assert settings_in(tmp_path)["places"]["countries"] == ["Mexico"]
+    assert settings_in(tmp_path)["topics"]["protest"]["types"] == ["Protests", "Riots"]
+
+
+@pytest.mark.parametrize(("columns", "is_posts"), [("type,title", False), ("author,title", True), ("n,message", True)])
+def test_init_tells_events_with_titles_from_posts(tmp_path, columns, is_posts):
+    (tmp_path / "a.csv").write_text(f"location,date,{columns}\nOhio,2024-01-01,x,Roads are shut\n")
+    write_settings(tmp_path, ["a.csv"], [], [], "UTC")
+    assert (settings_in(tmp_path)["posts"]["files"] == ["a.csv"]) == is_posts
+    assert ("topics" in settings_in(tmp_path)) != is_posts
+
+
+def test_init_writes_the_settings_that_an_ambiguous_file_needs(tmp_path):
+    (tmp_path / "flu.csv").write_text("location,date\nOhio,03/04/2020\n")
+    assert "date_order" in write_settings(tmp_path, ["flu.csv"], [], [], "UTC")
+    assert settings_in(tmp_path)["topics"]["flu"]["events"] == "flu.csv"
+
+
+def test_many_damaged_files_take_few_lines():
+    files = [{"file": f"{n}.csv", "posts": 1, "skipped": n, "example": "line 2: no time"} for n in range(100)]
+    lines = ingest_text(files, 0, 100).splitlines()
+    assert len(lines) == 7
+    assert lines[0].startswith("99.csv")
+    assert lines[5].startswith("94 more files: skipped 4,465 records")

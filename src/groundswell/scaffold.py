@@ -8,21 +8,29 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from math import ceil
 from pathlib import Path
 
 from groundswell.config import FILE_NAME, validate
 from groundswell.errors import InputError, suggestion
-from groundswell.events import kind_of, load_events
+from groundswell.events import Events, kind_of, load_events
 from groundswell.job import OUT, STORE
-from groundswell.report.words import count, plain
+from groundswell.places import Locator
+from groundswell.places.lookup import US_TERRITORIES
+from groundswell.report.words import count, listing, plain
 from groundswell.sources import InputFile, TableOptions, describe, list_files, read_batches
 from groundswell.starters import STARTERS
 from groundswell.store import atomic
 from groundswell.text.stopwords import BY_LANGUAGE
 
 _TOPICS, _LANGUAGES = (sorted(set(part)) for part in zip(*STARTERS, strict=True))
-_HINTS = {"flu": r"flu|\bili|cdc|grip", "protest": r"protest|unrest|acled|mercury"}  # in a file's name or publisher
-_LOOKED_AT = 20  # files of each pattern
+_HINTS = {  # in a file's name or publisher
+    "flu": r"flu|\bili|cdc|grip",
+    "protest": r"protest|unrest|acled|mercury",
+    "disaster": r"\bfema\b",
+}
+_LOOKED_AT = 20  # files of each pattern and ending
+_FEW_COUNTRIES = 10
 
 
 @dataclass
@@ -31,6 +39,7 @@ class _Found:
     posts: list[InputFile] = field(default_factory=list)
     labelled: bool = False
     tables: dict[str, list[InputFile]] = field(default_factory=lambda: defaultdict(list))
+    events: dict[str, Events] = field(default_factory=dict)  # by file name
     lines: list[str] = field(default_factory=list)  # what to tell the user
 
 
@@ -46,9 +55,11 @@ def write_settings(
             raise InputError(f"{option} is one of {', '.join(choices)}, not {wrong!r}.{suggestion(wrong, choices)}")
     validate({"timezone": timezone}, "--timezone")
     found = _look(folder, files, TableOptions(timezone=timezone))
-    sections = _topics(found, topics, languages)
+    sections, countries = _topics(found, topics, languages), _countries(found)
+    if countries:
+        found.lines.append(f"Only places in {listing(countries)} count, as in the events. See `countries`.")
     with atomic(path) as temporary:
-        temporary.write_text(_text(found, timezone, sections), encoding="utf-8")
+        temporary.write_text(_text(found, timezone, sections, countries), encoding="utf-8")
     step = "groundswell run" if files else "groundswell collect bluesky, or name your files under [posts]"
     return "\n".join([*map(plain, found.lines), f"Wrote {path}. Next: {step}"])
 
@@ -63,25 +74,64 @@ def _look(folder: Path, arguments: Sequence[str], options: TableOptions) -> _Fou
         files = list_files([argument], folder, [STORE, OUT])
         if not files:
             raise InputError(f"No file matches {argument}. Check the path, which is taken from {folder.resolve()}.")
-        if any([_is_posts(found, file, options) for file in files[:_LOOKED_AT]]):  # noqa: C419 - each is looked at
+        if _holds_posts(found, argument, files, options):
             (named if (folder / argument).is_file() else found.patterns).append(argument)
     found.patterns += _as_globs(folder, named)
     return found
 
 
-def _is_posts(found: _Found, file: InputFile, options: TableOptions) -> bool:
+def _holds_posts(found: _Found, argument: str, files: Sequence[InputFile], options: TableOptions) -> bool:
+    """Look at some files of each ending, so that an event list is found among a year of posts."""
+    endings = defaultdict(list)
+    for file in files:
+        endings[Path(file.name).suffix].append(file)
+    sample = [file for same in endings.values() for file in same[:: ceil(len(same) / _LOOKED_AT)]]
+    formats = [format for file in sample if (format := _look_at(found, file, options))]
+    if formats:
+        found.lines.append(f"{argument}: posts ({', '.join(dict.fromkeys(formats))})")
+    return bool(formats)
+
+
+def _look_at(found: _Found, file: InputFile, options: TableOptions) -> str | None:
+    """The format of a file of posts. Any other file is noted as what it is."""
     description = describe(file, options)
-    if kind := None if description.is_posts else kind_of(file.location, options):
+    kind = kind_of(file.location, options) if description.columns or not description.is_posts else None
+    if kind == "events" or (kind and not description.is_posts):  # events with titles would pass for posts too
         found.tables[kind].append(file)
-        found.lines.append(f"{file.name}: {kind}")
-        return False
+        found.lines.append(_read_events(found, file, options) if kind == "events" else f"{file.name}: {kind}")
+        return None
     if not description.is_posts and not description.columns:
         raise InputError(description.problem or f"{file.name} holds no posts, events or counts.")
     found.labelled |= description.has_location
     found.posts += [file] * description.is_posts
-    if description.problem or len(found.posts) <= 5:
-        found.lines.append(description.problem or f"{file.name}: posts ({description.format})")
-    return True
+    found.lines += filter(None, [description.problem])
+    return description.format
+
+
+def _read_events(found: _Found, file: InputFile, options: TableOptions) -> str:
+    """What to say of an event file. A fault does not stop `init`, since the remedy may be a setting."""
+    try:
+        events = found.events[file.name] = load_events(file.location, options)
+    except InputError as error:
+        return str(error)
+    dates = events.records["date"]
+    span = [f"{dates.min()!s} to {dates.max()!s}"] * (len(dates) > 0)
+    return f"{file.name}: events ({', '.join(filter(None, [events.publisher, count(len(dates), 'record'), *span]))})"
+
+
+def _countries(found: _Found) -> list[str]:
+    """The countries of the events, if every file names them and they are few."""
+    named = [events.records["country"].drop_nulls().unique() for events in found.events.values()]
+    countries = sorted({name for names in named for name in names})
+    if "US" in countries:
+        countries = [name for name in countries if name not in US_TERRITORIES]
+    if found.labelled or not found.posts or not all(map(len, named)) or len(countries) > _FEW_COUNTRIES:
+        return []
+    try:
+        Locator("state", countries).check()
+    except InputError:
+        return []
+    return countries
 
 
 def _as_globs(folder: Path, names: list[str]) -> list[str]:
@@ -107,13 +157,17 @@ def _topics(found: _Found, asked: Sequence[str], languages: Sequence[str]) -> di
     topics: dict[str, dict[str, object]] = {name: {} for name in asked}
     for key in ("events", "counts"):
         for file in found.tables[key]:
-            about = f"{file.name} {load_events(file.location, TableOptions()).publisher if key == 'events' else ''}"
+            events = found.events.get(file.name)
+            about = f"{file.name} {events and events.publisher}"
             free = [name for name, topic in topics.items() if key not in topic]
             hinted = [name for name, hint in _HINTS.items() if re.search(hint, about, re.IGNORECASE)]
             own = re.sub(r"\W+", "-", Path(file.name).name.partition(".")[0]).lower()
             names = [name for name in hinted if name in free] + (free if len(free) == 1 else []) + hinted + [own]
             name = next((name for name in names if key not in topics.get(name, {})), f"{own}-{len(topics)}")
             topics.setdefault(name, {})[key] = file.name
+            if events and name == "protest" and (types := _protest_types(events)):
+                topics[name]["types"] = types
+                found.lines.append(f"Topic {name}: of the types in {file.name}, it counts {listing(types)}.")
     for name, topic in topics.items():
         if name in _TOPICS and "counts" not in topic:
             languages = languages or [_language(found.posts)]
@@ -123,10 +177,15 @@ def _topics(found: _Found, asked: Sequence[str], languages: Sequence[str]) -> di
         elif "counts" not in topic:
             found.lines.append(f"Topic {name}: add its `seeds`, so that the posts count in its forecasts.")
     if not topics:
-        found.lines.append(
-            f"No topic yet. There are {count(len(_TOPICS), 'starter')}: `init --topic flu --topic protest`."
-        )
+        found.lines.append("No topic, so `run` detects events but forecasts none. The settings show how to add one.")
     return topics
+
+
+def _protest_types(events: Events) -> list[str]:
+    """Those of a file's types that are protests, if it also has others, such as ACLED's battles."""
+    types = events.records["type"].drop_nulls().unique().sort()
+    protests = types.filter(types.str.contains(r"(?i)protest|\briot|unrest|demonstration|manifesta"))
+    return protests.to_list() if len(protests) < len(types) else []
 
 
 def _toml(value: object) -> str:
@@ -138,14 +197,14 @@ def _toml(value: object) -> str:
     return "[" + text.replace("\0", " ") + "]"
 
 
-def _text(found: _Found, timezone: str, topics: dict[str, dict[str, object]]) -> str:
+def _text(found: _Found, timezone: str, topics: dict[str, dict[str, object]], countries: list[str]) -> str:
     level = "as-given" if found.labelled or (found.tables["counts"] and not found.posts) else "state"
     neighbours = [f"neighbours = {_toml(file.name)}\n" for file in found.tables["neighbours"]]
     sections = [
         f"[topics.{name if name.isascii() else _toml(name)}]\n"
         + "".join(f"{key} = {_toml(value)}\n" for key, value in topic.items())
         + "".join(f"# {line}\n" for key, line in _TOPIC_KEYS.items() if key not in topic and "counts" not in topic)
-        + "# lead = 1  # forecast this many periods ahead\n"
+        + _FORECAST_KEYS * ("events" in topic)
         for name, topic in topics.items()
     ]
     example = "".join(f"# {line}\n" for line in ("[topics.flood]", *_TOPIC_KEYS.values()))
@@ -153,6 +212,7 @@ def _text(found: _Found, timezone: str, topics: dict[str, dict[str, object]]) ->
         timezone=_toml(timezone),
         files=_toml(found.patterns),
         level=f"{'' if found.labelled or found.posts else '# '}level = {_toml(level)}",
+        countries=f"countries = {_toml(countries)}" if countries else '# countries = ["US"]',
         neighbours="".join(neighbours[:1]),
         topics="\n".join(sections) or example,
     )
@@ -162,6 +222,10 @@ _TOPIC_KEYS = {
     "seeds": 'seeds = ["flood", "flooding"]  # the query that each day\'s keywords grow from',
     "events": 'events = "events.csv"  # location,date of what happened; without it the topic is only watched',
 }
+_FORECAST_KEYS = """\
+# report_delay = 3  # periods until an event is in the file. Default: 1, or the publisher's usual delay
+# lead = 1  # forecast this many periods ahead
+"""
 _TEMPLATE = """\
 # Paths are relative to this folder. docs/settings.md in groundswell's source lists every key.
 timezone = {timezone}  # where days begin, such as "America/New_York"
@@ -174,7 +238,7 @@ files = {files}  # files, globs, folders and s3:// URLs
 
 [places]
 {level}  # as-given (the `location` column), city, state or country
-{neighbours}# countries = ["US"]  # places many more posts, and more of them rightly
+{neighbours}{countries}  # places many more posts, and more of them rightly
 # watch = ["Ohio"]  # alerts and the report cover only these
 
 [detect]

@@ -5,15 +5,20 @@ from typing import Any
 
 from groundswell.report.words import count, plain
 
+MOST_FILES = 5
+
 
 def _some(items: Sequence[str], most: int = 8) -> str:
     return ", ".join(items[:most]) + (f", and {len(items) - most:,} more" if len(items) > most else "")
 
 
 def _skipped(files: Sequence[dict[str, Any]]) -> list[str]:
-    return [
-        f"{f['file']}: skipped {count(f['skipped'], 'record')}, first at {f['example']}" for f in files if f["skipped"]
-    ]
+    damaged = sorted((file for file in files if file["skipped"]), key=lambda file: -file["skipped"])
+    lines = [f"{f['file']}: skipped {count(f['skipped'], 'record')}, first at {f['example']}" for f in damaged]
+    if rest := damaged[MOST_FILES:]:
+        records = count(sum(file["skipped"] for file in rest), "record")
+        lines[MOST_FILES:] = [f"{count(len(rest), 'more file')}: skipped {records}. `status --json` lists them all."]
+    return lines
 
 
 def ingest_text(files: Sequence[dict[str, Any]], before: int, after: int) -> str:

@@ -8,6 +8,7 @@ from groundswell.events.reading import headers_of
 from groundswell.events.records import EVENT_HEADERS, RECORDS, Events, load_events, read_events
 from groundswell.events.side_files import COUNT_NAMES, NEIGHBOUR_NAMES, read_counts, read_keywords, read_neighbours
 from groundswell.sources import TableOptions, open_table
+from groundswell.sources.columns import NAMES
 from groundswell.sources.files import Source
 
 __all__ = [
@@ -37,4 +38,4 @@ def kind_of(path: Source, options: TableOptions | None = None) -> Literal["event
         return "neighbours"
     dated = plain & {"date", "week_end"} or {"year", "week"} <= plain
     placed = plain & {"location", "city", "state", "country", "latitude"}
-    return "events" if dated and placed and not table.find("text", "full_text", "body") else None
+    return "events" if dated and placed and not table.find(*NAMES["text"], *NAMES["author"]) else None
