@@ -7,6 +7,7 @@ import pytest
 from report.samples import MADE, sample
 
 from groundswell.clock import Clock
+from groundswell.forecast.default.reasons import ORDINARY
 from groundswell.report import headlines, record, words
 from groundswell.report.episodes import episodes
 from groundswell.report.outlook import latest_forecasts
@@ -121,3 +122,19 @@ def test_columns_align_beside_wide_characters():
 def test_the_backtest_summary_has_the_scores_and_the_verdict():
     text = backtest_summary(sample(), PATH)
     assert text.index("default") < text.index("0.961") < text.index("base-rate") < text.index("The text helped.")
+
+
+def test_only_watched_places_are_named():
+    results = sample()
+    results = replace(results, places=results.places.filter(location="Ohio"))
+    assert set(latest_forecasts(results)["location"]) == {"Ohio"}
+    assert "Raised chance of flu in Ohio." in run_summary(results, PATH)
+
+
+@pytest.mark.parametrize(
+    ("reasons", "ending"),
+    [(["calm (odds ÷2.0)", "winter (odds ×1.5)"], ": winter (odds ×1.5)."), ([ORDINARY], "%).")],
+)
+def test_the_main_reason_for_a_raised_chance_raises_it(reasons, ending):
+    results = sample()
+    assert headlines(replace(results, forecasts=results.forecasts.with_columns(reasons=reasons)))[2].endswith(ending)

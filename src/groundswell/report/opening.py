@@ -1,5 +1,6 @@
 """The few sentences with which the report, the terminal summary and the digest begin."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,6 +12,7 @@ from groundswell.results import Results
 
 MOST_NAMED = 3  # new alerts that get a sentence each, and alerts that one sentence names
 MOST_TROUBLES = 4
+_NO_RISE = re.compile(r"\(odds ÷|^nothing stands out")  # reasons that cannot explain a raised chance
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,7 @@ def _forecast(results: Results, topic: str, rows: pl.DataFrame) -> Headline:
     top = raised.head(2).to_dicts()
     point = f"Raised chance of {words.name(topic)} in {words.places(raised['location'].to_list(), 2)}."
     detail = f"{when}, {words.listing([_chance(row) for row in top])}."
-    if reasons := top[0]["reasons"]:
+    if reasons := [reason for reason in top[0]["reasons"] or () if not _NO_RISE.search(reason)]:
         whose = f" in {words.name(top[0]['location'])}" if len(top) > 1 else ""
         detail += f" Main reason{whose}: {words.plain(reasons[0], 200).rstrip('.')}."
     return Headline("forecast", point, detail, "forecasts")

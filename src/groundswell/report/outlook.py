@@ -11,7 +11,7 @@ RAISED = pl.max_horizontal(0.02, pl.min_horizontal("base_rate", 1 - pl.col("base
 
 
 def latest_forecasts(results: Results) -> pl.DataFrame:
-    """Each topic's last round of forecasts at every lead, by risk.
+    """Each topic's last round of forecasts at every lead for the watched places, by risk.
 
     The places that are `RAISED` come first, the furthest above usual leading; then the rest, from the likeliest.
     """
@@ -19,7 +19,8 @@ def latest_forecasts(results: Results) -> pl.DataFrame:
     rounds = results.forecasts.group_by("topic").agg(origin.max().alias("origin"))
     rounds = rounds.join(results.topics.drop_nulls("basis"), on="topic", how="semi")
     latest = [(pl.col("topic") == topic) & (origin == last) for topic, last in rounds.iter_rows()]
-    return results.forecasts.filter(pl.any_horizontal(False, *latest)).sort(
+    watched = pl.col("location").is_in(results.places["location"].implode()) | results.places.is_empty()
+    return results.forecasts.filter(pl.any_horizontal(False, *latest), watched).sort(
         "topic", "lead", -pl.when(RAISED).then(_RISK).otherwise(0), -pl.col("probability"), "location"
     )
 
