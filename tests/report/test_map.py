@@ -1,13 +1,16 @@
 import re
+from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 import shapely
-from report.samples import STATES, frame, place
+from report.samples import STATES, frame, place, sample
 
 from groundswell import schema
 from groundswell.report import atlas
 from groundswell.report.cartography import draw_map
+from groundswell.report.page import _places
 from groundswell.report.projection import View
 
 
@@ -88,3 +91,21 @@ def test_projections_keep_areas_true(focus):
     corners = [(-100, 10), (-75, 45), (-130, 65)]
     areas = [shapely.Polygon(view.project(cell + at)).area / np.cos(np.radians(at[1] + 0.05)) for at in corners]
     assert areas == pytest.approx([areas[0]] * 3, rel=1e-3)
+
+
+def test_territories_get_insets_and_do_not_make_a_world_map():
+    states = [place(f"{name} {n}", *point, "US", name, "A city") for name, point in STATES.items() for n in range(3)]
+    islands = [place("Puerto Rico", 18.2, -66.5, "PR"), place("Guam", 13.4, 144.8, "GU")]
+    (main, *insets), alone = drawn(*states, *islands)["views"], drawn(*states)["views"][0]
+    assert [view["label"] for view in insets] == ["Alaska", "Hawaii", "Caribbean", "Marianas"]
+    assert main["spots"] == alone["spots"]
+
+
+def test_a_stray_post_from_abroad_is_not_drawn():
+    results = sample()
+    abroad = frame(schema.PLACES, [place("Hubei", 31.0, 112.2, "CN", "Hubei")])
+    post = results.volumes.head(1).with_columns(location=pl.lit("Hubei"), posts=pl.col("posts").clip(1, 1))
+    results = replace(results, places=pl.concat([results.places, abroad]), volumes=pl.concat([results.volumes, post]))
+    drawn = set(_places(results, results.forecasts, 100)["location"])
+    assert "Ohio" in drawn
+    assert "Hubei" not in drawn

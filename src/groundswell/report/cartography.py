@@ -16,6 +16,7 @@ MARGIN = 34
 INSET_WIDTH, INSET_HEIGHT, INSET_GAP = 164, 112, 8
 MOST_INSETS = 5
 SMALLEST_OUTLINE = 9  # anything smaller is drawn as a dot
+_OVERSEAS = {"PR": "Caribbean", "VI": "Caribbean", "GU": "Marianas", "MP": "Marianas", "AS": "Samoa"}  # of the US
 
 
 @dataclass
@@ -73,16 +74,19 @@ def _sites(placed: pl.DataFrame, states: dict[str, list[Shape]]) -> list[_Site]:
 def _split(sites: list[_Site]) -> tuple[list[_Site], dict[str, list[_Site]]]:
     """The sites of the main view, and those of each far-off part of the country that holds most of them."""
     ((country, held),) = Counter(site.country for site in sites).most_common(1)
-    main, parts = [], defaultdict(list)
+    main, parts, overseas = [], defaultdict(list), defaultdict(list)
     for site in sites:
         if site.country == country and site.home and site.home.part:
             parts[site.home.part].append(site)
+        elif country == "US" and site.country in _OVERSEAS:
+            overseas[_OVERSEAS[site.country]].append(site)
+            held += 1
         else:
             main.append(site)
-    if held < 0.9 * len(sites) or len(main) <= len(sites) / 2 or len(parts) > MOST_INSETS:
+    if held < 0.9 * len(sites) or len(main) <= len(sites) / 2 or len(parts) + len(overseas) > MOST_INSETS:
         return sites, {}
     names = {part: {site.home.names[0] for site in parts[part] if site.home} for part in sorted(parts)}
-    return main, {", ".join(sorted(names[part])): parts[part] for part in names}
+    return main, {", ".join(sorted(names[part])): parts[part] for part in names} | dict(sorted(overseas.items()))
 
 
 def _focus(sites: list[_Site]) -> Points:

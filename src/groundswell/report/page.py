@@ -66,10 +66,17 @@ def _lay_out(results: Results, room: Room) -> str:
     )
 
 
+def _at_home(results: Results) -> pl.DataFrame:
+    """The places outside countries with under 1% of the posts, so that stray mentions do not make a world map."""
+    posts = results.volumes.group_by("location").agg(pl.sum("posts"))
+    places = results.places.join(posts, on="location", how="left", maintain_order="left")
+    return places.filter(pl.sum("posts").over("country") >= pl.sum("posts") / 100)
+
+
 def _places(results: Results, latest: pl.DataFrame, limit: int) -> pl.DataFrame:
     """The places to draw, by name. Of too many, those with forecasts and recent alerts stay."""
     alerted = results.alerts.sort("period", descending=True).select(location=pl.col("locations").explode())
-    names = pl.concat([rows.select("location") for rows in (latest, alerted, results.places)]).drop_nulls()
+    names = pl.concat([rows.select("location") for rows in (latest, alerted, _at_home(results))]).drop_nulls()
     shown = names.unique(maintain_order=True).head(limit)
     return schema.conform(shown.join(results.places, on="location", how="left"), schema.PLACES).sort("location")
 
