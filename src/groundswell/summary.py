@@ -2,7 +2,7 @@
 
 import textwrap
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,12 +15,14 @@ from groundswell.results import Results
 
 WIDTH = 100
 MOST_ROWS = 5
+FEW_PLACED = 0.1
 
 
 def run_summary(results: Results, report_path: Path) -> str:
     """The report's opening, the alerts that go on, the top forecasts and the notes."""
     blocks = [_sentences(headlines(results)), _alerts(results), _forecasts(results)]
-    return _summary(results, [*blocks, _sentences(notes(results, "info"), "Note: ")], report_path)
+    remarks = _sentences([*_intake(results), *notes(results, "info")], "Note: ")
+    return _summary(results, [*blocks, remarks], report_path)
 
 
 def backtest_summary(results: Results, report_path: Path) -> str:
@@ -42,6 +44,20 @@ def _summary(results: Results, blocks: list[list[str]], report_path: Path) -> st
 def _sentences(sentences: Iterable[str], prefix: str = "") -> list[str]:
     wrapper = textwrap.TextWrapper(WIDTH, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
     return [wrapper.fill(prefix + sentence) for sentence in sentences]
+
+
+def _intake(results: Results) -> Iterator[str]:
+    """What the report's part on the data shows, where it is too much to pass over."""
+    damaged = results.inputs.filter(pl.col("skipped") > 0).sort(-pl.col("skipped").cast(pl.Int64), "file")
+    if damaged.height:
+        records, files = words.count(int(damaged["skipped"].sum()), "record"), words.count(damaged.height, "file")
+        yield words.plain(f"Skipped {records} in {files}, such as {damaged['file'][0]}, {damaged['example'][0]}.")
+    posts, placed = (rows["posts"].sum() for rows in (results.volumes, results.volumes.drop_nulls("location")))
+    if placed < FEW_PLACED * posts:
+        yield (
+            f"The share of posts with a place is {words.percent(placed / posts)}. To raise it, give them a `location` "
+            "column, or set `countries`, `communities` or a coarser `level` under [places]."
+        )
 
 
 def _alerts(results: Results) -> list[str]:

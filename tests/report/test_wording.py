@@ -138,3 +138,13 @@ def test_only_watched_places_are_named():
 def test_the_main_reason_for_a_raised_chance_raises_it(reasons, ending):
     results = sample()
     assert headlines(replace(results, forecasts=results.forecasts.with_columns(reasons=reasons)))[2].endswith(ending)
+
+
+def test_a_run_tells_of_skipped_records_and_of_posts_without_places():
+    results = sample()
+    assert "posts with a place" not in run_summary(results, PATH)
+    inputs = results.inputs.head(1).with_columns(file=pl.lit("a.csv"), skipped=3, example=pl.lit("line 9: no time"))
+    volumes = results.volumes.with_columns(location=pl.lit(None, pl.String))
+    summary = run_summary(replace(results, inputs=inputs, volumes=volumes), PATH)
+    assert "Skipped 3 records in 1 file, such as a.csv, line 9: no time." in summary
+    assert "posts with a place is 0%" in summary
