@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from hashlib import blake2b
 from math import ceil
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 import polars as pl
@@ -116,8 +117,10 @@ def _within_budget(
     scores = np.full((len(names), len(events)), -np.inf)
     owners = np.repeat(np.arange(len(events)), [len(event.signals) for event in events])
     np.maximum.at(scores, (stream_of[rows], owners), candidates["score"].to_numpy()[rows])
-    # Open detection has twice the share of a detector's topics, and no two streams tie.
-    costs = np.where(names.str.ends_with("true").to_numpy(), 1, 2) + _HAIR * np.arange(len(names))
+    # Open detection has twice the share of a detector's topics, and no two streams tie. A stream's name alone settles
+    # that, so that one which first appears later changes nothing before.
+    hairs = _HAIR * np.array([crc32(name.encode()) / 2**32 for name in names])
+    costs = np.where(names.str.ends_with("true").to_numpy(), 1, 2) + hairs
     periods, threads = np.array([(event.signals[0].period, event.thread) for event in events]).T
     units = threads * (len(past.blocks) + 1) + np.searchsorted(past.blocks, periods // past.size)
 

@@ -18,6 +18,7 @@ from groundswell.detect.scanner import GraphScanner
 
 _MOST_REGIONS = 5
 _MOST_TERMS = 8
+_LEAST_SCORE = 3  # about 2.5 standard deviations. Anything less is not worth a look, however dull the day.
 _SHOWN = 14  # periods of history in a candidate
 
 
@@ -147,11 +148,14 @@ class _Period:
         if seen[-1] <= expected[-1] or seen[-1] < 2:
             return
         dispersion = expectation.dispersions(seen[usual, None], expected[usual, None], expected[-1:])[0]
+        score = float(expectation.log_ratio(seen[-1], expected[-1]) / dispersion)
+        if score < _LEAST_SCORE:
+            return
         by_keyword = self._by_keyword if columns is None else self._table.by_keyword(self._rows, columns)
         yield {
             "locations": [] if columns is None else self._table.places.gather(columns).to_list(),
             "terms": self._drivers(by_keyword, expected[-1] / max(expected[usual].sum(), 1e-9)),
-            "score": float(expectation.log_ratio(seen[-1], expected[-1]) / dispersion),
+            "score": score,
             "posts": round(seen[-1]),
             "authors": round(seen[-1]) if self._table.of_posts else None,
             "expected": float(expected[-1]),

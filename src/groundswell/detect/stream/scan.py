@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
 from groundswell.detect.stream.evidence import hazard_evidence, timing_evidence, volume_evidence
 from groundswell.detect.stream.expectation import by_lag, comparisons, expected_voices, tempering, usual_authors
@@ -13,6 +14,7 @@ from groundswell.detect.stream.rhythm import Rhythm
 from groundswell.detect.stream.search import LEAST_SURPRISE, MOST_TERMS, search, surprises
 from groundswell.detect.stream.summary import UNPLACED, Uses
 from groundswell.detect.stream.weights import Array
+from groundswell.text import tokenise
 
 CLUSTERS_IN_A_PLACE = 3
 CLUSTERS_OVERALL = 6
@@ -23,6 +25,8 @@ OVERALL_SHAPE = 2.0
 REGION_PLACES = 10
 REGION_RATIO = 3.0
 REGION_SHARE = 0.6
+# A place without a past may be a new source, with its own ordinary words. Only half of its posts make a cluster.
+NEWCOMER_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,7 @@ class _Plan:
     expected: Array
     shapes: Array  # per place, like the next
     limits: Array  # clusters to look for
-    by_author: Array  # the order of the posts in the whole area
+    by_author: Array  # the posts of the whole area, in order
 
 
 def find_clusters(present: Present, history: History, rows: Array, rhythm: Rhythm, most: int) -> Iterator[Clusters]:
@@ -85,13 +89,17 @@ def find_clusters(present: Present, history: History, rows: Array, rhythm: Rhyth
     expected = expected_voices(nodes, history, rows, mass, present.period, sets, rhythm)
     usual, divisor = usual_authors(nodes, authors, sets), tempering(nodes, authors, sets, rhythm)
     settled = mass[:, rhythm.settled :] @ present.usable[rhythm.settled :] > 0
-    eligible = present.heard & settled[uses.place_of_post]
+    least = np.where(settled, 0, NEWCOMER_SHARE * np.append(np.diff(uses.bounds), 0))
+    by_author = np.argsort(uses.authors)
     shapes = np.append(np.full(len(uses.places), LOCAL_SHAPE), OVERALL_SHAPE)
     raised = np.flatnonzero(surprises(nodes.counts, expected, shapes[nodes.places]) >= LEAST_SURPRISE)
+    if not settled.all():
+        raised = raised[settled[nodes.places[raised]] | ~_name_places(present, raised, ~settled[:-1])]
     depth = max(CLUSTERS_IN_A_PLACE, 2 * most // (int(present.watched.sum()) + 1))
     limits = np.append(np.full(len(uses.places), depth), max(depth, CLUSTERS_OVERALL))
-    plan = _Plan(raised, expected[raised], shapes, limits, np.argsort(uses.authors))
-    for topic, chosen in [(None, eligible), *zip(uses.topic_names.tolist(), uses.topics & eligible, strict=True)]:
+    plan = _Plan(raised, expected[raised], shapes, limits, by_author[settled[uses.place_of_post[by_author]]])
+    topics = zip(uses.topic_names.tolist(), uses.topics & present.heard, strict=True)
+    for topic, chosen in [(None, present.heard), *topics]:
         found = _search(present, topic, chosen, plan)
         if not len(found.scores):
             continue
@@ -100,9 +108,17 @@ def find_clusters(present: Present, history: History, rows: Array, rhythm: Rhyth
         hazard = hazard_evidence(uses.hashes[nodes.terms[found.nodes]], found.nodes >= 0)
         # These back up a cluster's terms, and are nothing without them.
         scores = (found.scores + np.minimum(volume + timing + hazard, found.scores)) / divisor
-        best = [at for at in np.argsort(-scores, kind="stable").tolist() if found.locations[at] is not None][:most]
+        large = np.bincount(found.owners, minlength=len(scores)) >= least[found.places]
+        ranked = np.argsort(-scores, kind="stable").tolist()
+        best = [at for at in ranked if large[at] and found.locations[at] is not None][:most]
         if best:
             yield replace(found, scores=scores).take(np.array(best))
+
+
+def _name_places(present: Present, nodes: Array, places: Array) -> Array:
+    """Which nodes are a word in the name of one of these places, as every post that was placed by its text has."""
+    names = tokenise(pl.Series(present.uses.places[places].tolist(), dtype=pl.String))
+    return np.isin(present.uses.hashes[present.nodes.terms[nodes]], names.hashes)
 
 
 def _search(present: Present, topic: str | None, chosen: Array, plan: _Plan) -> Clusters:
