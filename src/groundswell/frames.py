@@ -97,7 +97,7 @@ def detect_events(
     texts = dict(examples.select("id", "text").iter_rows())
     table = alerts_table(Results("", datetime.now(UTC), clock, locator.area, alerts=alerts))
     by_row = {
-        (id, score): [texts[post] for post in ids or []]
+        (id, score): [texts[post] for post in ids or [] if post in texts]
         for id, score, ids in alerts["id", "score", "examples"].iter_rows()
     }
     shown_posts = [by_row[row] for row in table["id", "score"].iter_rows()]
@@ -146,7 +146,10 @@ def _sealed(posts: Any, clock: Clock) -> pl.DataFrame:
                 clock.timezone, ambiguous="earliest", non_existent="null"
             ),
         )
-    frame = conform(frame.with_columns(time.dt.convert_time_zone("UTC")), POSTS).drop_nulls(["time", "text"])
+    try:
+        frame = conform(frame.with_columns(time.dt.convert_time_zone("UTC")), POSTS).drop_nulls(["time", "text"])
+    except pl.exceptions.InvalidOperationError as error:
+        raise InputError(f"A column of the posts has the wrong type. Drop it, or use read_posts. {error}") from None
     frame = frame.with_columns(
         pl.col("id").fill_null(pl.format("row {}", pl.int_range(pl.len()))), pl.col("platform").fill_null("table")
     )

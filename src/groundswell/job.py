@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from groundswell.clock import Clock
 from groundswell.config import Settings, load_settings
-from groundswell.events import read_keywords
 from groundswell.features.topic_text import Query
 from groundswell.parallel import Item, Progress, Result, map_tasks, open_executor
 from groundswell.sources import TableOptions
@@ -50,8 +50,15 @@ class Job:
         given = self.settings.topics[topic]
         keywords = given.keywords
         if isinstance(keywords, str):
+            from groundswell.events import read_keywords  # the table reader is slow to import
+
             keywords = read_keywords(self.path(keywords), self.table_options)
         return Query(tuple(given.seeds), tuple(keywords), tuple(given.exclude))
+
+    def quiet_collectors(self) -> dict[str, datetime]:
+        """Those that have heard no post for too long, and when they last did."""
+        limit = datetime.now(UTC) - timedelta(minutes=self.settings.collect.quiet_minutes)
+        return {source: heard.astimezone(UTC) for source, heard in self.inbox.last_heard().items() if heard < limit}
 
     def note(self, text: str, kind: Literal["info", "trouble"] = "info", topic: str | None = None) -> None:
         """Say something in the summary and the report, once."""

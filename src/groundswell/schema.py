@@ -45,7 +45,7 @@ POSTS = declare(
 )
 
 # A post as stored: whatever names a person is a keyed hash. `id` and `id_check` together are 128 bits.
-# `reading` rises when the settings for reading files change, so that a post read again replaces its old self.
+# `origin` is a hash of its file's name and `reading` the number of the ingest; a collected post has neither.
 HASHED = ("id", "author", "alias", "handle", "reply_to", "repost_of")
 STORED_POSTS = declare(
     {
@@ -53,12 +53,14 @@ STORED_POSTS = declare(
         **dict.fromkeys(HASHED, pl.UInt64),
         "mentions": pl.List(pl.UInt64),
         "id_check": pl.UInt64,
+        "origin": pl.UInt64,
         "reading": pl.Int32,
     }
 )
 
 # A service's notice. `kind` is "post" (`value` is its id or alias), "author", or "geo" (an author's coordinates).
-REMOVALS = declare({"kind": pl.String, "value": pl.String})
+# An account may come back, so a notice with a `time` holds only for the posts until then.
+REMOVALS = declare({"kind": pl.String, "value": pl.String, "time": TIME})
 
 # Records that could not be read. `line` counts from 1.
 SKIPPED = declare({"line": pl.Int64, "reason": pl.String})

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,6 @@ from groundswell.results import NOTES, Results
 from groundswell.workflow import marks
 from groundswell.workflow.ingest import find_pending, ingest
 from groundswell.workflow.publishing import publish, report_path, withdraw
-from groundswell.workflow.status import status
 
 
 class Workspace:
@@ -100,6 +99,8 @@ class Workspace:
 
     def status(self) -> dict[str, Any]:
         """What is stored, where the gaps are, and when each collector last heard something."""
+        from groundswell.workflow.status import status
+
         return status(Job(self.folder))
 
     def mark(self, alert: str, right: bool, note: str | None = None) -> None:
@@ -114,14 +115,21 @@ class Workspace:
 
         if not (author and author.strip()) and not before:
             raise InputError("Say what to forget: an author, or a date before which all posts go.")
+        before = before.date() if isinstance(before, datetime) else before
         if before and before > date.today() + timedelta(1):
             raise InputError(f"{before} is in the future. No post could be stored until then.")
         with self._writing() as job:
             ingest(job, find_pending(job, files=False))
-            published = self.report.exists()
             withdraw(job)
             removed = forget(job, author, before)
-            self.results = publish(job) if published else None
+            self.results = None
+            try:
+                self.results = publish(job) if self.report.parent.exists() else None
+            except InputError as error:
+                raise InputError(
+                    f"The posts are removed ({removed:,}), and so are the outputs, which `run` will write again once"
+                    f" this is mended: {error}"
+                ) from None
         return removed
 
     def send_digest(self) -> None:

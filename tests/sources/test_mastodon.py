@@ -73,4 +73,4 @@ def test_edits_and_deletes_in_saved_streams(save, stream):
 def test_a_broken_payload_is_one_skipped_record():
     batch = parse(event("update", '{"id": "1", "cont'), EVENTS[2], EVENTS[3])
     assert (batch.posts.height, batch.skipped["line"].to_list()) == (1, [1])
-    assert batch.removals.rows() == [("post", "one.test/2")]
+    assert batch.removals["kind", "value"].rows() == [("post", "one.test/2")]

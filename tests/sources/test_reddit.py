@@ -21,7 +21,7 @@ def test_parent_ids_have_one_form(read):
 def test_removed_text_is_no_post_and_a_deleted_author_is_nobody(read):
     batch = read([comment("a", body="[removed]"), comment("b", body="[deleted]"), comment("c", author="[deleted]")])
     assert batch.posts.select("id", "author", "handle").rows() == [("t1_c", None, None)]
-    assert (batch.removals.rows(), batch.skipped.height) == ([("post", "t1_b")], 0)
+    assert (batch.removals["kind", "value"].rows(), batch.skipped.height) == ([("post", "t1_b")], 0)
 
 
 def test_submissions(read):

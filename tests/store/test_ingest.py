@@ -1,4 +1,5 @@
 import json
+import os
 import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
@@ -19,7 +20,7 @@ copies = st.tuples(st.sampled_from("abcd"), st.sampled_from([0.1, 0.2, 1.5, 3.5]
 
 def publish(folder, rows=(), removals=(), **columns):
     posts = pl.DataFrame(rows, schema=["id", "time", "text", "author", "edited"], orient="row").with_columns(**columns)
-    batch = Batch(conform(posts, POSTS), pl.DataFrame(removals, schema=REMOVALS, orient="row"))
+    batch = Batch(conform(posts, POSTS), conform(pl.DataFrame(removals, ["kind", "value"], orient="row"), REMOVALS))
     Inbox(folder / "store").publish("test", batch, None, None)
 
 
@@ -133,3 +134,82 @@ def test_a_store_that_lost_a_vital_file_is_not_started_anew(tmp_path, lost):
     with pytest.raises(gs.GroundswellError, match=lost):
         space.run()
     assert snapshot(tmp_path) == before
+
+
+def numbered(posts):
+    return posts.with_columns(id=pl.int_range(pl.len()))
+
+
+def test_row_numbers_lose_nothing_where_authors_recur_and_forget_only_the_author(tmp_path):
+    posts, space = stream(days=4, events=()).with_columns(pl.col("author").str.head(2)), workspace(tmp_path)
+    for number, (_, part) in enumerate(posts.group_by(pl.col("time").dt.date())):
+        numbered(part).write_csv(tmp_path / f"in/{number}.csv")
+    space.ingest()
+    assert space.posts == posts.height
+    assert space.forget(author="a7") == (posts["author"] == "a7").sum()
+
+
+@pytest.mark.parametrize("columns", ['{ location = "barrio" }', '{ id = "ref_no" }'])
+def test_new_settings_for_reading_replace_a_files_posts(tmp_path, columns):
+    space = workspace(tmp_path)
+    stream(days=2, events=()).rename({"location": "barrio", "id": "ref_no"}).write_csv(tmp_path / "in/posts.csv")
+    space.ingest()
+    configure(tmp_path, f'[posts]\nfiles = ["in/*"]\ncolumns = {columns}')
+    space.ingest()
+    assert space.posts == 320
+    assert stored(tmp_path)["location"].count() == 320 * ("barrio" in columns)
+
+
+def test_a_file_that_is_overwritten_daily_keeps_its_earlier_posts_under_new_settings(tmp_path):
+    posts, space = stream(days=2, events=()), workspace(tmp_path)
+    for part in (posts[:100], posts[100:]):
+        part.write_csv(tmp_path / "in/today.csv")
+        space.ingest()
+    configure(tmp_path, 'timezone = "Asia/Tokyo"')
+    space.ingest()
+    assert space.posts == posts.height
+
+
+def test_a_corrected_file_corrects_every_post(tmp_path):
+    posts = stream(days=2, events=())
+    space = workspace(tmp_path, posts)
+    space.ingest()
+    posts.with_columns(location=pl.lit("Fixed")).write_parquet(tmp_path / "in/first.parquet")
+    space.ingest()
+    assert stored(tmp_path)["location"].to_list() == ["Fixed"] * posts.height
+
+
+def test_an_account_that_returns_keeps_its_later_posts(tmp_path):
+    def frame(at, **body):
+        return json.dumps({"did": "did:plc:a", "time_us": int(day(at).timestamp() * 1e6), **body})
+
+    def post(at):
+        commit = {"collection": "app.bsky.feed.post", "operation": "create", "rkey": str(at)}
+        return frame(at, kind="commit", commit={**commit, "record": {"text": f"day {at}"}})
+
+    closed = frame(1, kind="account", account={"active": False, "status": "deactivated"})
+    space = workspace(tmp_path)
+    (tmp_path / "in/stream.jsonl").write_text("\n".join([post(0), closed, post(3), ""]))
+    space.ingest()
+    assert (
+        stored(tmp_path)["text"].to_list() == gs.read_posts(tmp_path / "in/stream.jsonl")["text"].to_list() == ["day 3"]
+    )
+
+
+def test_reposts_of_a_forgotten_authors_later_posts_are_not_stored(tmp_path):
+    space = workspace(tmp_path)
+    space.forget(author="bo")
+    publish(tmp_path, [("1", day(0), "mine", "bo", None)])
+    publish(tmp_path, [("2", day(1), "RT mine", "eve", None)], repost_of=pl.lit("1"))
+    space.ingest()
+    assert space.posts == 0
+
+
+def test_what_a_killed_collector_left_half_written_is_deleted(tmp_path):
+    space = workspace(tmp_path)
+    publish(tmp_path)
+    old, fresh = tmp_path / "store/inbox/.old.tmp", tmp_path / "store/inbox/.fresh.tmp"
+    old.touch(), fresh.touch()
+    os.utime(old, (0, 0))
+    space.ingest()
+    assert (old.exists(), fresh.exists()) == (False, True)

@@ -103,3 +103,8 @@ def test_people_are_masked():
     assert mentions_in(texts).to_list() == [["ana_1", "some-one", "bo@x.org"]]
     assert mask_mentions(texts)[0].startswith("RT @user: ask /@user, @user or me@mail.org.")
     assert for_display(texts)[0] == "RT @user: ask /@user, @user or [address]. x.com menu/item"
+
+
+def test_masking_knows_bare_links_and_leaves_other_words():
+    texts = pl.Series(["bsky.app/profile/ana.bsky.social/post/3k", "RT@ana ＠bo", "Nova Iguaçu/Rio and/or 1.5/2"])
+    assert for_display(texts).to_list() == ["bsky.app", "@user @user", texts[2]]

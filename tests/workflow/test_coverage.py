@@ -32,7 +32,7 @@ def test_silences_in_files_are_gaps_and_the_last_period_is_unfinished(tmp_path):
 
 def test_quiet_nights_are_no_gap(tmp_path):
     posts = stream(days=10, per_day=1500, events=()).filter(pl.col("time").dt.hour() >= 8)
-    assert shares(workspace(tmp_path, posts)) == pytest.approx([1] * 10, abs=0.02)
+    assert shares(workspace(tmp_path, posts))[1:] == pytest.approx([1] * 9, abs=0.02)
 
 
 def test_collectors_are_weighed_by_their_volume_and_replays_count_once(tmp_path):
@@ -57,3 +57,15 @@ def test_a_change_of_filter_restarts_the_baselines(tmp_path):
     assert space.run().filter(pl.col("date") >= day(30).date()).is_empty()
     notes = " ".join(space.results.notes["text"])
     assert all(words in notes for words in ("filter changed on 2024-01-31", "by keyword", "more days"))
+
+
+def test_posts_with_dates_alone_are_heard_whole_across_a_change_of_clocks(tmp_path):
+    space = workspace(tmp_path, settings='timezone = "America/New_York"')
+    posts = stream(days=30, per_day=300, events=()).with_columns(pl.col("time").dt.offset_by("55d").dt.date())
+    posts.write_csv(tmp_path / "in/dated.csv")
+    assert min(shares(space)) > 0.85
+
+
+def test_the_first_period_is_heard_from_its_first_post(tmp_path):
+    posts = stream(days=2, per_day=600, events=()).filter(pl.col("time").is_between(day(0.85), day(1.7)))
+    assert shares(workspace(tmp_path, posts)) == pytest.approx([0.15, 0.7], abs=0.02)

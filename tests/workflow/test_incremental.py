@@ -10,6 +10,9 @@ import pytest
 from support import configure, day, stream, workspace
 
 import groundswell as gs
+from groundswell.schema import REMOVALS, conform
+from groundswell.sources.batch import Batch
+from groundswell.store import Inbox
 from groundswell.workflow import periods, scanning
 
 
@@ -98,3 +101,30 @@ def test_the_history_still_needed_is_counted_down_to_the_first_scan(tmp_path):
             needed[days] = int(said[0].split()[2])
     assert 21 not in needed
     assert len({days + more for days, more in needed.items()}) == 1
+
+
+def test_a_services_deletes_cause_no_recount(tmp_path, posts, settings, monkeypatch):
+    space = workspace(tmp_path, posts, settings)
+    before = space.run()
+    notices = conform(posts.gather_every(100).select(kind=pl.lit("post"), value="id"), REMOVALS)
+    Inbox(tmp_path / "store").publish("test", Batch(removals=notices), None, None)
+    with monkeypatch.context() as patch:
+        patch.delattr(periods, "load_period")
+        assert space.run().equals(before)
+    assert space.posts == posts.height - notices.height
+    stream(days=46, seed=1, events=()).tail(100).write_csv(tmp_path / "in/next.csv")
+    space.run()
+    assert space.results.last_scanned == space.results.clock.period(day(45))
+
+
+def test_the_default_level_stays_when_other_posts_become_the_most(tmp_path, posts):
+    space = workspace(tmp_path, posts)
+    space.run()
+    stream(days=1, per_day=9000, seed=1, events=()).drop("location").write_csv(tmp_path / "in/bare.csv")
+    assert ["Birch"] in space.run()["locations"].to_list()
+    assert any("places.level" in text for text in space.results.notes["text"])
+
+
+def test_witnesses_in_a_place_that_never_posted_raise_an_alert():
+    alerts = gs.detect_events(stream(events=((30, "Nowhere"),)))
+    assert alerts.sort("score").row(-1, named=True)["locations"] == ["Nowhere"]

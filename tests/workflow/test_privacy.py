@@ -38,7 +38,7 @@ def test_a_forgotten_author_is_gone_from_everywhere_and_stays_gone(telling, tmp_
 
 def test_a_deleted_post_leaves_the_caches_and_the_report(telling):
     space, _, post, word = telling
-    notice = Batch(removals=pl.DataFrame([("post", post["id"])], schema=REMOVALS, orient="row"))
+    notice = Batch(removals=pl.DataFrame([("post", post["id"], None)], schema=REMOVALS, orient="row"))
     Inbox(space.folder / "store").publish("test", notice, None, None)
     space.run()
     assert files_holding(space.folder, word) == []
@@ -117,3 +117,17 @@ def test_marks_survive_recomputation(tmp_path, posts):
     assert marked["locations", "right"].row(0) == (place, True)
     with pytest.raises(gs.InputError, match="no alert"):
         space.mark("nothing", right=False)
+
+
+def test_one_post_with_a_wrong_year_expires_nothing_more(tmp_path, posts):
+    stray = posts.tail(1).with_columns(pl.col("time").dt.offset_by("1y"), id=pl.lit("stray"))
+    workspace(tmp_path, pl.concat([posts, stray]), RETAIN).run()
+    assert stored(tmp_path)["time"].min().date() == day(20).date()
+
+
+def test_forget_says_that_it_worked_when_the_outputs_cannot_be_written(telling):
+    space, _, post, word = telling
+    configure(space.folder, "[topics.flu]\nevents = 'missing.csv'")
+    with pytest.raises(gs.InputError, match=r"removed \(1\).*missing\.csv"):
+        space.forget(author=post["author"])
+    assert files_holding(space.folder, word) == []

@@ -30,4 +30,6 @@ class TopicFilter:
         texts = batch.posts.select(pl.concat_str("text", tags, separator=" #", ignore_nulls=True)).to_series()
         matches = pl.Series(self._phrases.any_in(tokenise(texts)))
         left = batch.posts.filter(~matches, pl.col("edited").is_not_null()).select(kind=pl.lit("post"), value="id")
-        return replace(batch, posts=batch.posts.filter(matches), removals=pl.concat([batch.removals, left]))
+        return replace(
+            batch, posts=batch.posts.filter(matches), removals=pl.concat([batch.removals, left], how="diagonal")
+        )

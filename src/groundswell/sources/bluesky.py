@@ -118,6 +118,7 @@ def _extract(line: _Line, harvest: Harvest) -> list[Post] | tuple[()]:
         account, did = (event.account, event.did) if event else (line.account, line.did)
         if did and account and not account.active and account.status in _WITHDRAWN:
             harvest.removals.append(("author", did))
+            harvest.noticed[did] = event.time if event else line.time_us
         return ()
     page = line.posts if line.feed is None else line.feed
     views = [line] if page is None else [item.post or item for item in page]

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from groundswell.errors import InputError
-from groundswell.schema import POSTS, REMOVALS, SKIPPED, WORDS, stack
+from groundswell.schema import POSTS, REMOVALS, SKIPPED, TIME, WORDS, stack
 from groundswell.sources import bluesky, damage, jsonl, mastodon, plain, reddit, twarc_csv, twitter_v1, twitter_v2
 from groundswell.sources.batch import Batch
 from groundswell.sources.columns import check_fields
@@ -143,7 +143,10 @@ def _without(posts: pl.DataFrame, removals: pl.DataFrame) -> pl.DataFrame:
 
     if removals.is_empty():
         return posts
-    gone = named("id", "post") | named("alias", "post") | named("repost_of", "post") | named("author", "author")
+    gone = named("id", "post") | named("alias", "post") | named("repost_of", "post")
+    withdrawn = removals.filter(kind="author").group_by("value").agg(pl.col("time").max())
+    until = pl.col("author").replace_strict(*withdrawn, default=None, return_dtype=TIME)
+    gone |= named("author", "author") & (pl.col("time") <= until).fill_null(True)
     geo = pl.col("latitude", "longitude", "place", "place_country")
     return posts.filter(~gone).with_columns(pl.when(~named("author", "geo")).then(geo))
 

@@ -70,6 +70,7 @@ class Harvest:
     others: int = 0  # sound records without a post
     faults: list[Fault] = field(default_factory=list)
     removals: list[tuple[str, str]] = field(default_factory=list)
+    noticed: dict[str, str | int | None] = field(default_factory=dict)  # when each account was last withdrawn
     warnings: set[str] = field(default_factory=set)
 
 
@@ -121,7 +122,10 @@ class Platform(Generic[R]):
 
     def _batch(self, harvest: Harvest) -> tuple[Batch, int]:
         batch = checked_batch(self._frame(harvest.posts), damage.as_frame(harvest.faults))
-        batch.removals = pl.DataFrame(harvest.removals, REMOVALS, orient="row")
+        if harvest.removals:
+            removals = pl.DataFrame(harvest.removals, ["kind", "value"], orient="row")
+            times = _times(_series("time", list(map(harvest.noticed.get, removals["value"]))))
+            batch.removals = conform(removals.with_columns(times), REMOVALS)
         batch.warnings = sorted(harvest.warnings)
         return batch, batch.posts.height + harvest.others
 

@@ -42,30 +42,42 @@ class Change:
     cutoff: int = 0
     expired_before: int = 0
     beaten: dict[str, list[int]] = field(default_factory=dict)  # rows that a copy in another day beats
+    replaced: list[int] = field(default_factory=list)  # origins whose stored posts give way to the staged
     recount: bool = False  # whether what tombstones and the cutoff remove changes past scans too
 
 
 def settle(change: Change) -> tuple[Day, Path | None]:
     """The day without what is removed or doubled; and a file of its sorted ids, if it gained posts."""
     root, old = change.root, change.day
-    files = {**old.files, **change.staged}
+    remaining = _without_origins(root, old.files, change.replaced)
+    files = {**remaining, **change.staged}
     beaten = change.beaten or duplicates.losers(root, list(files), duplicates.repeated(_ids(root, files)))
     cleaned = {name: _clean(change, name, beaten.get(name, [])) for name in files}
     kept = {name: {name: rows} if cleaned[name] is None else cleaned[name] or {} for name, rows in files.items()}
     gained = any(kept[name] for name in change.staged)
-    lost = any(cleaned[name] is not None for name in old.files)
+    lost = remaining != old.files or any(cleaned[name] is not None for name in remaining)
     if not gained and not lost:
         return old, None
     files = _compact(root, {name: rows for pieces in kept.values() for name, rows in pieces.items()})
-    token = unique_name()
-    revised = gained or change.recount or any(name in beaten for name in old.files)
-    day = replace(_count(change, files), content=token, revision=token if revised else old.revision)
+    revised = gained or change.recount or remaining != old.files or any(name in beaten for name in remaining)
+    day = replace(_count(change, files), content=unique_name(), revision=unique_name() if revised else old.revision)
     if not gained:
         return day, None
-    path = root / "staging" / f"{token}.npy"
+    path = root / "staging" / f"{day.content}.npy"
     with atomic(path) as temporary, temporary.open("wb") as file:
         np.save(file, _ids(root, files))
     return day, path
+
+
+def _without_origins(root: Path, files: dict[str, int], origins: list[int]) -> dict[str, int]:
+    if not origins:
+        return files
+    other = ~pl.col("origin").is_in(pl.Series(origins, dtype=pl.UInt64).implode()).fill_null(False)
+    left: dict[str, int] = {}
+    for name, rows in files.items():
+        posts = scan_posts(root, [name]).filter(other).collect()
+        left |= {name: rows} if posts.height == rows else _write(root, posts)
+    return left
 
 
 def _ids(root: Path, files: Iterable[str]) -> np.ndarray:

@@ -19,7 +19,7 @@ class Day:
     quarters: list[int] = field(default_factory=lambda: [0] * QUARTERS)  # posts, with those that have expired
     labelled: int = 0  # posts with a location of their own
     content: str = ""  # changes whenever the posts do
-    revision: str = ""  # the same, but not for a service's deletes or for expiry, which leave past scans as they are
+    revision: str = ""  # the same, but not for a service's deletes or for expiry, which leave past counts as they are
 
 
 @dataclass
@@ -36,8 +36,9 @@ class Manifest:
     format: int = FORMAT
     days: dict[int, Day] = field(default_factory=dict)
     inputs: dict[str, Input] = field(default_factory=dict)
-    reading: int = 0
+    reading: int = 0  # how many ingests have read files
     read_with: str = ""  # a fingerprint of the settings for reading files
+    labelled: bool | None = None  # whether most of the first posts had a location of their own
     emptied: list[str] = field(default_factory=list)  # files of the inbox whose posts are in the store
     tombstones: list[str] = field(default_factory=list)
     forgotten_before: int = 0
@@ -48,6 +49,10 @@ class Manifest:
     @property
     def posts(self) -> int:
         return sum(sum(day.files.values()) for day in self.days.values())
+
+    @property
+    def mostly_labelled(self) -> bool:
+        return 2 * sum(day.labelled for day in self.days.values()) >= self.posts
 
     @property
     def cutoff(self) -> int:

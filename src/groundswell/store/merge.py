@@ -17,15 +17,26 @@ _IDS_AT_ONCE = 16_000_000
 
 
 def merge(
-    store: Store, staged: Mapping[int, dict[str, int]], removed: pl.DataFrame, mapper: Mapper, recount: bool = False
+    store: Store,
+    staged: Mapping[int, dict[str, int]],
+    removed: pl.DataFrame,
+    mapper: Mapper,
+    recount: bool = False,
+    read_again: Mapping[int, int] = {},
 ) -> None:
-    """Apply staged files, new tombstones and the manifest's cutoff. The caller commits."""
+    """Apply staged files, new tombstones and the manifest's cutoff. The caller commits.
+
+    `read_again` has the posts of each origin that is unchanged, but was read under other settings.
+    """
     manifest, root = store.manifest, store.root
     touched = {*staged, *(number for number, day in manifest.days.items() if _straddles(store, number, day))}
+    stored = _with_days(root, manifest.days.values())
+    removed = _with_reposts(store, stored, [name for files in staged.values() for name in files], removed)
     if removed.height:
         manifest.tombstones = tombstones.add(root, manifest.tombstones, removed)
-        posts = _with_days(root, manifest.days.values())
-        touched.update(tombstones.hits(posts, removed.lazy(), "day")["day"])
+        touched.update(tombstones.hits(stored, removed.lazy(), "day")["day"])
+    replaced = _replaced(stored, read_again)
+    touched.update(replaced["day"])
     changes = [
         Change(
             root,
@@ -35,6 +46,7 @@ def merge(
             manifest.tombstones,
             manifest.cutoff,
             manifest.expired_before,
+            replaced=replaced["origin"].unique().to_list(),
             recount=recount,
         )
         for number in sorted(touched)
@@ -42,6 +54,29 @@ def merge(
     gained = _apply(store, changes, mapper)
     if gained:
         _settle_across_days(store, gained, mapper)
+
+
+def _with_reposts(store: Store, stored: pl.LazyFrame, staged: list[str], removed: pl.DataFrame) -> pl.DataFrame:
+    """New tombstones, and those for the reposts of what is removed for its author."""
+    found = [removed]
+    if removed.height:
+        found.append(tombstones.for_reposts(stored, removed.lazy()))
+    if staged and (removed.height or store.manifest.tombstones):
+        known = pl.concat([tombstones.scan(store.root, store.manifest.tombstones), removed.lazy()])
+        found.append(tombstones.for_reposts(scan_posts(store.root, staged), known))
+    return pl.concat(found)
+
+
+def _replaced(stored: pl.LazyFrame, read_again: Mapping[int, int]) -> pl.DataFrame:
+    """The origins whose stored posts give way to their new reading, and the days that hold those.
+
+    A file that has given more posts than it now holds was overwritten at some time, and what it gave stays.
+    """
+    if not read_again:
+        return pl.DataFrame(schema={"origin": pl.UInt64, "day": pl.Int64})
+    now = pl.DataFrame(list(read_again.items()), {"origin": pl.UInt64, "posts": pl.Int64}, orient="row")
+    counts = stored.group_by("origin", "day").len().collect(engine="streaming").join(now, on="origin")
+    return counts.filter(pl.col("len").sum().over("origin") <= pl.col("posts"))
 
 
 def _straddles(store: Store, number: int, day: Day) -> bool:

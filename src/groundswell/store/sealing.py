@@ -12,18 +12,24 @@ def seal(posts: pl.DataFrame, key: bytes, keep_links: bool = False) -> pl.DataFr
     posts = posts.with_columns(pl.col("handle").fill_null(pl.col("author").str.to_lowercase()))
     rows = may_mention(posts["text"]).arg_true()
     naming = posts["text"].gather(rows)
-    # A table's ids may be mere row numbers, which another table uses for other posts.
-    identity = pl.concat_str("id", pl.coalesce("author", "text"), separator="\0")
-    identities = posts.select(pl.when(pl.col("platform") == "table").then(identity).otherwise("id")).to_series()
     sealed = posts.with_columns(
         *(keyed_hashes(posts[name], key) for name in HASHED),
-        id_check=keyed_hashes(identities, key, half=1),
+        id_check=keyed_hashes(_identities(posts), key, half=1),
         text=posts["text"].clone().scatter(rows, mask_mentions(naming)),
         mentions=_hashed_lists(posts["mentions"], key).fill_null(
             _spread(_hashed_lists(mentions_in(naming), key), rows, posts.height)
         ),
     )
     return conform(sealed if keep_links else sealed.drop("url"), STORED_POSTS)
+
+
+def _identities(posts: pl.DataFrame) -> pl.Series:
+    """What copies of a post share. A table's ids may be its own, and where they count its rows they surely are."""
+    id, number = pl.col("id"), pl.col("id").cast(pl.Int64, strict=False)
+    counts_rows = (number.diff().slice(1) == 1).fill_null(False).all() & pl.col("edited").is_null()
+    time = pl.when(counts_rows).then(pl.col("time").dt.epoch("s"))
+    own = pl.concat_str(id, pl.coalesce("author", "text"), time, separator="\0", ignore_nulls=True)
+    return posts.select(pl.when(pl.col("platform") == "table").then(own).otherwise(id)).to_series()
 
 
 def _hashed_lists(lists: pl.Series, key: bytes) -> pl.Series:

@@ -1,7 +1,8 @@
 """Opening a store, and committing to it."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from groundswell.store.key import load_key
 from groundswell.store.manifest import Manifest
 
 _COMMITTED = ("posts", "tombstones", "kept")
+_ABANDONED_SECONDS = 60
 
 
 def scan_posts(root: Path, files: Iterable[str], **options: Any) -> pl.LazyFrame:
@@ -83,11 +85,15 @@ class Store:
             for path in (self.root / folder).glob("*"):
                 if f"{folder}/{path.name}" not in listed:
                     path.unlink(missing_ok=True)
-        contents = {day.content for day in self.manifest.days.values()}
+        contents = {token for day in self.manifest.days.values() for token in (day.content, day.revision)}
         for path in self.cache.folder.glob("*/*"):
             sources = path.name.partition("@")[2].partition("-")[0]
             if path.match(UNFINISHED) or (sources and not contents.issuperset(sources.split("+"))):
                 path.unlink(missing_ok=True)
+        for path in (self.root / "inbox").glob(UNFINISHED):
+            with suppress(FileNotFoundError):  # its collector has just published it
+                if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
+                    path.unlink()
         for name in self.manifest.emptied:
             (self.root / "inbox" / name).unlink(missing_ok=True)
 
@@ -100,6 +106,10 @@ class Store:
         """Replace a kept table with the next commit."""
         self.manifest.kept[name] = write_table(self.root, "kept", table)
 
-    def entry_name(self, label: object, days: Iterable[int]) -> str:
-        """A name for a cache entry that is made from these days' posts, and is deleted once any of them changes."""
-        return f"{label}@{'+'.join(self.manifest.days[day].content for day in days)}"
+    def entry_name(self, label: object, days: Iterable[int], holds_posts: bool = True) -> str:
+        """A name for a cache entry that is made from these days' posts, and is deleted once any of them changes.
+
+        One that holds only counts outlives a service's deletes.
+        """
+        entries = [self.manifest.days[day] for day in days]
+        return f"{label}@{'+'.join(day.content if holds_posts else day.revision for day in entries)}"

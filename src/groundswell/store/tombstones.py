@@ -11,7 +11,13 @@ from groundswell.store.store import write_table
 # A tombstone holds for posts made up to `until`, or for all where that is null.
 TOMBSTONES = declare({"kind": pl.String, "hash": pl.UInt64, "until": TIME})
 # The columns in which each kind is looked for. A repost holds its original's text, and goes with it.
-_COLUMNS = {"post": ("id", "alias", "repost_of"), "author": ("author",), "handle": ("handle",), "geo": ("author",)}
+_COLUMNS = {
+    "post": ("id", "alias", "repost_of"),
+    "reposts": ("repost_of",),
+    "author": ("author",),
+    "handle": ("handle",),
+    "geo": ("author",),
+}
 _MOST_FILES = 8
 
 
@@ -19,8 +25,14 @@ def from_removals(removals: pl.DataFrame, key: bytes) -> pl.DataFrame:
     """Tombstones for a service's notices. An account may come back, so its later posts are stored again."""
     from groundswell.store.siphash import keyed_hashes  # Numba is slow to import
 
-    until = pl.when(pl.col("kind") != "post").then(datetime.now(UTC))
+    until = pl.when(pl.col("kind") != "post").then(pl.col("time").fill_null(datetime.now(UTC)))
     return conform(removals.with_columns(hash=keyed_hashes(removals["value"], key), until=until), TOMBSTONES)
+
+
+def for_reposts(posts: pl.LazyFrame, tombstones: pl.LazyFrame) -> pl.DataFrame:
+    """Tombstones for the reposts of those posts whose authors have one."""
+    people = tombstones.filter(pl.col("kind").is_in(["author", "handle"]))
+    return conform(hits(posts, people, "id").select(kind=pl.lit("reposts"), hash="id").unique(), TOMBSTONES)
 
 
 def scan(root: Path, files: list[str]) -> pl.LazyFrame:

@@ -2,21 +2,21 @@
 
 import polars as pl
 
-_MENTION = r"(?-u:\B)@\w(?:[\w.@-]*\w)?"
-_REDDITOR = r"(?-u:\b)u/[A-Za-z0-9_-]{3,}"
+_MENTION = r"(?:(?-u:\B)|(?-u:\b)RT)[@＠]\w(?:[\w.@-]*\w)?"
+_REDDITOR = r"\bu/[A-Za-z0-9_-]{3,}"
 _ADDRESS = r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
-_LINK = r"(?i)(?:https?://(?:www\.)?|\bwww\.)([^\s/?#)\]]+)[^\s)\]]*"
+_LINK = r"(?i)(?:https?://(?:www\.)?|\bwww\.)([^\s/?#)\]]+)[^\s)\]]*|\b((?:[\w-]+\.)+[a-z]{2,})/[^\s)\]]*"
 
 
 def may_mention(texts: pl.Series) -> pl.Series:
     """A quick test that is true for at least the texts with a mention."""
-    return texts.str.contains("@|u/")
+    return texts.str.contains("[@＠]|u/")
 
 
 def mentions_in(texts: pl.Series) -> pl.Series:
     """The handles in each text, as the post schema spells them."""
     handles = texts.str.extract_all(f"{_MENTION}|{_REDDITOR}")
-    return handles.list.eval(pl.element().str.replace("^(@|u/)", "").str.to_lowercase())
+    return handles.list.eval(pl.element().str.replace("^((RT)?[@＠]|u/)", "").str.to_lowercase())
 
 
 def mask_mentions(texts: pl.Series) -> pl.Series:
@@ -25,6 +25,6 @@ def mask_mentions(texts: pl.Series) -> pl.Series:
 
 def for_display(texts: pl.Series, length: int = 400) -> pl.Series:
     """Short texts without mentions, mail addresses, or the paths of links, which often name an account."""
-    masked = mask_mentions(texts.str.replace_all(_LINK, "$1")).str.replace_all(_ADDRESS, "[address]")
+    masked = mask_mentions(texts.str.replace_all(_LINK, "${1}${2}")).str.replace_all(_ADDRESS, "[address]")
     masked = masked.str.replace_all(r"\s+", " ").str.strip_chars()
     return masked.zip_with(masked.str.len_chars() <= length, masked.str.slice(0, length - 1) + "…")

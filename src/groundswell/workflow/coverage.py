@@ -14,7 +14,7 @@ from groundswell.store.inbox import RETIRED
 from groundswell.store.manifest import QUARTER, QUARTERS
 from groundswell.workflow.timeline import Timeline
 
-_PROFILE_DAYS = 14  # the past days that say how many posts to expect at each time of day
+_PROFILE_DAYS, _LEAST_DAYS = 14, 3  # the past days that say how many posts to expect at each time of day
 _SILENT_POSTS, _SILENT_QUARTERS = 40, 4  # a silence is a gap if it lasts this long and should have held this many posts
 
 Array = NDArray[Any]
@@ -51,7 +51,7 @@ def filtered_sources(store: Store) -> list[str]:
 
 def heard(timeline: Timeline) -> pl.DataFrame:
     """`HEARD`: the share of each period's posts that was heard. It rests on nothing after the period, but that the
-    last period ends with its last post."""
+    posts begin with the first and end with the last."""
     if not timeline.posts:
         return HEARD.to_frame()
     first = timeline.span(min(timeline.posts))[0] // QUARTER
@@ -65,21 +65,26 @@ def heard(timeline: Timeline) -> pl.DataFrame:
     from_collectors = collected >= stored / 2
     share = np.where(from_collectors[cell], listening, _not_silent(posts, expected, cell))
     weight = expected + 1e-9
-    shares = np.bincount(cell, share * weight) / np.bincount(cell, weight)
+    due = np.bincount(cell, weight)
+    shares = np.bincount(cell, share * weight) / due
+    # Files that hold a period's usual number of posts have heard it, even if their times have moved.
+    usual = np.where(from_collectors | (due < 1), 0, stored / due)
+    shares = np.maximum(shares, usual)
     # Heard posts are never scaled up more than a hundredfold.
     shares = np.where(stored + collected > 0, shares.clip(0.01, 1).round(4), 0)
     return pl.DataFrame({"period": np.unique(periods), "share": shares}, schema=HEARD)
 
 
 def _expected(posts: Array) -> Array:
-    """The mean of the posts at the same time on the days before, where those had any."""
+    """The mean of the posts at the same time on the days before, where enough of those had any; else 0."""
     days = np.pad(posts, (0, -len(posts) % QUARTERS)).reshape(-1, QUARTERS)
 
     def before(values: Array) -> Array:
         sums = np.cumsum(np.concatenate([np.zeros((_PROFILE_DAYS + 1, *values.shape[1:])), values]), axis=0)
         return sums[_PROFILE_DAYS:-1] - sums[: -_PROFILE_DAYS - 1]
 
-    return (before(days) / np.maximum(before(days.sum(axis=1) > 0), 1)[:, None]).ravel()[: len(posts)]
+    known = before(days.sum(axis=1) > 0)[:, None]
+    return np.where(known >= _LEAST_DAYS, before(days) / np.maximum(known, 1), 0).ravel()[: len(posts)]
 
 
 def _not_silent(posts: Array, expected: Array, cell: NDArray[np.int32]) -> Array:
@@ -87,7 +92,9 @@ def _not_silent(posts: Array, expected: Array, cell: NDArray[np.int32]) -> Array
     empty = posts == 0
     run = np.cumsum(np.concatenate([[True], (empty[1:] != empty[:-1]) | (cell[1:] != cell[:-1])]))
     gap = empty & (np.bincount(run, expected) >= _SILENT_POSTS)[run] & (np.bincount(run) >= _SILENT_QUARTERS)[run]
-    gap[np.flatnonzero(posts)[-1] + 1 :] = True
+    filled = np.flatnonzero(posts)
+    dated = len(filled) > 1 and filled[1] - filled[0] >= QUARTERS - 4  # one time stands for a whole day
+    gap[: filled[0] - filled[0] % QUARTERS * dated] = gap[filled[-1] + 1 + QUARTERS * dated :] = True
     return 1.0 - gap
 
 

@@ -28,12 +28,14 @@ def look_up(job: Job, timeline: Timeline, alerts: pl.DataFrame) -> pl.DataFrame:
     if missing := [task for task in tasks if not task[0].exists()]:
         job.map(_fetch, [(job.store.root, run) for run in runs_of(missing, job.workers)], "Finding examples")
     examples = stack([pl.read_parquet([path for path, _, _ in tasks], glob=False)] if tasks else [], EXAMPLES)
-    return examples.with_columns(pl.when(job.settings.posts.keep_links).then(pl.col("url")))
+    return examples.unique("id", keep="none", maintain_order=True).with_columns(
+        pl.when(job.settings.posts.keep_links).then(pl.col("url"))
+    )
 
 
 def shown(posts: pl.DataFrame) -> pl.DataFrame:
     """Stored posts as `EXAMPLES`."""
-    posts = posts.sort("time", "text").unique("id", keep="first", maintain_order=True)
+    posts = posts.unique("id", keep="none").sort("time", "text")  # two tables may give one id to different posts
     return posts.select("id", for_display(posts["text"]), "url")
 
 

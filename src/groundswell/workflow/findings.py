@@ -139,6 +139,12 @@ def _note_data(survey: Survey) -> None:
         job.note(warning, "trouble")
     if not manifest.days and (job.settings.posts.files or not job.settings.topics):
         job.note("There are no posts yet. Name their files under [posts], or start `groundswell collect`.", "trouble")
+    if manifest.posts and not job.settings.places.level and manifest.labelled != manifest.mostly_labelled:
+        job.note(
+            f"Locations are still {survey.locator.level}, as the first posts suggested, but most posts now"
+            f" {'lack' if manifest.labelled else 'have'} a `location` column. Choose with places.level.",
+            "trouble",
+        )
     for topic in survey.inputs.counts:
         clock = job.clock_of(topic)
         if (text := survey.text(topic, clock)) and text.heard.height:

@@ -29,22 +29,17 @@ def forget(job: Job, author: str | None, before: date | None) -> int:
 
 
 def _author_tombstones(store: Store, author: str) -> pl.DataFrame:
-    """For an id, or else a handle: the author's, and one for each post, which takes the reposts of it along."""
+    """For an id, or where no stored post has that id, for a handle."""
     from groundswell.store.siphash import keyed_hashes  # Numba is slow to import
 
     name = author.strip().removeprefix("@").removeprefix("u/")
     exact, bare, handle = keyed_hashes(pl.Series([author.strip(), name, name.lower()]), load_key(store.root))
     posts = scan_posts(store.root, [file for day in store.manifest.days.values() for file in day.files])
     ids = pl.Series([exact, bare], dtype=pl.UInt64)
-    own = posts.filter(pl.col("author").is_in(ids.implode())).select("id", "author").collect()
     hashes = {"author": ids}
-    if own.is_empty():
-        own = posts.filter(pl.col("handle") == pl.lit(handle, pl.UInt64)).select("id", "author").collect()
-        hashes = {
-            "author": pl.concat([ids, own["author"].drop_nulls()]),
-            "handle": pl.Series([handle], dtype=pl.UInt64),
-        }
-    hashes["post"] = own["id"]
+    if posts.select("author").filter(pl.col("author").is_in(ids.implode())).head(1).collect().is_empty():
+        named = posts.filter(pl.col("handle") == pl.lit(handle, pl.UInt64)).select("author").drop_nulls().unique()
+        hashes = {"author": pl.concat([ids, named.collect()["author"]]), "handle": pl.Series([handle], dtype=pl.UInt64)}
     rows = pl.concat(pl.DataFrame({"kind": kind, "hash": values}) for kind, values in hashes.items())
     return conform(rows.unique(), tombstones.TOMBSTONES)
 

@@ -49,7 +49,7 @@ class _Staged:
 
     def write(self, reading: _Reading) -> "_Staged":
         if self.waiting:
-            posts = pl.concat(self.waiting).with_columns(reading=pl.lit(reading.number, pl.Int32))
+            posts = pl.concat(self.waiting)
             for day, files in days.stage(reading.root, posts).items():
                 self.files.setdefault(day, {}).update(files)
         self.waiting = []
@@ -82,7 +82,8 @@ def ingest(job: Job, pending: Pending) -> pl.DataFrame:
     manifest, posts, new, published = job.store.manifest, job.settings.posts, pending.files, pending.published
     if not pending:
         return INPUTS.to_frame()
-    if new and pending.read_with != manifest.read_with:
+    unchanged = [f.name for f in new if f.name in manifest.inputs and manifest.inputs[f.name].stamp == f.stamp]
+    if new:
         manifest.reading, manifest.read_with = manifest.reading + 1, pending.read_with
     spare_core = len(new) < job.workers
     reading = _Reading(job.store.root, manifest.reading, job.table_options, posts.columns, posts.keep_links, spare_core)
@@ -95,7 +96,10 @@ def ingest(job: Job, pending: Pending) -> pl.DataFrame:
         for day, written in part.files.items():
             staged[day] |= written
     removed = stack((frame for part in parts for frame in part.removed), tombstones.TOMBSTONES)
-    merge(job.store, staged, removed, job.map)
+    read_again = {_origin(name): manifest.inputs[name].posts for name in unchanged}
+    merge(job.store, staged, removed, job.map, read_again=read_again)
+    if manifest.posts and (manifest.labelled is None or (unchanged and not manifest.expired_with)):
+        manifest.labelled = manifest.mostly_labelled
     if published:
         coverage.record(job.store, stack((frame for part in parts for frame in part.spans), COVERAGE))
         manifest.emptied = [path.name for path in published]
@@ -114,6 +118,10 @@ def _not_posts(job: Job) -> list[Path]:
     return [job.folder / STORE, job.folder / OUT, *map(job.path, job.settings.side_files())]
 
 
+def _origin(name: str) -> int:
+    return int(fingerprint(name)[:16], 16)
+
+
 def _stage_files(task: tuple[_Reading, list[InputFile]]) -> _Staged:
     from groundswell.store.sealing import seal  # Numba is slow to import
 
@@ -123,9 +131,10 @@ def _stage_files(task: tuple[_Reading, list[InputFile]]) -> _Staged:
         entry = staged.inputs[file.name] = Input(file.stamp, 0, 0, None, [])
         batches = read_batches(file, reading.options, reading.columns)
         for batch in read_ahead(batches) if reading.spare_core else batches:
-            staged.add(
-                reading, seal(batch.posts, key, reading.keep_links), tombstones.from_removals(batch.removals, key)
+            posts = seal(batch.posts, key, reading.keep_links).with_columns(
+                origin=pl.lit(_origin(file.name), pl.UInt64), reading=pl.lit(reading.number, pl.Int32)
             )
+            staged.add(reading, posts, tombstones.from_removals(batch.removals, key))
             entry.posts += batch.posts.height
             entry.skipped += batch.skipped.height
             entry.warnings = list(dict.fromkeys([*entry.warnings, *batch.warnings]))

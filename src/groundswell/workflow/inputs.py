@@ -42,12 +42,6 @@ def queries(job: Job) -> dict[str, Query]:
     return {name: query for name, query in given.items() if query.seeds or query.keywords}
 
 
-def stamps(job: Job) -> list[object]:
-    """What changes when one of the files does."""
-    paths = [job.path(name) for name in job.settings.side_files()]
-    return [path.exists() and (path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
-
-
 def locator_of(job: Job, coming: Sequence[InputFile] = ()) -> Locator:
     """`coming` are the files about to be read, which settle the default level while the store is empty."""
     places = job.settings.places
@@ -56,10 +50,10 @@ def locator_of(job: Job, coming: Sequence[InputFile] = ()) -> Locator:
 
 
 def _has_labels(job: Job, coming: Sequence[InputFile]) -> bool:
-    """Whether most posts carry a location; or without posts, whether a topic has counts or a table of its own."""
+    """Whether most of the first posts carried a location; or without posts, whether a topic has counts or a table of its own."""
     manifest, options = job.store.manifest, job.table_options
-    if manifest.posts:
-        return 2 * sum(day.labelled for day in manifest.days.values()) >= manifest.posts
+    if manifest.labelled is not None:
+        return manifest.labelled
     if coming:
         from groundswell.sources import describe
 

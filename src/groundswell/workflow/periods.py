@@ -42,8 +42,9 @@ class Entries:
     topics: dict[str, Path]
     summaries: dict[str, Path]
 
-    def paths(self) -> list[Path]:
-        return [self.volumes, *self.topics.values(), *self.summaries.values()]
+    @property
+    def counts(self) -> list[Path]:
+        return [self.volumes, *self.topics.values()]
 
 
 @dataclass(frozen=True)
@@ -67,31 +68,36 @@ def plan(timeline: Timeline, recipe: Recipe) -> dict[int, Entries]:
     summaries = {name: summary_fingerprint(recipe, name) for name in recipe.detectors}
     planned = {}
     for period in timeline.live:
-        content = timeline.entry_name(period)
+        content, revision = timeline.entry_name(period), timeline.entry_name(period, holds_posts=False)
         planned[period] = Entries(
-            cache.path(f"counts-{unit}", content, placing),
-            {name: cache.path(f"counts-{unit}", content, topic) for name, topic in topics.items()},
+            cache.path(f"counts-{unit}", revision, placing),
+            {name: cache.path(f"counts-{unit}", revision, topic) for name, topic in topics.items()},
             {name: cache.path(f"terms-{name}", content, own, ".npz") for name, own in summaries.items()},
         )
     return planned
 
 
 def update(job: Job, timeline: Timeline, recipe: Recipe) -> dict[int, Entries]:
-    """Make the entries that are missing, and delete those that are stale."""
+    """Make the entries of the periods whose counts are missing, and delete stale ones.
+
+    A summary that was deleted with one of its posts is made again only when a scan needs it.
+    """
     planned, cache = plan(timeline, recipe), job.store.cache
-    cache.keep_only(f"counts-{timeline.clock.unit}", (path for entries in planned.values() for path in entries.paths()))
+    cache.keep_only(f"counts-{timeline.clock.unit}", (path for entries in planned.values() for path in entries.counts))
     for name in recipe.detectors:
         cache.keep_only(f"terms-{name}", (entries.summaries[name] for entries in planned.values()))
-    tasks = [
-        _Task(period, timeline.files(period), timeline.span(period), entries)
-        for period, entries in planned.items()
-        if not all(path.exists() for path in entries.paths())
-    ]
+    uncounted = {period: entries for period, entries in planned.items() if not all(map(Path.exists, entries.counts))}
+    make(job, timeline, recipe, uncounted)
+    return planned
+
+
+def make(job: Job, timeline: Timeline, recipe: Recipe, wanted: Mapping[int, Entries]) -> None:
+    """Write those of these periods' entries that are missing."""
+    tasks = [_Task(period, timeline.files(period), timeline.span(period), wanted[period]) for period in wanted]
     if tasks:
-        crowded = max(timeline.posts[task.period] for task in tasks) * job.workers > _POSTS_AT_ONCE
+        crowded = max(timeline.posts[period] for period in wanted) * job.workers > _POSTS_AT_ONCE
         runs = runs_of(tasks, 1 if crowded and not job.settings.compute.scheduler else 16 * job.workers)
         job.map(_summarise, [(job.store.root, recipe, run) for run in runs], f"Counting {timeline.clock.unit}s")
-    return planned
 
 
 def load_period(root: Path, period: int, files: list[str], span: tuple[int, int], locator: Locator) -> "PeriodPosts":
@@ -118,8 +124,9 @@ def _write_entries(posts: "PeriodPosts", root: Path, recipe: Recipe, entries: En
     topics = {name: count_topic(posts, query, kept) for name, query in recipe.queries.items()}
     tables = {entries.volumes: count_volumes(posts), **{entries.topics[name]: topics[name].table for name in topics}}
     for path, table in tables.items():
-        with atomic(path) as temporary:
-            table.write_parquet(temporary, statistics=False)
+        if not path.exists():
+            with atomic(path) as temporary:
+                table.write_parquet(temporary, statistics=False)
     selected = {name: topic.selected for name, topic in topics.items()}
     if kept is not None:
         posts, selected = posts.where(kept), {name: chosen[kept] for name, chosen in selected.items()}

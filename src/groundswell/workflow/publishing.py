@@ -1,6 +1,7 @@
 """Brings `out/` up to date with the store, and does nothing where it already is."""
 
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 import polars as pl
@@ -11,8 +12,6 @@ from groundswell.store import code_version, fingerprint
 from groundswell.store.files import UNFINISHED
 from groundswell.workflow import saved
 from groundswell.workflow.ingest import Pending, ingest
-from groundswell.workflow.inputs import stamps
-from groundswell.workflow.status import quiet_collectors
 
 _OUTPUTS = ("alerts.csv", "forecasts.csv", "keywords.csv", "alerts.geojson", "forecasts.geojson", "report.html")
 
@@ -23,8 +22,10 @@ def report_path(folder: Path) -> Path:
 
 def publish(job: Job, pending: Pending | None = None, backtest: bool = False) -> Results:
     """Ingest what is pending, find all there is to find, and write it. The caller holds the lock."""
-    side_files = stamps(job)
-    entry = _results_entry(job, side_files)
+    # Forecasts go on by the clock when their sources stop, so a new period counts as news.
+    now = [job.clock_of(name).period(datetime.now(UTC)) for name, topic in job.settings.topics.items() if topic.events]
+    outside = [_stamps(job), now]
+    entry = _results_entry(job, outside)
     if not pending and not backtest and entry.exists() and all((job.folder / OUT / name).exists() for name in _OUTPUTS):
         return saved.load_results(entry, saved.load_backtest(_backtest_entry(job)))
 
@@ -36,7 +37,7 @@ def publish(job: Job, pending: Pending | None = None, backtest: bool = False) ->
     inputs = findings.checked_inputs(job, pending.files if pending else [])
     if pending:
         ingest(job, pending)
-    for source, heard in quiet_collectors(job).items():
+    for source, heard in job.quiet_collectors().items():
         job.note(f"The collector {source} has heard no post since {heard:%Y-%m-%d %H:%M} UTC.", "trouble")
     results, survey = findings.find(job, inputs)
     if backtest:
@@ -48,7 +49,7 @@ def publish(job: Job, pending: Pending | None = None, backtest: bool = False) ->
     for leftover in (job.folder / OUT).rglob(UNFINISHED):
         leftover.unlink()
     write_outputs(results, job.folder / OUT, backtest=backtest)
-    saved.save(results, _results_entry(job, side_files))
+    saved.save(results, _results_entry(job, outside))
     return results
 
 
@@ -58,12 +59,18 @@ def withdraw(job: Job) -> None:
         (job.folder / OUT / name).unlink(missing_ok=True)
 
 
-def _results_entry(job: Job, side_files: list[object]) -> Path:
+def _stamps(job: Job) -> list[object]:
+    """What changes when a file of events, counts, keywords or neighbours does."""
+    paths = [job.path(name) for name in job.settings.side_files()]
+    return [path.exists() and (path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
+
+
+def _results_entry(job: Job, outside: object) -> Path:
     manifest = job.store.manifest
     contents = [day.content for day in manifest.days.values()]
     state = (contents, manifest.inputs, manifest.kept.get("coverage"), manifest.kept.get("marks"), manifest.cutoff)
     settings = job.settings.model_dump(exclude={"notify", "compute"})
-    made_from = fingerprint(state, settings, side_files, list(quiet_collectors(job)), code_version(), job.folder.name)
+    made_from = fingerprint(state, settings, outside, list(job.quiet_collectors()), code_version(), job.folder.name)
     return job.store.cache.path("results", "all", made_from, ".zip")
 
 

@@ -18,7 +18,7 @@ from groundswell.workflow import coverage
 from groundswell.workflow.inputs import locator_of
 from groundswell.workflow.scanning import SCANNED, Scans, history
 from groundswell.workflow.survey import Survey, expired_name
-from groundswell.workflow.timeline import micros, moment
+from groundswell.workflow.timeline import Timeline, micros, moment
 
 _SPARE_DAYS = 7  # beyond the detector's warm-up, so that a gap does not stop it and late posts still count
 
@@ -29,6 +29,7 @@ def _counted_with(job: Job, queries: dict[str, Query]) -> dict[str, str]:
     settings = {
         "timezone": job.clock.timezone,
         "period": job.clock.unit,
+        "detect.method": job.settings.detect.method,
         "places.level": locator.level,
         "places.countries": sorted(job.settings.places.countries),
         **{
@@ -64,7 +65,7 @@ def expire(survey: Survey, detector: Detector, scans: Scans) -> bool:
     timeline, days = survey.timelines[job.clock], job.settings.privacy.retention_days
     if not days or not timeline.live:
         return False
-    newest = min(datetime.now(UTC), moment(timeline.quarters["quarter"][-1] * QUARTER))
+    newest = min(datetime.now(UTC), _newest(timeline))
     whole = Clock("week" if any(clock.unit == "week" for clock in survey.timelines) else "day", job.clock.timezone)
     cutoff = whole.start(whole.period(newest - timedelta(days)))
     first = job.clock.period(cutoff)
@@ -83,6 +84,14 @@ def expire(survey: Survey, detector: Detector, scans: Scans) -> bool:
     merge(store, {}, tombstones.TOMBSTONES.to_frame(), job.map)
     store.commit()
     return True
+
+
+def _newest(timeline: Timeline) -> datetime:
+    """When the posts end, but for the last few: one with a mistyped year must not expire all the others."""
+    quarters = timeline.quarters
+    usual_day = quarters.group_by("day").agg(pl.col("posts").sum()).select(pl.col("posts").median()).item()
+    solid = quarters.filter(pl.col("posts").cum_sum(reverse=True) >= max(3, usual_day / 4))
+    return moment((solid["quarter"][-1] if solid.height else quarters["quarter"][0]) * QUARTER)
 
 
 def _freeze(job: Job, scans: Scans, first_live: int) -> None:

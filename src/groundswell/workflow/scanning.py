@@ -4,6 +4,7 @@ import json
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ from groundswell.parallel import runs_of
 from groundswell.schema import CANDIDATES, COUNTS, conform, stack
 from groundswell.store import atomic, code_version, fingerprint
 from groundswell.workflow import coverage
-from groundswell.workflow.periods import summary_fingerprint
+from groundswell.workflow.periods import make, summary_fingerprint
 from groundswell.workflow.survey import Survey, expired_name
 from groundswell.workflow.timeline import window_fingerprints
 
@@ -67,13 +68,16 @@ def scan_posts(survey: Survey, name: str, watch: Sequence[str]) -> Scans:
     ready = {p for p, past in history(timeline.live, restarts, detector.window).items() if past >= detector.warm_up}
     settings = (detector, summary_fingerprint(survey.recipe, name), restarts)
     wanted = window_fingerprints(timeline.revisions(), sorted(ready - set(frozen)), detector.window, *settings)
-    paths = {period: entries.summaries[name] for period, entries in survey.entries[job.clock].items()}
+    entries = survey.entries[job.clock]
+    paths = {period: entries[period].summaries[name] for period in entries}
 
     def scan(stale: list[int]) -> list[pl.DataFrame]:
         tasks = []
         for floor, run in _epochs(stale, restarts, job.workers):
             first = max(floor + 1, run[0] - detector.window)
             tasks.append((detector, run, {p: paths[p] for p in range(first, run[-1] + 1) if p in paths}))
+        missing = sorted({period for *_, needed in tasks for period, path in needed.items() if not path.exists()})
+        make(job, timeline, survey.recipe, {period: entries[period] for period in missing})
         return job.map(_scan, tasks, "Scanning")
 
     kept = [job.store.kept(expired_name("candidates", "posts"), CANDIDATES)] if own else []
@@ -81,28 +85,27 @@ def scan_posts(survey: Survey, name: str, watch: Sequence[str]) -> Scans:
 
 
 class _Saved(Mapping[str, NDArray[Any]]):
-    """A summary on disk. It keeps no file open, since a window may hold more periods than a process may open."""
+    """A summary on disk. Only the latest few files stay open, since a window may hold hundreds."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, opened: Callable[[Path], Summary]) -> None:
+        self._path, self._opened = path, opened
 
     def __getitem__(self, name: str) -> NDArray[Any]:
-        with np.load(self._path) as arrays:
-            return arrays[name]
+        return self._opened(self._path)[name]
 
     def __iter__(self) -> Iterator[str]:
-        with np.load(self._path) as arrays:
-            return iter(arrays.files)
+        return iter(self._opened(self._path))
 
     def __len__(self) -> int:
-        return sum(1 for _ in self)
+        return len(self._opened(self._path))
 
 
 def _scan(task: tuple[Detector, list[int], dict[int, Path]]) -> pl.DataFrame:
     detector, periods, paths = task
+    opened = lru_cache(8)(np.load)  # a file closes as it is dropped
 
     def summary(period: int) -> Summary | None:
-        return _Saved(paths[period]) if period in paths else None
+        return _Saved(paths[period], opened) if period in paths else None
 
     return stack(detector.scan(periods, summary), CANDIDATES)
 

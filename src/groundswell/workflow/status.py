@@ -18,12 +18,6 @@ _MOST_TO_PLACE = 300_000  # posts that no run has placed yet
 _THIN = 5  # posts a day
 
 
-def quiet_collectors(job: Job) -> dict[str, datetime]:
-    """Those that have heard no post for too long, and when they last did."""
-    limit = datetime.now(UTC) - timedelta(minutes=job.settings.collect.quiet_minutes)
-    return {source: heard.astimezone(UTC) for source, heard in job.inbox.last_heard().items() if heard < limit}
-
-
 def status(job: Job) -> dict[str, Any]:
     """Plain values, as `status --json` prints them."""
     while True:
@@ -37,7 +31,7 @@ def status(job: Job) -> dict[str, Any]:
 
 
 def _status(job: Job) -> dict[str, Any]:
-    manifest, clock, quiet = job.store.manifest, job.clock, quiet_collectors(job)
+    manifest, clock, quiet = job.store.manifest, job.clock, job.quiet_collectors()
     timeline = Timeline(job.store, clock)
     heard, live = coverage.heard(timeline), timeline.live
     return {

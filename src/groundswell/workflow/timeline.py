@@ -59,9 +59,9 @@ class Timeline:
     def files(self, period: int) -> list[str]:
         return [name for day in self._days[period] for name in self.store.manifest.days[day].files]
 
-    def entry_name(self, period: int) -> str:
+    def entry_name(self, period: int, holds_posts: bool = True) -> str:
         """Names what is cached about the period's posts, by the content of the days that hold them."""
-        return self.store.entry_name(period, self._days[period])
+        return self.store.entry_name(period, self._days[period], holds_posts)
 
     def revisions(self) -> dict[int, object]:
         """For each period, what changes when the scans that saw it have to be made again."""
