@@ -9,6 +9,8 @@ from forecasting.simulated import FIRST, day, simulate
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from groundswell import results, schema
+from groundswell.backtest.scoring import Truth
+from groundswell.backtest.verdict import verdict
 from groundswell.clock import Clock
 from groundswell.errors import InputError
 from groundswell.features.topic_text import TopicText
@@ -194,3 +196,11 @@ def test_countries_are_scored_apart(study):
     rows = found.predictions.filter(pl.col("location").is_in(states[:4]), method="default")
     score = found.country_scores.filter(method="default", country="US")["auc"].item()
     assert score == pytest.approx(roc_auc_score(rows["event"], rows["probability"]))
+
+
+def test_a_small_gain_is_not_rounded_to_nothing():
+    steps = np.arange(400)
+    truth = Truth(steps * 0, steps, (steps % 10 == 0).astype(float), steps * 0.0, 1)
+    said = verdict(truth, "default", np.full(400, 0.1), np.full(400, 0.115))[0]
+    assert "better than the base rate" in said
+    assert "0.25% less error" in said

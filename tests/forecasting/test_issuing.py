@@ -8,6 +8,7 @@ from forecasting.simulated import FIRST, day, simulate
 
 from groundswell import schema
 from groundswell.clock import Clock
+from groundswell.places import Locator
 
 WORLD = simulate(8, 180)
 REFIT_DAY = 140 + (-FIRST - 140) % 7  # the schedule counts from 1970
@@ -122,3 +123,9 @@ def test_daily_rows_of_an_unfinished_week_settle_no_later_day(study):
     found = run_after(study, 143, world=weeks)
     assert study.said("is weekly")
     assert found.forecasts["event"].is_null().all()
+
+
+def test_forecasts_of_another_level_are_not_mixed_in(study):
+    events = pl.DataFrame({"location": "Houston, TX", "date": [day(n) for n in range(0, 90, 4)]})
+    for level, label in (("state", "Texas"), ("city", "Houston")):
+        assert study.run(events, None, locator=Locator(level)).forecasts["location"].to_list() == [label]

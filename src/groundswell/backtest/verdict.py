@@ -50,20 +50,23 @@ def _compare(truth: Truth, chances: Floats, other: Floats, name: str) -> str:
     if np.isnan(low):
         return f"not tested for long enough to be told from {name} ({figures})"
     word = "better than" if high < 1 else "worse than" if low > 1 else "not clearly different from"
+    digits = 0 if high - low > 0.03 else 2  # a narrow interval would read "0% to 0%"
     if ours <= theirs:
-        change = f"{1 - ours / theirs:.0%} less error, 95% interval {1 - high:.0%} to {1 - low:.0%}"
+        way, changes = "less", (1 - ours / theirs, 1 - high, 1 - low)
     else:
-        change = f"{ours / theirs - 1:.0%} more error, 95% interval {low - 1:.0%} to {high - 1:.0%}"
-    return f"{word} {name} ({figures}: {change})"
+        way, changes = "more", (ours / theirs - 1, low - 1, high - 1)
+    change, least, most = (f"{share:z.{digits}%}" for share in changes)
+    return f"{word} {name} ({figures}: {change} {way} error, 95% interval {least} to {most})"
 
 
 def _onsets(truth: Truth, chances: Floats, base_rate: Floats) -> str:
     auc = truth.onset_auc(chances)
     if np.isnan(auc):
         return "There were no onsets to foresee: events where the last known status was quiet."
+    onsets = int(truth.y[truth.last == 0].sum())
     quality = "well" if auc >= 0.8 else "moderately well" if auc >= 0.65 else "poorly"
     return (
         f"It foresaw onsets {quality}: where the last known status was quiet, its AUC over "
-        f"{int(truth.y[truth.last == 0].sum()):,} events is {auc:.3f}, against {truth.onset_auc(base_rate):.3f} "
+        f"{onsets:,} event{'s' * (onsets != 1)} is {auc:.3f}, against {truth.onset_auc(base_rate):.3f} "
         "for the base rate."
     )

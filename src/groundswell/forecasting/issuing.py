@@ -43,7 +43,7 @@ def forecast_topic(
     cutoff = origin - origin % every
     if cutoff - past.events.periods.start < 8 * every:  # a short history needs every record
         cutoff = origin
-    table = "forecasts-" + fingerprint(name, past.events.clock.unit)
+    table = "forecasts-" + fingerprint(name, past.events.clock.unit, locator.level)  # "New York" differs by level
     kept = job.store.kept(table, schema.FORECASTS)
     last = max(origin + past.horizons[-1].lead, past.events.periods.stop - 1)
     panel = past.panel(last, origin, origin, cutoff + 1 - past.events.report_delay)

@@ -94,7 +94,7 @@ class TopicPast:
         if thin := places.height - cities.height:
             self.job.note(
                 f"Forecasts cover the {cities.height:,} cities with at least {LEAST_EVENTS} records or "
-                f"{LEAST_MENTIONS} mentions of the topic in training, and leave out {thin:,} others.",
+                f"{LEAST_MENTIONS} mentions of the topic in training, and leave out {thin:,} more.",
                 topic=self.name,
             )
         return cities
