@@ -113,6 +113,12 @@ def test_init_writes_the_settings_that_an_ambiguous_file_needs(tmp_path):
     assert settings_in(tmp_path)["topics"]["flu"]["events"] == "flu.csv"
 
 
+def test_init_keeps_a_table_with_unknown_columns_but_does_not_call_it_posts(tmp_path):
+    (tmp_path / "a.csv").write_text("when,what\n2024-01-01,hello\n")
+    assert "a.csv: posts" not in write_settings(tmp_path, ["a.csv"], [], [], "UTC")
+    assert settings_in(tmp_path)["posts"]["files"] == ["a.csv"]
+
+
 def test_many_damaged_files_take_few_lines():
     files = [{"file": f"{n}.csv", "posts": 1, "skipped": n, "example": "line 2: no time"} for n in range(100)]
     lines = ingest_text(files, 0, 100).splitlines()

@@ -82,12 +82,12 @@ def _look(folder: Path, arguments: Sequence[str], options: TableOptions) -> _Fou
 
 def _holds_posts(found: _Found, argument: str, files: Sequence[InputFile], options: TableOptions) -> bool:
     """Look at some files of each ending, so that an event list is found among a year of posts."""
-    endings = defaultdict(list)
+    endings, known = defaultdict(list), len(found.posts)
     for file in files:
         endings[Path(file.name).suffix].append(file)
     sample = [file for same in endings.values() for file in same[:: ceil(len(same) / _LOOKED_AT)]]
     formats = [format for file in sample if (format := _look_at(found, file, options))]
-    if formats:
+    if len(found.posts) > known:
         found.lines.append(f"{argument}: posts ({', '.join(dict.fromkeys(formats))})")
     return bool(formats)
 

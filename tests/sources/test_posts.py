@@ -132,6 +132,7 @@ def test_an_empty_file_has_no_posts(save, content):
 def test_listing(save, tmp_path):
     for name in ("p/a.csv", "p/deep/b.csv", "p/.hidden", "p/c.csv.part", "p/README.txt", "p/events.csv", "out/x.csv"):
         save("x", name)
+    save("x", "p/media/1.JPG")
 
     def names(*patterns):
         return [file.name for file in list_files(patterns, tmp_path, [tmp_path / "out", tmp_path / "p/events.csv"])]

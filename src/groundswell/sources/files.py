@@ -15,6 +15,7 @@ from groundswell.sources import s3
 
 _UNFINISHED = (".tmp", ".part", ".partial", ".crdownload")
 _NOT_DATA = (".md", ".toml", ".log", ".lock", ".crc", ".md5", ".sha256", ".py", ".sh", ".ini", ".db", ".pdf")
+_MEDIA = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".mp4")  # which archives keep beside their posts
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ def _below(folder: Path) -> Iterator[Path]:
 def _is_data(name: str) -> bool:
     name = name.lower()
     return not name.startswith((".", "~$", "_success", "readme", "license")) and not name.endswith(
-        _UNFINISHED + _NOT_DATA
+        _UNFINISHED + _NOT_DATA + _MEDIA
     )
 
 
