@@ -52,7 +52,7 @@ def _intake(results: Results) -> Iterator[str]:
     if damaged.height:
         records, files = words.count(int(damaged["skipped"].sum()), "record"), words.count(damaged.height, "file")
         yield words.plain(f"Skipped {records} in {files}, such as {damaged['file'][0]}, {damaged['example'][0]}.")
-    posts, placed = (rows["posts"].sum() for rows in (results.volumes, results.volumes.drop_nulls("location")))
+    posts, placed = (int(rows["posts"].sum()) for rows in (results.volumes, results.volumes.drop_nulls("location")))
     if placed < FEW_PLACED * posts:
         yield (
             f"The share of posts with a place is {words.percent(placed / posts)}. To raise it, give them a `location` "
