@@ -54,8 +54,32 @@ def test_a_graded_history_says_more_than_a_binary_one(world, panel):
     assert loss(graded, fitted(graded, NO_TEXT)) < 0.98 * loss(panel, fitted(panel, NO_TEXT))
 
 
-def test_probabilities_are_calibrated(panel, model):
-    chances, y = model.predict(panel, TEST).ravel(), panel.events[:, TEST].ravel()
+def test_near_misses_teach_where_events_are_few(monkeypatch):
+    panels = [simulate(12, DAYS, seed, level=-2.2).panel(graded=True) for seed in range(6)]
+    from_severity = sum(loss(panel, fitted(panel, NO_TEXT)) for panel in panels)
+    monkeypatch.setattr(ValueHistory, "severity", lambda *_: None)
+    assert from_severity < sum(loss(panel, fitted(panel, NO_TEXT)) for panel in panels)
+
+
+@pytest.mark.parametrize("change", [np.reciprocal, np.flipud, lambda values: values + 300], ids=["low", "other", "far"])
+def test_values_of_another_kind_cost_little(world, panel, change):
+    graded = replace(world, values=change(world.values)).panel(graded=True)
+    assert loss(graded, fitted(graded, NO_TEXT)) < 1.02 * loss(panel, fitted(panel, NO_TEXT))
+
+
+def test_a_record_without_a_value_is_as_severe_as_its_outcome(world):
+    values = world.values.copy()
+    values[:, ::20] = np.nan
+    panel = replace(world, values=values).panel(graded=True)
+    severity = ValueHistory.learn(panel).severity(panel)
+    assert np.array_equal(severity[:, ::20], world.events[:, ::20])
+    assert severity[:, 1] == pytest.approx(np.minimum(values[:, 1] / 1.5, 1), abs=0.02)
+
+
+@pytest.mark.parametrize("graded", [False, True])
+def test_probabilities_are_calibrated(world, graded):
+    panel = world.panel(graded=graded)
+    chances, y = fitted(panel).predict(panel, TEST).ravel(), panel.events[:, TEST].ravel()
     for band in (chances < 0.1, (chances >= 0.1) & (chances < 0.5), chances >= 0.5):
         error = np.sqrt(np.sum(chances[band] * (1 - chances[band])))
         assert abs(chances[band].sum() - y[band].sum()) < 3 * error

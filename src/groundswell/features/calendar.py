@@ -36,7 +36,7 @@ class Calendar:
             weekday = dates.weekday().to_numpy()
             for number, name in enumerate(WEEKDAYS, start=1):
                 yield Feature(name, "weekday", (weekday == number) - 1 / 7, signed=True)
-            yield Feature("weekend", "weekday", (weekday > 5) - 2 / 7, signed=True)
+            yield Feature("weekend", "weekday", 2 * ((weekday > 5) - 2 / 7), signed=True)
         if self.seasons:
             # Small waves: however many rows there are, they hold only a few years.
             yield from _waves("time of year", dates.ordinal_day().to_numpy() / YEAR, (0.4, 0.12))

@@ -22,6 +22,8 @@ RECENT_DAYS = (2, 8, 32)  # half-lives
 USUAL_DAYS = 365
 FRESH_DAYS = 28  # an older record no longer counts as the latest status
 PRIOR_EVENTS = 1  # added to both the events seen and those expected
+SEVERE_GRADE = 1.5  # severity goes no higher from here
+MOST_DISAGREEMENT = 0.5  # records whose value does not give their outcome, for each event
 
 
 def reported(cells: Floats, panel: Panel, horizon: Horizon) -> Floats:
@@ -113,10 +115,20 @@ class ValueHistory:
         thresholds = np.where(thresholds > floor, thresholds, floor + np.ptp(values))
         return cls(floor, thresholds, float(np.nanmean(cls(floor, thresholds, 0.0).log_grades(panel))))
 
-    def log_grades(self, panel: Panel) -> Floats:
+    def grades(self, panel: Panel) -> Floats:
         assert panel.values is not None
-        grades = (panel.values - self.floor) / (self.thresholds[:, None] - self.floor)
-        return np.log(np.clip(grades, 0.05, 4)) - self.typical
+        return (panel.values - self.floor) / (self.thresholds[:, None] - self.floor)
+
+    def log_grades(self, panel: Panel) -> Floats:
+        return np.log(np.clip(self.grades(panel), 0.05, 4)) - self.typical
+
+    def severity(self, panel: Panel) -> Floats | None:
+        """A graded outcome from 0 to 1, in which near misses count too. None unless high values make the events."""
+        grades = self.grades(panel)
+        agree = ((grades >= 1) == panel.events) & ~np.isnan(grades)
+        if np.count_nonzero(~agree & ~np.isnan(panel.events)) > MOST_DISAGREEMENT * np.nansum(panel.events):
+            return None
+        return np.where(agree, np.minimum(grades / SEVERE_GRADE, 1), panel.events)
 
     def features(self, panel: Panel, horizon: Horizon) -> Iterator[Feature]:
         logs = reported(self.log_grades(panel), panel, horizon)

@@ -33,8 +33,8 @@ class Base:
         return Linear(self.sources, self.table.names, coef, float(self.common[-1]), self.deviations.intercept)
 
 
-def fit_base(panel: Panel, horizon: Horizon, sources: tuple[Source, ...], gap: int) -> Base:
-    sample = Sample.draw(panel, np.ones(panel.shape[1], bool))
+def fit_base(panel: Panel, horizon: Horizon, sources: tuple[Source, ...], gap: int, severity: Floats | None) -> Base:
+    sample = Sample.draw(panel, np.ones(panel.shape[1], bool), severity)
     table, folds = Table.of(features_of(sources, panel, horizon), sample), sample.folds(gap)
     regression = Regression(table.X, np.zeros(len(sample.y)), table.signed)
     seasonal = np.array([theme == "time of year" for theme in table.themes], bool)

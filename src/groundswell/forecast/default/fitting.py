@@ -24,13 +24,16 @@ def fit_default(panel: Panel, horizon: Horizon, signals: Collection[str] = SIGNA
     if shortfall := _shortfall(Sample.draw(panel, np.ones(panel.shape[1], bool)), panel):
         raise CannotFit(f"it needs {shortfall}")
     learned: list[Source | None] = []
+    severity = None
     if "history" in signals:
-        learned += [EventHistory.learn(panel), ValueHistory.learn(panel)]
+        values = ValueHistory.learn(panel)
+        learned += [EventHistory.learn(panel), values]
+        severity = values.severity(panel) if values else None
     if "calendar" in signals:
         learned.append(Calendar.learn(panel))
     # The age, on average, of the middle of the latest known record: rows closer than this share information.
     age = horizon.lag + record_length(panel) - 1
-    base = fit_base(panel, horizon, tuple(filter(None, learned)), age)
+    base = fit_base(panel, horizon, tuple(filter(None, learned)), age, severity)
     with_text, verdict = _add_text(panel, horizon, base, age, "history" in signals) if "text" in signals else (None, "")
     account = f"Forecasts rest on {_inputs(base, with_text is not None)}. {verdict}"
     return DefaultModel(horizon, base.linear(), with_text, account.strip())

@@ -14,15 +14,16 @@ BLOCKS = 5
 
 @dataclass(frozen=True)
 class Sample:
-    """Labelled cells. Where a class is thinned, `weights` make up for it."""
+    """Labelled cells. Where a class is thinned, `weights` make up for it. `severity` is a graded `y`."""
 
     locations: Integers
     steps: Integers
     y: Floats
     weights: Floats
+    severity: Floats | None
 
     @classmethod
-    def draw(cls, panel: Panel, steps: Mask) -> "Sample":
+    def draw(cls, panel: Panel, steps: Mask, severity: Floats | None = None) -> "Sample":
         """From the labelled cells of some steps."""
         locations, at, y = panel.labelled()
         weights = np.zeros(len(y))
@@ -30,14 +31,15 @@ class Sample:
             rows = np.flatnonzero((y == outcome) & steps[at])
             kept = np.random.default_rng(0).permutation(rows)[:MOST_ROWS]
             weights[kept] = len(rows) / max(len(kept), 1)
-        return cls(locations, at, y, weights).where(weights > 0)
+        return cls(locations, at, y, weights, None if severity is None else severity[locations, at]).where(weights > 0)
 
     @property
     def events(self) -> float:
         return float(self.weights @ self.y)
 
     def where(self, rows: Mask) -> "Sample":
-        return Sample(self.locations[rows], self.steps[rows], self.y[rows], self.weights[rows])
+        severity = None if self.severity is None else self.severity[rows]
+        return Sample(self.locations[rows], self.steps[rows], self.y[rows], self.weights[rows], severity)
 
     def loss(self, margin: Floats) -> float:
         """The log-loss, summed."""
