@@ -32,7 +32,8 @@ def prepare(posts, clock):
 
 
 def scan(name, periods, clock):
-    detector = make_detector(name, clock, GENEROUS)
+    places = pl.concat(posts.posts["location"].unique() for posts in periods).drop_nulls()
+    detector = make_detector(name, clock, GENEROUS, neighbours=Locator("as-given").neighbours(places))
     summaries = {posts.period: detector.summarise(posts, {}) for posts in periods}
     ready = list(summaries)[detector.warm_up :]
     return stack(detector.scan(ready, summaries.get), CANDIDATES), ready

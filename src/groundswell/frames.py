@@ -91,8 +91,8 @@ def detect_events(
     sealed = _sealed(posts, clock)
     labelled = 2 * sealed["location"].count() >= sealed.height
     locator = Locator(settings.places.level or ("as-given" if labelled else "state"), tuple(settings.places.countries))
-    candidates, scanned, locations = _scan(sealed, clock, locator, settings)
-    alerts = raise_alerts(candidates, scanned, clock, alerts_per_day, locator.neighbours(locations))
+    candidates, scanned, neighbours = _scan(sealed, clock, locator, settings)
+    alerts = raise_alerts(candidates, scanned, clock, alerts_per_day, neighbours)
     examples = shown(sealed.filter(pl.col("id").is_in(alerts["examples"].explode().implode())))
     texts = dict(examples.select("id", "text").iter_rows())
     table = alerts_table(Results("", datetime.now(UTC), clock, locator.area, alerts=alerts))
@@ -106,8 +106,8 @@ def detect_events(
 
 def _scan(
     sealed: pl.DataFrame, clock: Clock, locator: Locator, settings: Settings
-) -> tuple[pl.DataFrame, list[int], list[str]]:
-    """The candidates, the periods scanned, and the locations."""
+) -> tuple[pl.DataFrame, list[int], pl.DataFrame]:
+    """The candidates, the periods scanned, and the neighbours among the locations."""
     detector = make_detector(settings.detect.method, clock, settings.detect.alerts_per_day)
     locations: set[str] = set()
 
@@ -123,12 +123,14 @@ def _scan(
         ready = [
             period for period, past in history(list(summaries), [], detector.window).items() if past >= detector.warm_up
         ]
+        neighbours = locator.neighbours(locations)
+        detector = make_detector(settings.detect.method, clock, settings.detect.alerts_per_day, (), neighbours)
         scans = executor.map(lambda run: stack(detector.scan(run, summaries.get), CANDIDATES), runs_of(ready, cores()))
         candidates = stack(scans, CANDIDATES)
     if len(ready) <= ranking_periods(clock):
         needed = detector.warm_up + ranking_periods(clock) + 1
         warn(f"Alerts need posts in {needed} {clock.unit}s, close together; these have {len(summaries)}.", stacklevel=3)
-    return candidates, ready, sorted(locations)
+    return candidates, ready, neighbours
 
 
 def _sealed(posts: Any, clock: Clock) -> pl.DataFrame:

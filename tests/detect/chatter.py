@@ -74,7 +74,7 @@ def summarise(detector, posts, topics=()):
 
 def scan(*parts, clock=DAY, key=0, watch=(), topics=()):
     """The candidates, and the periods scanned."""
-    detector = StreamDetector(clock, watch)
+    detector = StreamDetector(clock, watch, neighbours=NEIGHBOURS)
     summaries = summarise(detector, periods(*parts, clock=clock, key=key), topics)
     ready = list(summaries)[detector.warm_up :]
     return schema.stack(detector.scan(ready, summaries.get), schema.CANDIDATES), ready

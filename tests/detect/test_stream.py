@@ -249,3 +249,24 @@ def test_periods_without_terms_are_harmless(texts, clock):
     found = list(scanner.scan(last, summarise(scanner, posts, ["flu"]).get))
     assert [part.height for part in found] == [0] * 5
     assert found[0].schema == CANDIDATES
+
+
+def storm(places):
+    """Three authors in each place, who have little but a storm in common."""
+    words = [["storm"], ["tornado"], ["thunderstorms"]]
+    return [story(22, place, size=1, words=word, each=1) for place in places for word in words]
+
+
+def test_a_hazard_spread_thinly_over_neighbours_is_one_alert():
+    (alert,) = alerts(chatter(), *storm(PLACES[3:7])).iter_rows(named=True)
+    assert sorted(alert["locations"]) == PLACES[3:7]
+    assert set(alert["terms"][:3]) == {"storm", "tornado", "thunderstorms"}
+    assert (alert["authors"], len(alert["examples"])) == (12, 3)
+    assert alerts(chatter(), *storm(PLACES[3:7]), watch=PLACES[6:])["locations"].to_list() == [[PLACES[6]]]
+
+
+def test_copies_and_one_account_spread_no_hazard():
+    places = PLACES[3:7] * 4
+    copies = frame([22.5] * 16, [f"Protest! {SLOGAN} {n}" for n in range(16)], [f"bot{n}" for n in range(16)], places)
+    assert alerts(chatter(), copies).is_empty()
+    assert alerts(chatter(), pl.concat(storm(PLACES[3:5])).with_columns(author=pl.lit("one"))).is_empty()

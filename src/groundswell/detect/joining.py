@@ -50,7 +50,11 @@ class Signal:
         if self.words.isdisjoint(other.words):
             return False
         common = self.words & other.words
-        return len(common) > LEADING or not (common.isdisjoint(self.leading) or common.isdisjoint(other.leading))
+        return (
+            len(common) > LEADING
+            or common in (self.words, other.words)
+            or not (common.isdisjoint(self.leading) or common.isdisjoint(other.leading))
+        )
 
 
 @dataclass(slots=True)

@@ -34,12 +34,14 @@ class Scans:
     periods: list[int]  # all that were scanned, also those without a candidate
 
 
-def make_detector(name: str, clock: Clock, alerts_per_day: float, watch: Sequence[str] = ()) -> Detector:
+def make_detector(
+    name: str, clock: Clock, alerts_per_day: float, watch: Sequence[str] = (), neighbours: pl.DataFrame | None = None
+) -> Detector:
     """Each is imported only when it is asked for."""
     if name == "default":
         from groundswell.detect.stream import StreamDetector
 
-        return StreamDetector(clock, tuple(watch), candidates_per_day=max(40, ceil(4 * alerts_per_day)))
+        return StreamDetector(clock, tuple(watch), max(40, ceil(4 * alerts_per_day)), neighbours)
     if name == "nphgs":
         from groundswell.detect.nphgs import NphgsDetector
 
@@ -61,12 +63,12 @@ def history(periods: Sequence[int], restarts: Sequence[int], window: int) -> dic
 def scan_posts(survey: Survey, name: str, watch: Sequence[str]) -> Scans:
     """The candidates of one of the survey's detectors, with those that were kept when their baselines expired."""
     job = survey.job
-    detector = make_detector(name, job.clock, job.settings.detect.alerts_per_day, watch)
+    detector = make_detector(name, job.clock, job.settings.detect.alerts_per_day, watch, survey.neighbours)
     timeline, restarts = survey.timelines[job.clock], coverage.restarts(job.store, job.clock)
     own = name == job.settings.detect.method
     frozen = job.store.kept(expired_name("scanned", "posts"), SCANNED)["period"].to_list() if own else []
     ready = {p for p, past in history(timeline.live, restarts, detector.window).items() if past >= detector.warm_up}
-    settings = (detector, summary_fingerprint(survey.recipe, name), restarts)
+    settings = (detector, summary_fingerprint(survey.recipe, name), restarts, survey.borders)
     wanted = window_fingerprints(timeline.revisions(), sorted(ready - set(frozen)), detector.window, *settings)
     entries = survey.entries[job.clock]
     paths = {period: entries[period].summaries[name] for period in entries}
@@ -128,18 +130,14 @@ def scan_topic(survey: Survey, topic: str, watch: Sequence[str]) -> Scans:
     ready = [period for period, past in history(periods, restarts, window).items() if past >= regional_warm_up(clock)]
     digests = [_digests(table) for table in (counts, totals, heard) if table is not None]
     contents = {period: [digest.get(period) for digest in digests] for period in periods}
-    neighbours = survey.neighbours
-    # A gazetteer's borders are fixed, but a user's file may change, and given labels are read in each other's light.
-    fixed = survey.inputs.neighbours is None and survey.locator.level != "as-given"
-    borders = survey.locator if fixed else neighbours.hash_rows().sum()
-    settings = (clock, watch, borders, restarts, code_version("detect", "places"))
+    settings = (clock, watch, survey.borders, restarts, code_version("detect", "places"))
 
     def scan(stale: list[int]) -> list[pl.DataFrame]:
         tasks = []
         for floor, run in _epochs(stale, restarts, job.workers):
             seen = pl.col("period").is_between(max(floor + 1, run[0] - window), run[-1])
             tables = [None if table is None else table.filter(seen) for table in (counts, totals, heard)]
-            tasks.append((scan_regions, (*tables, neighbours, clock, run, topic, tuple(watch))))
+            tasks.append((scan_regions, (*tables, survey.neighbours, clock, run, topic, tuple(watch))))
         return job.map(_call, tasks, f"Scanning {topic}")
 
     wanted = window_fingerprints(contents, ready, window, *settings)

@@ -115,6 +115,12 @@ class Survey:
         given = self.inputs.neighbours
         return self.locator.neighbours(self.locations) if given is None else given
 
+    @cached_property
+    def borders(self) -> object:
+        """What changes with `neighbours` among known locations. A gazetteer's are fixed, whichever have posts."""
+        fixed = self.inputs.neighbours is None and self.locator.level != "as-given"
+        return self.locator if fixed else self.neighbours.hash_rows().bitwise_xor()
+
     def watched(self, locations: list[str]) -> list[str]:
         """Those of `locations` that `places.watch` names, or whose state or country it names; all without it."""
         names = self.job.settings.places.watch

@@ -48,9 +48,13 @@ def grown(dispersion: Array, growth: Array | float) -> Array:
 
 
 def lift_elsewhere(seen: Array, expected: Array, dispersion: Array) -> float:
-    """The factor by which the places that do not stand out are above their expectation. A fall counts as 1."""
-    ordinary = np.ones(len(seen), bool)
-    for _ in range(4):
+    """The factor by which the places that do not stand out are above their expectation. A fall counts as 1.
+
+    It is sought upwards from the quieter half, so that a wide region does not pass for a rise everywhere.
+    """
+    overall = deviations(seen, expected * max(seen.sum() / max(expected.sum(), 1e-9), 1), dispersion)
+    ordinary = (overall <= np.median(overall[expected > 0])) if expected.any() else np.ones(len(seen), bool)
+    for _ in range(5):
         lift = max(seen[ordinary].sum() / max(expected[ordinary].sum(), 1e-9), 1)
         ordinary = deviations(seen, expected * lift, grown(dispersion, lift)) < _RAISED
     return lift

@@ -154,7 +154,7 @@ class _Period:
         by_keyword = self._by_keyword if columns is None else self._table.by_keyword(self._rows, columns)
         yield {
             "locations": [] if columns is None else self._table.places.gather(columns).to_list(),
-            "terms": self._drivers(by_keyword, expected[-1] / max(expected[usual].sum(), 1e-9)),
+            "terms": self._drivers(by_keyword, expected[-1] / max(expected[usual].sum(), 1)),
             "score": score,
             "posts": round(seen[-1]),
             "authors": round(seen[-1]) if self._table.of_posts else None,

@@ -1,7 +1,7 @@
 """The stream detector as the workflow sees it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from math import ceil
 from typing import TYPE_CHECKING
@@ -17,6 +17,7 @@ from groundswell.detect.stream.nodes import find_nodes
 from groundswell.detect.stream.platforms import comparable, heard_posts, posts_by_platform
 from groundswell.detect.stream.rhythm import RHYTHMS, Rhythm
 from groundswell.detect.stream.scan import Present, find_clusters
+from groundswell.detect.stream.spread import hazard_voices, spread_hazards
 from groundswell.detect.stream.summary import Uses, merge, summarise
 from groundswell.detect.stream.weights import Array
 
@@ -40,11 +41,14 @@ class StreamDetector:
         The locations that give candidates; all if empty. The others still set expectations.
     candidates_per_day
         How many of the best clusters to keep, of all posts and of each topic's. Several times the alert budget.
+    neighbours
+        `NEIGHBOURS`, over which to look for hazards that span several places.
     """
 
     clock: Clock
     watch: Sequence[str] = ()
     candidates_per_day: int = 40
+    neighbours: pl.DataFrame | None = field(default=None, repr=False, compare=False)
 
     @property
     def window(self) -> int:
@@ -59,7 +63,8 @@ class StreamDetector:
         return RHYTHMS[self.clock.unit]
 
     def summarise(self, posts: "PeriodPosts", topics: Mapping[str, Array]) -> Summary:
-        return summarise(posts, topics)
+        uses = summarise(posts, topics)
+        return {**vars(uses), "hazards": hazard_voices(uses)}
 
     def scan(self, periods: Sequence[int], summaries: Summaries) -> Iterator[pl.DataFrame]:
         batch: list[Present] = []
@@ -101,6 +106,10 @@ class StreamDetector:
             for clusters in find_clusters(present, history, row, rhythm, most)
         ]
         table = tabulate(parts)
+        if self.neighbours is not None and self.neighbours.height and not unheard:
+            periods = [present.period for present in batch]
+            spread = spread_hazards(periods, summaries, self.neighbours, self.clock, self.watch)
+            table = pl.concat([table, *spread]).sort("period", maintain_order=True)
         ends = np.searchsorted(table["period"].to_numpy(), [present.period for present in batch], "right").tolist()
         for begin, end in zip([0, *ends], ends, strict=False):
             yield table[begin:end]

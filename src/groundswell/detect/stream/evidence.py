@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from groundswell.detect.stream.hazards import hazard_hashes
+from groundswell.detect.stream.hazards import hazards
 from groundswell.detect.stream.search import surprises
 from groundswell.detect.stream.summary import Uses
 from groundswell.detect.stream.weights import Array
@@ -17,7 +17,7 @@ HAZARD = 5.0  # log prior odds
 
 def hazard_evidence(hashes: Array, present: Array) -> Array:
     """The head start of clusters that name a hazard. Both arguments are (clusters, terms)."""
-    known = hazard_hashes()
+    known = hazards()["hash"].to_numpy()
     named = known[np.searchsorted(known, hashes) % len(known)] == hashes
     return HAZARD * (named & present).any(axis=1)
 

@@ -58,8 +58,7 @@ class Uses:
         return [text[begin:end].decode() for begin, end in zip(begins.tolist(), ends[terms].tolist(), strict=True)]
 
 
-def summarise(period: "PeriodPosts", topics: Mapping[str, Array]) -> Summary:
-    """The arrays of `Uses`."""
+def summarise(period: "PeriodPosts", topics: Mapping[str, Array]) -> Uses:
     posts, tokens = period.posts, period.tokens
     places, place = _numbered(posts["location"])
     platform_names, platforms = _numbered(posts["platform"])
@@ -77,7 +76,7 @@ def summarise(period: "PeriodPosts", topics: Mapping[str, Array]) -> Summary:
     position = np.zeros(len(used), np.int32)
     position[vocabulary] = np.arange(len(vocabulary))
     names = sorted(topics)
-    uses = Uses(
+    return Uses(
         places=places,
         bounds=np.searchsorted(place, np.arange(len(places) + 1)),
         starts=starts,
@@ -93,7 +92,6 @@ def summarise(period: "PeriodPosts", topics: Mapping[str, Array]) -> Summary:
         topics=np.array([topics[name][order] for name in names], np.bool_).reshape(len(names), len(order)),
         topic_names=np.array(names, np.str_),
     )
-    return dict(vars(uses))
 
 
 def _numbered(labels: pl.Series) -> tuple[Array, Array]:
