@@ -34,11 +34,19 @@ class TopicForecast:
 
 
 def forecast_topic(
-    job: Job, name: str, text: TopicText | None, locator: Locator, neighbours: pl.DataFrame | None
+    job: Job,
+    name: str,
+    text: TopicText | None,
+    locator: Locator,
+    neighbours: pl.DataFrame | None,
+    last_post: int | None = None,
 ) -> TopicForecast:
-    """Forecast each lead from the newest data, and keep the forecasts with the store's next commit."""
+    """Forecast each lead from the newest data, and keep the forecasts with the store's next commit.
+
+    `last_post` is the last period with posts on any subject, which tells a topic without text what the date is.
+    """
     past, now = TopicPast.load(job, name, text, locator, neighbours), datetime.now(UTC)
-    origin = _origin(past, past.events.clock.period(now))
+    origin = _origin(past, past.events.clock.period(now), last_post)
     every = job.settings.topics[name].refit or REFIT[past.events.clock.unit]
     cutoff = origin - origin % every
     if cutoff - past.events.periods.start < 8 * every:  # a short history needs every record
@@ -57,12 +65,12 @@ def forecast_topic(
     return TopicForecast(forecasts, outcomes, _scores(past, panel, forecasts), basis, list(panel.locations))
 
 
-def _origin(past: TopicPast, today: int) -> int:
+def _origin(past: TopicPast, today: int, last_post: int | None) -> int:
     """The last period that is over, as far as the data tells: leads count from it."""
     clock, recorded = past.events.clock, past.events.periods.stop - 1
     live = today - recorded - past.events.report_delay <= LIVE_DAYS / clock.days
     if not past.heard:
-        return today - 1 if live else recorded + past.events.report_delay - 1
+        return today - 1 if live else max(recorded + past.events.report_delay - 1, last_post or recorded)
     heard = past.heard.stop - 1
     if live and min(today - 1, recorded) - heard > SILENT_DAYS / clock.days:
         past.job.note(f"The text ends on {clock.label(heard)}, so forecasts go on without it.", "trouble", past.name)
@@ -112,7 +120,8 @@ def _issue(past: TopicPast, panel: Panel, origin: int, cutoff: int) -> tuple[pl.
 def _as_it_is(past: TopicPast, panel: Panel, origin: int, horizon: Horizon) -> Horizon:
     """The horizon, with a longer delay if the records are late, so that the model trusts them no more than it should.
 
-    The delay grows by doubling, to at most the true one: no record is passed over, and refits stay rare.
+    The delay doubles, and then grows by whole weeks, to at most the true one: no record is passed over or taken for
+    much fresher than it is, and refits stay rare.
     """
     step = origin + horizon.lead
     known = panel.known_for(step, horizon)
@@ -127,8 +136,10 @@ def _as_it_is(past: TopicPast, panel: Panel, origin: int, horizon: Horizon) -> H
             "trouble",
             past.name,
         )
-    doublings = int(np.log2(np.clip((step - due) / horizon.lag, 1, max(np.ptp(recorded) / 4 / horizon.lag, 1))))
-    return replace(horizon, report_delay=horizon.lag * 2**doublings) if doublings else horizon
+    late, week = int(min(step - due, np.ptp(recorded) / 4)), round(7 / panel.clock.days)
+    doubled = horizon.lag * 2 ** int(np.log2(max(late / horizon.lag, 1)))
+    delay = max(doubled, late // week * week)
+    return replace(horizon, report_delay=delay) if delay > horizon.lag else horizon
 
 
 def _outcomes(name: str, panel: Panel) -> pl.DataFrame:

@@ -18,6 +18,7 @@ from groundswell.workflow.ingest import inputs_table
 from groundswell.workflow.inputs import Inputs, check_places, locator_of, read_inputs
 from groundswell.workflow.scanning import Scans, history, make_detector, scan_posts, scan_topic
 from groundswell.workflow.survey import Survey
+from groundswell.workflow.timeline import Timeline
 
 
 def own_detector(job: Job) -> Detector:
@@ -118,7 +119,9 @@ def _add_topics(results: Results, survey: Survey) -> None:
             from groundswell.forecasting import forecast_topic
 
             job.progress(f"Forecasting {name}", 0, 1)
-            made.append(forecast_topic(job, name, survey.text(name, clock), survey.locator, survey.inputs.neighbours))
+            last_post = max(Timeline(job.store, clock).posts, default=None)
+            text = survey.text(name, clock)
+            made.append(forecast_topic(job, name, text, survey.locator, survey.inputs.neighbours, last_post))
             job.progress(f"Forecasting {name}", 1, 1)
             basis = made[-1].basis
             locations.update(made[-1].locations)

@@ -50,7 +50,7 @@ def locator_of(job: Job, coming: Sequence[InputFile] = ()) -> Locator:
 
 
 def _has_labels(job: Job, coming: Sequence[InputFile]) -> bool:
-    """Whether most of the first posts carried a location; or without posts, whether a topic has counts or a table of its own."""
+    """Whether most of the first posts had a location; without posts, whether a topic has counts or a plain table."""
     manifest, options = job.store.manifest, job.table_options
     if manifest.labelled is not None:
         return manifest.labelled

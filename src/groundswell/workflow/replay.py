@@ -4,6 +4,7 @@ import polars as pl
 
 from groundswell.errors import InputError
 from groundswell.job import Job
+from groundswell.report.words import count
 from groundswell.results import Backtest
 from groundswell.workflow.findings import watch_list
 from groundswell.workflow.scanning import make_detector, scan_posts
@@ -54,7 +55,7 @@ def _score_detectors(survey: Survey, records: pl.DataFrame) -> pl.DataFrame:
     lost = events.filter(~pl.col("location").is_in(survey.locations).fill_null(False))["name"].unique().sort()
     if len(lost):
         job.note(
-            f"{given.events} has events in {len(lost)} places without posts, such as {lost[0]}; they are left out."
+            f"{given.events} has events in {count(len(lost), 'place')} without posts, such as {lost[0]}; they are left out."
         )
     events = events.filter(pl.col("location").is_in(locations)).drop("name")
     candidates = {name: scan.candidates.filter(pl.col("topic").is_null()) for name, scan in scans.items()}
