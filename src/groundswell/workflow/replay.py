@@ -54,9 +54,7 @@ def _score_detectors(survey: Survey, records: pl.DataFrame) -> pl.DataFrame:
     locations = survey.watched(survey.locations)
     lost = events.filter(~pl.col("location").is_in(survey.locations).fill_null(False))["name"].unique().sort()
     if len(lost):
-        job.note(
-            f"{given.events} has events in {count(len(lost), 'place')} without posts, such as {lost[0]}; they are left out."
-        )
+        job.note(f"Left out of {given.events}: {count(len(lost), 'place')} without posts, such as {lost[0]}.")
     events = events.filter(pl.col("location").is_in(locations)).drop("name")
     candidates = {name: scan.candidates.filter(pl.col("topic").is_null()) for name, scan in scans.items()}
     return score_detectors(candidates, scanned, events, locations, clock, survey.neighbours)
