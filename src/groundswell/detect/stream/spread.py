@@ -63,7 +63,7 @@ def _read(periods: range, summaries: Summaries) -> tuple[pl.DataFrame, pl.DataFr
             (np.full(len(named), period), places[named["place"]], named["hash"], named["weight"], named["id"])
         )
 
-    def table(parts: list[tuple[Array, ...]], *names: str) -> pl.DataFrame:
+    def table(parts: Sequence[tuple[Array, ...]], *names: str) -> pl.DataFrame:
         columns = dict(zip(("period", "location", *names), map(np.concatenate, zip(*parts, strict=True)), strict=True))
         return pl.DataFrame(columns).cast({"location": pl.String}).filter(pl.col("location") != UNPLACED)
 
