@@ -72,7 +72,7 @@ def test_cities_need_enough_posts_or_events_in_a_country_that_the_list_covers(st
     heard = pl.DataFrame({"period": pl.Series(range(FIRST, FIRST + 61), dtype=pl.Int32), "share": 1.0})
     text = TopicText(pl.DataFrame(mentions, COUNTS, orient="row"), heard)
     assert study.run(events, text, locator=Locator("city")).locations == ["Chicago", "Seattle"]
-    assert study.said("leave out 2 others")
+    assert study.said("leave out 2 more")
 
 
 def test_a_publishers_delay_holds_unless_the_topic_sets_its_own(study):
@@ -95,7 +95,7 @@ def test_a_publishers_delay_holds_unless_the_topic_sets_its_own(study):
 def test_a_topic_whose_cities_are_all_too_thin_says_so(study):
     events = pl.DataFrame({"location": ["Chicago", "Denver"], "date": [day(0), day(60)]})
     assert study.run(events, None, locator=Locator("city")).forecasts.is_empty()
-    assert study.said("leave out 2 others")
+    assert study.said("leave out 2 more")
     assert study.backtest(events, None, locator=Locator("city")).predictions.is_empty()
 
 
