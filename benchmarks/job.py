@@ -42,7 +42,7 @@ def expand_with_matrices(posts):
     for _, day in posts.group_by(pl.col("time").dt.date()):
         vectorizer = CountVectorizer(binary=True, strip_accents="unicode")
         B = vectorizer.fit_transform(day["text"])
-        weights = (B.T @ B[:, [vectorizer.vocabulary_["flu"]]]).toarray().ravel()
+        weights = (B.T @ B[:, [vectorizer.vocabulary_.get("flu", 0)]]).toarray().ravel()
         np.argsort(-weights * np.log(1 + B.shape[0] / np.asarray(B.sum(axis=0)).ravel()))[:20]
 
 

@@ -57,18 +57,17 @@ def cluster(scratch, posts):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--large", action="store_true")
-    parser.add_argument("--only", choices=["machine", "dask"])
+    parser.add_argument("--only", choices=["long", "crowded", "dask"])
     given = parser.parse_args()
     size = 30_000_000 if given.large else 3_000_000
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         run(streams.write(scratch / "warm", 200, range(30)), "", 1)
-        if given.only != "dask":
-            show(
-                "One machine",
-                [long_stream(scratch, size // 10), long_stream(scratch, size), crowded_day(scratch, size // 6)],
-            )
-        if given.only != "machine":
+        if given.only in (None, "long"):
+            show("A long stream", [long_stream(scratch, size // 10), long_stream(scratch, size)])
+        if given.only in (None, "crowded"):
+            show("A crowded day", [crowded_day(scratch, size // 6)])
+        if given.only in (None, "dask"):
             show("A cluster on this machine", cluster(scratch, 3_000_000))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import polars as pl
@@ -32,6 +33,7 @@ class EarsDetector:
 
     clock: Clock
     watch: Sequence[str] = ()
+    reads_text: ClassVar[bool] = False
 
     @property
     def window(self) -> int:
@@ -76,6 +78,7 @@ class BurstDetector:
 
     clock: Clock
     watch: Sequence[str] = ()
+    reads_text: ClassVar[bool] = False
 
     @property
     def window(self) -> int:

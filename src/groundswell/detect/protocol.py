@@ -1,7 +1,7 @@
 """What the workflow asks of a detector of posts."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 import numpy as np
 import polars as pl
@@ -17,6 +17,8 @@ Summaries = Callable[[int], Summary | None]  # by period; None for a gap
 
 class Detector(Protocol):
     """Keeps no state: a scan depends only on its period and the `window` periods before it."""
+
+    reads_text: ClassVar[bool]  # if not, the text is freed before `summarise`
 
     @property
     def window(self) -> int:

@@ -9,12 +9,18 @@ from numpy.typing import NDArray
 from groundswell.places import Locator
 from groundswell.text import Tokens, tokenise
 
+# What tokenising and placing have used up, or only the store needs. Even null, they take memory in a large period.
+_SPENT = (
+    *("hashtags", "links", "latitude", "longitude", "place", "place_country", "profile_location", "community"),
+    *("url", "edited", "origin", "reading"),
+)
+
 
 @dataclass(frozen=True)
 class PeriodPosts:
     """Rows come in no particular order, and no result may depend on it or on the values of the hashes.
 
-    `posts` has the columns of `STORED_POSTS`, with `location` as derived (null for an unplaced post) and its
+    `posts` has most columns of `STORED_POSTS`, with `location` as derived (null for an unplaced post) and its
     `country`, `state` and `city` (null where unknown). `tokens` has a row for each post, and holds its hashtags and
     links whether they came in the text or beside it.
     """
@@ -28,16 +34,13 @@ class PeriodPosts:
 
     def authors(self) -> NDArray[np.int64]:
         """A number for each post's author. A post without one has a number of its own."""
-        author, row = pl.col("author"), pl.col("index")
-        rows = self.posts.select(author).with_row_index()
-        numbers = rows.select(pl.when(author.is_null()).then(row).otherwise(row.first().over(author)))
-        return numbers.to_series().to_numpy().astype(np.int64)
+        return self.posts.select(pl.coalesce("author", "id_check", "id")).to_series().to_numpy().view(np.int64)
 
     @classmethod
     def prepare(cls, period: int, posts: pl.DataFrame, locator: Locator) -> "PeriodPosts":
         """Tokenise and place stored posts."""
         tokens = tokenise(_whole_text(posts))
-        return cls(period, posts.with_columns(locator.place(posts, tokens)), tokens)
+        return cls(period, posts.drop(_SPENT).with_columns(locator.place(posts, tokens)), tokens)
 
 
 def _whole_text(posts: pl.DataFrame) -> pl.Series:

@@ -1,7 +1,7 @@
 """The step for each period: its posts are tokenised and placed once, and all that later steps need is cached."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -128,6 +128,8 @@ def _write_entries(posts: "PeriodPosts", root: Path, recipe: Recipe, entries: En
             with atomic(path) as temporary:
                 table.write_parquet(temporary, statistics=False)
     selected = {name: topic.selected for name, topic in topics.items()}
+    if not any(detector.reads_text for detector in recipe.detectors.values()):
+        posts = replace(posts, posts=posts.posts.drop("text"))
     if kept is not None:
         posts, selected = posts.where(kept), {name: chosen[kept] for name, chosen in selected.items()}
     for name, path in entries.summaries.items():

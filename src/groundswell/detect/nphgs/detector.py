@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
@@ -33,6 +33,7 @@ class NphgsDetector:
     clock: Clock
     watch: Sequence[str] = ()
     candidates_per_day: int = 12
+    reads_text: ClassVar[bool] = True
 
     @property
     def window(self) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from math import ceil
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 import polars as pl
@@ -49,6 +49,7 @@ class StreamDetector:
     watch: Sequence[str] = ()
     candidates_per_day: int = 40
     neighbours: pl.DataFrame | None = field(default=None, repr=False, compare=False)
+    reads_text: ClassVar[bool] = False
 
     @property
     def window(self) -> int:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 UNPLACED = ""
 _STOPWORDS = pl.Series(sorted(STOPWORDS)).implode()
-_LARGEST_TABLE = 24  # bits of a slot's number
+_LARGEST_TABLE = 25  # bits of a slot's number
 
 
 @dataclass(frozen=True)
@@ -130,12 +130,12 @@ def _echoes(links: pl.DataFrame) -> tuple[Array, Array]:
     return found.to_series(0).to_numpy(writable=True), found.to_series(1).to_numpy(writable=True)
 
 
-def _copies(starts: Array, prose: Array, digests: Array, terms: Array, hashes: Array) -> Array:
+def _copies(starts: Array, prose: Array, digests: Array, terms: Array) -> Array:
     """How many times each use was written. A large period takes several passes, to bound the table's memory."""
     bits = int(1.5 * np.maximum(prose - kernels.RUN + 1, 1).sum() + 1).bit_length()
     slots, parts = 1 << min(bits, _LARGEST_TABLE), 1 << max(bits - _LARGEST_TABLE, 0)
     copies, table = np.ones(starts[-1], np.uint16), (np.empty(slots, np.uint64), np.empty(slots, np.uint8))
-    kernels.count_copies(starts, prose, digests, terms, hashes, parts, *table, copies)
+    kernels.count_copies(starts, prose, digests, terms, parts, *table, copies)
     return copies
 
 
@@ -150,7 +150,7 @@ def _weighted_terms(tokens: Tokens, order: Array, voices: Array, links: pl.DataF
     parents, echoes = _echoes(links)
     reposts = links["repost_of"].is_not_null().to_numpy()
     prose[reposts] = 0  # a repost is no copy, and leaves the original its voice
-    shares = _copies(starts, prose, digests, terms, tokens.hashes)
+    shares = _copies(starts, prose, digests, terms)
     kernels.share_copies(starts, prose, np.where(reposts, echoes, ONE), shares)
 
     room = starts[-1] + kernels.FULL_VOICE * np.count_nonzero(parents >= 0)

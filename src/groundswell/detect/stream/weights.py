@@ -69,7 +69,6 @@ def count_copies(
     prose: Array,
     digests: Array,
     terms: Array,
-    hashes: Array,
     parts: int,
     keys: Array,
     counts: Array,
@@ -92,7 +91,7 @@ def count_copies(
             for first in range(starts[post], starts[post] + prose[post] - width + 1):
                 key = digests[post] if width < RUN else np.uint64(0)
                 for at in range(first, first + width):
-                    key = key * MIX + hashes[terms[at]]
+                    key = (key ^ key >> np.uint64(32) ^ np.uint64(terms[at] + 1)) * MIX
                 if np.int64(key >> np.uint64(48)) & (parts - 1) != step // 2:
                     continue
                 slot = np.int64(key >> np.uint64(16)) & mask
