@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor, as_completed, wait
 from contextlib import contextmanager
-from itertools import islice
+from itertools import islice, pairwise
 from typing import TypeVar
 
 from groundswell.errors import InputError
@@ -73,5 +73,5 @@ def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
 
 def runs_of(items: Sequence[Item], count: int) -> list[list[Item]]:
     """At most `count` stretches of neighbouring items, of about one length."""
-    size = max(1, -(-len(items) // count))
-    return [list(items[start : start + size]) for start in range(0, len(items), size)]
+    bounds = sorted({len(items) * number // count for number in range(count + 1)})
+    return [list(items[start:end]) for start, end in pairwise(bounds)]

@@ -27,6 +27,8 @@ from groundswell.workflow.timeline import window_fingerprints
 
 SCANNED = pl.Schema({"period": pl.Int32})
 
+_POSTS_IN_A_RUN = 1_000_000
+
 
 @dataclass(frozen=True)
 class Scans:
@@ -74,13 +76,15 @@ def scan_posts(survey: Survey, name: str, watch: Sequence[str]) -> Scans:
     paths = {period: entries[period].summaries[name] for period in entries}
 
     def scan(stale: list[int]) -> list[pl.DataFrame]:
+        # Each run reads its window anew, so only a long stretch is cut finer than the workers need.
+        rounds = 1 + sum(timeline.posts[period] for period in stale) // (job.workers * _POSTS_IN_A_RUN)
         tasks = []
-        for floor, run in _epochs(stale, restarts, job.workers):
+        for floor, run in _epochs(stale, restarts, job.workers * min(rounds, 2)):
             first = max(floor + 1, run[0] - detector.window)
             tasks.append((detector, run, {p: paths[p] for p in range(first, run[-1] + 1) if p in paths}))
         missing = sorted({period for *_, needed in tasks for period, path in needed.items() if not path.exists()})
         make(job, timeline, survey.recipe, {period: entries[period] for period in missing})
-        return job.map(_scan, tasks, "Scanning")
+        return job.map(_scan, tasks[::-1], "Scanning")  # the full windows first, as they take longest
 
     kept = [job.store.kept(expired_name("candidates", "posts"), CANDIDATES)] if own else []
     return Scans(stack([*kept, _cached(job, name, wanted, scan)], CANDIDATES), sorted({*frozen, *wanted}))
