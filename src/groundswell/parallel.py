@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from itertools import islice, pairwise
 from typing import TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from groundswell.errors import InputError
 
 Item = TypeVar("Item")
@@ -25,7 +27,8 @@ def cores() -> int:
 def open_executor(scheduler: str | None, threads: int | None) -> Iterator[tuple[Executor, int]]:
     """An executor, and how many tasks it runs at once."""
     if scheduler is None:
-        with ThreadPoolExecutor(threads or cores()) as executor:
+        # The tasks fill the cores. BLAS threads within them would only wait for each other.
+        with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads or cores()) as executor:
             yield executor, threads or cores()
         return
     try:

@@ -12,6 +12,8 @@ OUTCOMES = pl.Schema(
 )
 LEAST_HISTORY = 10  # records of a location, for a percentile of them to mean something
 _SATURDAY = 6
+# A grouped mean adds in whichever order its threads finish, which would change a forecast's last digits.
+_MEAN = pl.col("value").list.sort().list.mean()
 
 
 def with_periods(records: pl.DataFrame, clock: Clock) -> pl.DataFrame:
@@ -51,7 +53,7 @@ def above_percentile(records: pl.DataFrame, percentile: float, until: int) -> pl
     Regions that share a location are averaged first. A location with too few records gets no outcomes.
     """
     keys = "location", "date", "last_date", "period", "end"
-    records = records.group_by(keys).agg(pl.col("value").sort().mean())
+    records = records.group_by(keys).agg("value").with_columns(_MEAN)
     history = pl.col("value").filter(pl.col("end") <= until)
     limit = pl.when(history.count() >= LEAST_HISTORY).then(history.quantile(percentile / 100, "linear"))
     return records.with_columns(event=(pl.col("value") > limit.over("location")).cast(pl.Int8))
@@ -65,8 +67,8 @@ def of_status(records: pl.DataFrame, clock: Clock) -> pl.DataFrame:
         span = (
             pl.when(pl.col("last_date") - pl.col("date") == timedelta(6)).then(pl.concat_list(middle)).otherwise(span)
         )
-    cells = records.with_columns(period=span).explode("period").sort("value")
-    return cells.group_by("location", "period").agg(pl.col("end", "event").max(), pl.col("value").mean())
+    cells = records.with_columns(period=span).explode("period")
+    return cells.group_by("location", "period").agg(pl.col("end", "event").max(), "value").with_columns(_MEAN)
 
 
 def of_list(records: pl.DataFrame, locations: list[str], covered: pl.DataFrame) -> pl.DataFrame:
