@@ -30,6 +30,7 @@ class Survey:
     def __init__(self, job: Job, inputs: Inputs, detectors: Mapping[str, Detector]) -> None:
         self.job, self.inputs, self.locator = job, inputs, locator_of(job)
         self.recipe = periods.Recipe(self.locator, inputs.queries, detectors, tuple(job.settings.detect.mute))
+        self._count_texts: dict[tuple[str, Clock], TopicText] = {}
         recipes = {job.clock: self.recipe}
         for clock in {job.clock_of(name) for name in inputs.queries} - {job.clock}:
             own = {name: query for name, query in inputs.queries.items() if job.clock_of(name) == clock}
@@ -65,7 +66,9 @@ class Survey:
     def text(self, topic: str, clock: Clock) -> TopicText | None:
         """A topic's text since the last change of filter; None if there is none."""
         if topic in self.inputs.counts:
-            return _from_count_file(self._placed_counts[topic], clock)
+            if (topic, clock) not in self._count_texts:
+                self._count_texts[topic, clock] = _from_count_file(self._placed_counts[topic], clock)
+            return self._count_texts[topic, clock]
         if topic not in self.inputs.queries or not self.timelines[clock].posts:
             return None
         comparable = pl.col("period") > max(coverage.restarts(self.job.store, clock), default=-1)
