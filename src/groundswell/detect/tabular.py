@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from groundswell import schema
 from groundswell.detect.protocol import Summaries, Summary
 from groundswell.features.period import PeriodPosts
-from groundswell.text import LINK, MENTION, STOPWORDS, Tokens
+from groundswell.text import LINK, MENTION, Tokens, is_stopword
 
 Tables = Mapping[str, pl.DataFrame]
 
@@ -20,7 +20,7 @@ VOICE = pl.col("author").fill_null(pl.col("id"))  # each post of an unknown auth
 
 def term_uses(tokens: Tokens) -> pl.DataFrame:
     """The `row` of a post, and the `term` and `kind` of each distinct word, hashtag and link in it."""
-    telling = (tokens.kinds != MENTION) & ~tokens.vocabulary.is_in(sorted(STOPWORDS)).to_numpy()
+    telling = (tokens.kinds != MENTION) & ~is_stopword(tokens.vocabulary).to_numpy()
     kept = telling[tokens.terms]
     uses = pl.DataFrame({"row": tokens.rows[kept], "number": tokens.terms[kept]}).unique()
     numbers = uses["number"].to_numpy()

@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 from groundswell.features.period import PeriodPosts
 from groundswell.jit import kernel
 from groundswell.schema import KEYWORDS, conform, stack
-from groundswell.text import HASHTAG, STOPWORDS
+from groundswell.text import HASHTAG, is_stopword
 
 TOP = 20
 _LEAST_AUTHORS = 2
 _LEAST_LIFT = 2  # how much likelier than elsewhere a word must be in the posts around the seeds
-_STOPWORDS = pl.Series(sorted(STOPWORDS)).implode()
 
 Array = NDArray[Any]
 
@@ -101,5 +100,5 @@ def _top_terms(period: PeriodPosts, rows: Array, mass: Array, authors: Array) ->
     # One is added so that a word keeps a weight in posts that were all collected for it.
     weights = tally(near, near, mass[near])[numbers] * np.log(1 + len(rows) / posts[numbers])
     words = pl.DataFrame({"number": numbers, "term": tokens.vocabulary.gather(numbers), "weight": weights})
-    words = words.filter(~pl.col("term").is_in(_STOPWORDS), ~pl.col("term").str.contains(r"^(\d+|[a-z])$"))
+    words = words.filter(~is_stopword(words["term"]), ~pl.col("term").str.contains(r"^(\d+|[a-z])$"))
     return words.sort("weight", "term", descending=[True, False]).head(TOP).with_row_index("rank", offset=1)

@@ -12,7 +12,7 @@ from groundswell.text.kernels import (
     WORD,
 )
 from groundswell.text.phrases import Phrases
-from groundswell.text.stopwords import STOPWORDS
+from groundswell.text.stopwords import STOPWORDS, is_stopword
 from groundswell.text.tokens import Tokens, tokenise, utf8_bytes
 
 __all__ = [
@@ -28,6 +28,7 @@ __all__ = [
     "WORD",
     "Phrases",
     "Tokens",
+    "is_stopword",
     "tokenise",
     "utf8_bytes",
 ]

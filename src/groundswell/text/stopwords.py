@@ -1,5 +1,7 @@
 """Function words and chatter of English, Spanish and Portuguese, folded. They say nothing of what a post is about."""
 
+import polars as pl
+
 _ENGLISH = """
 a about above actually after again against all almost already also although always am amp an and another any anybody
 anyone anything anyway anywhere are arent around as at away back be because been before being below between both but
@@ -35,3 +37,8 @@ tudo um uma umas uns vai vc vem voce voces vou
 
 BY_LANGUAGE = {"en": _ENGLISH.split(), "es": _SPANISH.split(), "pt": _PORTUGUESE.split()}
 STOPWORDS = frozenset(word for words in BY_LANGUAGE.values() for word in words)
+_AS_LIST = pl.Series(sorted(STOPWORDS)).implode()
+
+
+def is_stopword(terms: pl.Series) -> pl.Series:
+    return terms.is_in(_AS_LIST)

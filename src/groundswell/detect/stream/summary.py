@@ -11,13 +11,12 @@ import polars as pl
 from groundswell.detect.protocol import Summary
 from groundswell.detect.stream import weights as kernels
 from groundswell.detect.stream.weights import ONE, Array
-from groundswell.text import LINK, MENTION, STOPWORDS, Tokens, utf8_bytes
+from groundswell.text import LINK, MENTION, Tokens, is_stopword, utf8_bytes
 
 if TYPE_CHECKING:
     from groundswell.features.period import PeriodPosts
 
 UNPLACED = ""
-_STOPWORDS = pl.Series(sorted(STOPWORDS)).implode()
 _LARGEST_TABLE = 25  # bits of a slot's number
 
 
@@ -105,7 +104,7 @@ def _roles(tokens: Tokens) -> Array:
     """Mentions name people, and numbers are mostly dates and prices: neither says what an event is."""
     words = tokens.vocabulary
     roles = np.full(len(words), kernels.PROSE, np.uint8)
-    roles[words.is_in(_STOPWORDS).to_numpy()] = kernels.FILLER
+    roles[is_stopword(words).to_numpy()] = kernels.FILLER
     roles[words.str.contains(r"^([0-9]+|[a-z])$").to_numpy() | (tokens.kinds == MENTION)] = kernels.IGNORED
     roles[tokens.kinds == LINK] = kernels.ATTACHED
     return roles
