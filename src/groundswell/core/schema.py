@@ -100,6 +100,8 @@ KEYWORDS = declare(
     {"period": pl.Int32, "country": pl.String, "rank": pl.Int32, "term": pl.String, "weight": pl.Float64}
 )
 
+TYPICAL_POSTS = 30  # that a candidate lists. The first few are shown, and all serve to find its site.
+
 # What every detector returns, before ranking, the budget and joining over periods.
 CANDIDATES = declare(
     {
@@ -115,7 +117,10 @@ CANDIDATES = declare(
         "observed_history": pl.List(pl.Float64),  # the periods up to and including this one; null for a gap
         "expected_history": pl.List(pl.Float64),
         "edges": pl.List(pl.Struct({"one": pl.String, "other": pl.String, "authors": pl.Int64})),  # terms and places
-        "examples": pl.List(pl.UInt64),  # ids of stored posts, the most typical first
+        "examples": pl.List(pl.UInt64),  # ids of up to `TYPICAL_POSTS` stored posts, the most typical first
+        "kind": pl.String,  # one of `KINDS`; null if the detector does not say
+        "subkind": pl.String,  # a key of `SUBKINDS`; null for `other`
+        "first_post": TIME,  # the earliest of its posts; null if it has none
     }
 )
 # A row per alert and period. `state` is "new" or "continuing"; an alert is over when it has no row in the last period.

@@ -9,7 +9,10 @@ from numpy.typing import NDArray
 from groundswell.text import kernels
 
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA")  # scripts without spaces, where each character stands as a word
-_STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+_STROKED = {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
+# Letters that people type for one another in Arabic, Persian and Hindi.
+_INTERCHANGED = {"ة": "ه", "ى": "ي", "ی": "ي", "ک": "ك", "ٱ": "ا", "ە": "ه", "ँ": "ं"}
+_PLAIN = str.maketrans(_STROKED | _INTERCHANGED)
 
 _classes = np.zeros(0x110000, np.uint8)
 _folds = np.zeros(0x110000, np.int64)  # the folded character's UTF-8 bytes, the first one lowest
@@ -18,13 +21,16 @@ _lock = Lock()
 
 
 def _is_accent(character: str) -> bool:
-    """Accents of Latin, Greek and Cyrillic. The marks of other scripts are vowels, and stay."""
-    return "\u0300" <= character <= "\u036f"
+    """The marks that writers often leave out. Those of other scripts are vowels, and stay.
+
+    They are the accents of Latin, Greek and Cyrillic; Arabic's short vowels, hamza and stretching; and Hindi's nukta.
+    """
+    return "\u0300" <= character <= "\u036f" or "\u064b" <= character <= "\u065f" or character in "\u0640\u0670\u093c"
 
 
 def _class_and_fold(character: str) -> tuple[int, str]:
     category = unicodedata.category(character)
-    if character in ".!?\n…¿¡。":
+    if character in ".!?\n…¿¡。！？؟।":
         return kernels.STOP, ""
     if character in "'’ʼ`´":
         return kernels.APOSTROPHE, ""
@@ -36,7 +42,7 @@ def _class_and_fold(character: str) -> tuple[int, str]:
         return kernels.OTHER, ""
     parts = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", character).casefold())
     kept = "".join(part for part in parts if not _is_accent(part) and unicodedata.category(part)[0] in "LNM")
-    folded = unicodedata.normalize("NFC", kept).translate(_STROKED)
+    folded = unicodedata.normalize("NFC", kept).translate(_PLAIN)
     if not 0 < len(folded.encode()) < 8:
         folded = character
     if unicodedata.name(character, "").startswith(_UNSPACED):

@@ -4,6 +4,7 @@ import tomllib
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -32,10 +33,26 @@ class MaskingWords(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     units: list[str] = []
 
 
+class KindWords(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    sure: list[str] = []
+    likely: list[str] = []
+    weak: list[str] = []
+
+
+class ContextWords(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    harm: list[str] = []
+    witness: list[str] = []
+    figurative: list[str] = []
+    unreal: list[str] = []
+
+
 class Language(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """One file. The comments of en.toml say what belongs in each list."""
 
     stop_words: list[str] = []
+    prefixes: list[str] = []
+    kinds: dict[str, KindWords] = {}  # by subkind
+    context: ContextWords = ContextWords()
     hazards: dict[str, list[str]] = {}  # by kind
     starters: dict[str, dict[str, list[str]]] = {}  # by topic: its seeds, keywords and exclude
     places: dict[str, list[str]] = {}
@@ -55,6 +72,15 @@ def table_words() -> list[TableWords]:
 
 def _read(path: Path) -> Language:
     try:
-        return msgspec.convert(tomllib.loads(path.read_text(encoding="utf-8")), Language)
+        return msgspec.convert(_as_lists(tomllib.loads(path.read_text(encoding="utf-8"))), Language)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
         raise GroundswellError(f"{path} is not a valid language file: {error}") from None
+
+
+def _as_lists(value: Any) -> Any:
+    """A list is written as one string, which is quick to type and parse. Commas and line ends separate entries."""
+    if isinstance(value, dict):
+        return {key: _as_lists(item) for key, item in value.items()}
+    if isinstance(value, str):
+        return list(filter(None, map(str.strip, value.replace("\n", ",").split(","))))
+    return value
