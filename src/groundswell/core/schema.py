@@ -121,10 +121,22 @@ CANDIDATES = declare(
         "kind": pl.String,  # one of `KINDS`; null if the detector does not say
         "subkind": pl.String,  # a key of `SUBKINDS`; null for `other`
         "first_post": TIME,  # the earliest of its posts; null if it has none
+        "rule": pl.String,  # the name of the standing rule that raised it or joined it
     }
 )
-# A row per alert and period. `state` is "new" or "continuing"; an alert is over when it has no row in the last period.
-ALERTS = declare({"id": pl.String, **CANDIDATES, "p_value": pl.Float64, "state": pl.String})
+# The smallest place on which an alert's posts agree, at the gazetteer's point.
+SITES = declare({"site": pl.String, "latitude": pl.Float64, "longitude": pl.Float64, "is_town": pl.Boolean})
+# A row per alert and period. Rows that an earlier release kept are null in the columns that it did not have.
+ALERTS = declare(
+    {
+        "id": pl.String,
+        **CANDIDATES,
+        "p_value": pl.Float64,  # (periods with a signal as strong + 1) / (`compared` + 1); null for a rule's own alert
+        "compared": pl.Int32,  # the earlier periods that it was ranked against
+        "state": pl.String,  # "new" or "continuing"
+        **SITES,
+    }
+)
 
 FORECASTS = declare(
     {
