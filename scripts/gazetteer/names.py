@@ -153,8 +153,7 @@ def _senses(
         .otherwise(pl.col("rarity") + _BORROWED * borrowed)
     )
     names = names.with_columns(_expected - rarity)
-    # A few names tie as an alias and as a variant, and Polars' sort picks one. That is why its version is pinned.
-    names = names.sort("key", "id", "style", "expected_zipf", descending=[False, False, False, True])
+    names = names.sort("key", "id", "style", -_expected, "alias", "name")
     names = _lower_namesakes(names.unique(["key", "id"], keep="first", maintain_order=True))
     names = names.sort("key", -_expected, "id")
     return names.select("key", _expected.cast(pl.Float32), pl.col("style").cast(pl.Int8), place="id")
