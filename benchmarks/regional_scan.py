@@ -30,7 +30,7 @@ def scan(counts, neighbours):
 def compare(side, days, rng):
     numbers = np.arange(side * side).reshape(side, side)
     edges = [(numbers[one], numbers[other]) for one, other in nx.grid_2d_graph(side, side).edges]
-    grid = pl.DataFrame(np.array(edges), schema=list(schema.NEIGHBOURS), orient="row").cast(pl.String)
+    grid = pl.DataFrame(np.array(edges), schema=["location", "neighbour"], orient="row").cast(pl.String)
     weekly = 1 + 0.2 * np.sin(2 * np.pi * np.arange(FIRST + days) / 7)
     means = weekly[:, None] * rng.lognormal(1, 1, side * side) * rng.gamma(25, 1 / 25, (FIRST + days, side * side))
     clean = rng.poisson(means)

@@ -17,7 +17,9 @@ from groundswell.text.period import PeriodPosts
 START = datetime(2024, 1, 7, tzinfo=UTC)
 DAY, HOUR, WEEK = Clock("day"), Clock("hour"), Clock("week")
 PLACES = [f"place{letter}" for letter in "abcdefghijkl"]
-NEIGHBOURS = pl.DataFrame(list(pairwise(PLACES)), schema=schema.NEIGHBOURS, orient="row")
+NEIGHBOURS = pl.DataFrame(list(pairwise(PLACES)), schema=["location", "neighbour"], orient="row").with_columns(
+    holds=False
+)
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprt" for vowel in "aeiou"]
 WORDS = np.array([f"{one}{two}x" for one in SYLLABLES for two in SYLLABLES])
 ODDS = 1 / np.arange(10, len(WORDS) + 10)

@@ -169,7 +169,7 @@ def test_labels_that_are_no_places_stay_unknown(labels):
 
 def test_neighbours_do_not_depend_on_the_other_labels():
     labels = ["Georgia", "Florida", "Armenia", "Miami", "Fort Lauderdale", "Oregon", "Washington", "Seattle", "Ward 3"]
-    pairs = Locator("as-given").neighbours(labels).rows()
+    pairs = Locator("as-given").neighbours(labels).drop("holds").rows()
     assert [pair for pair in pairs if pair[0] < pair[1]] == [
         ("Armenia", "Georgia"),
         ("Florida", "Fort Lauderdale"),
@@ -180,7 +180,17 @@ def test_neighbours_do_not_depend_on_the_other_labels():
         ("Seattle", "Washington"),
     ]
     for pair in pairs:
-        assert sorted(Locator("as-given").neighbours(pair).rows()) == sorted([pair, pair[::-1]])
+        assert sorted(Locator("as-given").neighbours(pair).drop("holds").rows()) == sorted([pair, pair[::-1]])
+
+
+def test_a_state_holds_its_cities():
+    pairs = Locator("as-given").neighbours(["Texas", "Houston", "Louisiana"])
+    assert pairs.rows() == [
+        ("Houston", "Texas", False),
+        ("Louisiana", "Texas", False),
+        ("Texas", "Houston", True),
+        ("Texas", "Louisiana", False),
+    ]
 
 
 def test_states_are_neighbours_across_land_borders_only():
@@ -191,7 +201,7 @@ def test_states_are_neighbours_across_land_borders_only():
 def test_borders_agree_with_the_real_ones(data):
     real = pl.read_csv(data / "flu/neighbours.csv")
     truth = {frozenset(pair) for pair in real.rows()}
-    ours = {frozenset(pair) for pair in Locator("state").neighbours([*real["location"], *real["neighbour"]]).rows()}
+    ours = {frozenset(pair[:2]) for pair in Locator("state").neighbours([*real["location"], *real["neighbour"]]).rows()}
     assert truth <= ours and len(ours - truth) <= 7
 
 

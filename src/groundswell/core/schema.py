@@ -88,7 +88,9 @@ PLACES = declare(
         "longitude": pl.Float64,
     }
 )
-NEIGHBOURS = declare({"location": pl.String, "neighbour": pl.String})
+
+# Pairs of locations, in both directions. `holds` is true where `location` contains `neighbour`, as Texas does Houston.
+NEIGHBOURS = declare({"location": pl.String, "neighbour": pl.String, "holds": pl.Boolean})
 
 # Posts per period and location. The location is null for unplaced posts.
 VOLUMES = declare({"period": pl.Int32, "location": pl.String, "placed_by": pl.String, "posts": pl.Int64})

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from groundswell.core.schema import NEIGHBOURS
+from groundswell.core.schema import NEIGHBOURS, conform
 
 
 def both_ways(neighbours: pl.DataFrame | None) -> pl.DataFrame:
-    """`NEIGHBOURS` with each pair in both orders."""
-    pairs = pl.DataFrame(schema=NEIGHBOURS) if neighbours is None else neighbours.select(*NEIGHBOURS)
-    return pl.concat([pairs, pairs.select(location="neighbour", neighbour="location")])
+    """`NEIGHBOURS` with each pair once in each order."""
+    pairs = pl.DataFrame(schema=NEIGHBOURS) if neighbours is None else conform(neighbours, NEIGHBOURS)
+    pairs = pl.concat([pairs, pairs.select(location="neighbour", neighbour="location", holds=False)])
+    return pairs.group_by("location", "neighbour", maintain_order=True).agg(pl.col("holds").any())
 
 
 def is_watched(locations: Sequence[str], watch: Sequence[str]) -> bool:

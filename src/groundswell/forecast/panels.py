@@ -78,6 +78,6 @@ def _positions(labels: pl.Series, names: Sequence[str]) -> Integers:
 def _adjacency(pairs: pl.DataFrame, locations: list[str]) -> sparse.csr_array:
     one, other = pl.col("location"), pl.col("neighbour")
     pairs = pairs.filter(one.is_in(locations), other.is_in(locations), one != other)
-    ends = tuple(_positions(pairs[column], locations) for column in schema.NEIGHBOURS)
+    ends = tuple(_positions(pairs[column], locations) for column in ("location", "neighbour"))
     links = sparse.csr_array((np.ones(pairs.height), ends), (len(locations), len(locations)))
     return (links + links.T).sign()

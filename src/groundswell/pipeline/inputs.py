@@ -33,7 +33,7 @@ def read_inputs(folder: Path, settings: Settings) -> Inputs:
     neighbours = None
     if settings.places.neighbours:
         neighbours = read_neighbours(named_file(folder, settings.places.neighbours), options, warn=warnings.append)
-        neighbours = neighbours.select(pl.all().str.normalize("NFC"))  # as the locations are spelt
+        neighbours = neighbours.with_columns(pl.col(pl.String).str.normalize("NFC"))  # as the locations are spelt
     credits = dict.fromkeys(file.credit for file in events.values() if file.credit)
     return Inputs(
         queries={name: query for name, query in queries.items() if query.seeds or query.keywords},

@@ -90,8 +90,10 @@ class Locator:
         meant = pl.DataFrame({"location": names, "one": places}, {"location": pl.String, "one": pl.List(pl.Int32)})
         meant = meant.explode("one").drop_nulls()
         pairs = adjacent(meant["one"].to_numpy()).join(meant, on="one")
-        pairs = pairs.join(meant.select(other="one", neighbour="location"), on="other").select(*schema.NEIGHBOURS)
-        return pairs.filter(pl.col("location") != pl.col("neighbour")).unique().sort(*schema.NEIGHBOURS)
+        pairs = pairs.join(meant.select(other="one", neighbour="location"), on="other")
+        pairs = pairs.with_columns(holds=gazetteer().holds(pairs["one"].to_numpy(), pairs["other"].to_numpy()))
+        pairs = pairs.filter(pl.col("location") != pl.col("neighbour"))
+        return pairs.group_by("location", "neighbour").agg(pl.col("holds").any()).sort("location", "neighbour")
 
     def match(self, events: pl.DataFrame | pl.Series | list[str], known: Iterable[str]) -> pl.Series:
         """The location of each event or bare name; null where nothing matches.

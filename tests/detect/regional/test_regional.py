@@ -11,7 +11,7 @@ from groundswell.core.clock import Clock
 from groundswell.detect.regional import regional_warm_up, regional_window, scan_regions
 
 NAMES = np.array([f"place {number:02}" for number in range(64)])
-MAP = pl.DataFrame(NAMES[np.array(grid(8).edges)], schema=schema.NEIGHBOURS, orient="row")
+MAP = pl.DataFrame(NAMES[np.array(grid(8).edges)], schema=["location", "neighbour"], orient="row")
 REGION = [18, 19, 26, 27, 28]
 NOISE = 15  # no ordinary score reaches this
 

@@ -33,7 +33,10 @@ def test_all_missing_columns_are_named(file):
 
 
 def test_neighbours_are_mutual(file):
-    assert read_neighbours(file("Location,Neighbor", "b,a", "a,a", "island,")).rows() == [("a", "b"), ("b", "a")]
+    assert read_neighbours(file("Location,Neighbor", "b,a", "a,a", "island,")).rows() == [
+        ("a", "b", False),
+        ("b", "a", False),
+    ]
 
 
 @pytest.mark.parametrize(

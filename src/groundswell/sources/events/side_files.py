@@ -4,7 +4,6 @@ import re
 
 import polars as pl
 
-from groundswell.core import schema
 from groundswell.core.errors import InputError
 from groundswell.sources import TableOptions, bad_records, header, open_table
 from groundswell.sources.events.sheet import Names, Sheet, Warn, headers_of, python_warning
@@ -56,8 +55,9 @@ def read_neighbours(path: Source, options: TableOptions | None = None, warn: War
     sheet.require(*NEIGHBOUR_NAMES)
     sheet.put(**{field: sheet.text(field) for field in NEIGHBOUR_NAMES})
     sheet.skip(pl.col("location").is_null(), "no location")
-    pairs = sheet.finish(warn).filter(pl.col("location") != pl.col("neighbour")).select(*schema.NEIGHBOURS)
-    return pl.concat([pairs, pairs.select(location="neighbour", neighbour="location")]).unique().sort(pl.all())
+    pairs = sheet.finish(warn).filter(pl.col("location") != pl.col("neighbour")).select(*NEIGHBOUR_NAMES)
+    pairs = pl.concat([pairs, pairs.select(location="neighbour", neighbour="location")]).unique().sort(pl.all())
+    return pairs.with_columns(holds=False)
 
 
 def read_keywords(path: Source, options: TableOptions | None = None) -> list[str]:
