@@ -65,6 +65,10 @@ class Surroundings:
         """Whether the name is that of a street or the like, which is elsewhere: Michigan Avenue, Rua Bahia."""
         return (self._before & _BEFORE_STREET > 0) | (self._after & _AFTER_STREET > 0)
 
+    @property
+    def has_place_cue(self) -> NDArray[np.bool_]:
+        return (self._before & _BEFORE_PLACE > 0) | (self._after & _AFTER_PLACE > 0)
+
     def evidence_against(self) -> NDArray[np.float64]:
         """By how many powers of ten the surroundings favour a common word or a person over a place.
 

@@ -39,7 +39,7 @@ _HOME_PRIOR = 40  # the same for the first languages of the configured countries
 _PIECE = 1 << 19  # tokens read at a time, which bounds the memory used
 
 
-class _Mentions:
+class Mentions:
     """The mentions in some texts. Arrays have an item per mention, or per sense of a mention.
 
     Mention m has the senses from `bounds[m]` to `bounds[m + 1]`. For each of those, `mention` is m, `senses` is its row
@@ -117,8 +117,9 @@ class _Mentions:
             against = np.where(whole, -_WHOLE_CLAUSE, against - _IN_PROFILE)
         return (unexplained + 10**_UNLISTED_ZIPF) * 10**against
 
-    def resolve(self) -> tuple[Ids, NDArray[np.float32]]:
-        """Each mention's place, and the four `chances` of `kernels.choose_senses`."""
+    @cached_property
+    def _weighed(self) -> tuple[NDArray[np.float32], NDArray[np.bool_], NDArray[np.float64]]:
+        """Each sense's weight, whether it pairs up with a neighbour's, and the weight of each mention's other uses."""
         world, zipf, country = self.world, self._frequencies(), self.world.country[self.places]
         allowed, paired = self._allowed(zipf)
         boost = world.boost[country, self.languages[self.mention]]
@@ -131,8 +132,24 @@ class _Mentions:
         if self.countries:
             weights[world.inside(self.countries, self.places)] *= _HOME_FACTOR
             others *= _HOME_FACTOR / _HOME_PLACE_FACTOR
-        fixed = (self.texts, self.entries, self.bounds, self.places, weights, paired, others, world.areas)
-        places, chances = np.full(len(others), -1, np.int32), np.zeros((len(others), 4), np.float32)
+        return weights, paired, others
+
+    @property
+    def used_as_place(self) -> NDArray[np.bool_]:
+        """Whether the words beside a mention say that it is a place: "in Hope", "Hope police", "Hope, AR"."""
+        return self.around.has_place_cue | self._any_sense(self._weighed[1])
+
+    def resolve(self, favour: NDArray[np.float32] | None = None) -> tuple[Ids, NDArray[np.float32]]:
+        """Each mention's place, and the four `chances` of `kernels.choose_senses`.
+
+        `favour` multiplies the weight of each sense, for what is known from outside the text.
+        """
+        places, chances = np.full(len(self.texts), -1, np.int32), np.zeros((len(self.texts), 4), np.float32)
+        if not len(self.texts):
+            return places, chances
+        weights, paired, others = self._weighed
+        weights = weights if favour is None else weights * favour
+        fixed = (self.texts, self.entries, self.bounds, self.places, weights, paired, others, self.world.areas)
         for _ in range(2):  # first without context
             context = (places, chances)
             places, chances = np.empty_like(places), np.zeros_like(chances)
@@ -155,7 +172,7 @@ def _elect(size: int, texts: NDArray[np.int32], areas: Ids, votes: NDArray[np.fl
     return winners
 
 
-def _decide(mentions: _Mentions) -> Ids:
+def _decide(mentions: Mentions) -> Ids:
     """Elect each text's country, then a state in it, then a city in that."""
     world, size = mentions.world, len(mentions.tokens)
     result = np.full(size, -1, np.int32)
@@ -192,7 +209,7 @@ def places_named(tokens: Tokens, countries: tuple[int, ...], profiles: bool = Fa
     if not len(tokens.terms):
         return np.full(len(tokens), -1, np.int32)
     search = Search(tokens, profiles)
-    return np.concatenate([_decide(_Mentions(piece, search, countries, profiles)) for piece in _pieces(tokens)])
+    return np.concatenate([_decide(Mentions(piece, search, countries, profiles)) for piece in _pieces(tokens)])
 
 
 def places_in_profiles(profiles: pl.Series, countries: tuple[int, ...]) -> Ids:
