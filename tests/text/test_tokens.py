@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from groundswell import text
 from groundswell.text import Phrases, tokenise
 from groundswell.text.masking import for_display, mask_mentions, mentions_in
+from groundswell.text.tokens import character_spans, tokenise_with_starts, utf8_bytes
 
 
 def terms(*texts):
@@ -108,3 +109,24 @@ def test_people_are_masked():
 def test_masking_knows_bare_links_and_leaves_other_words():
     texts = pl.Series(["bsky.app/profile/ana.bsky.social/post/3k", "RT@ana ＠bo", "Nova Iguaçu/Rio and/or 1.5/2"])
     assert for_display(texts).to_list() == ["bsky.app", "@user @user", texts[2]]
+
+
+def test_each_token_has_the_byte_at_which_it_begins():
+    texts = pl.Series(["Él va à #Paris", None, "@ana: 東京 x.com/ana"] * 20_000)
+    (tokens, starts), data = tokenise_with_starts(texts), utf8_bytes(texts)[0].tobytes()
+    expected = ["Él", "va", "à", "#Paris", "@ana", "東", "京", "x.com/ana"] * 20_000
+    assert len(tokens.terms) == len(expected)
+    assert all(data.startswith(word.encode(), start) for word, start in zip(expected, starts, strict=True))
+
+
+def test_hashtags_keep_where_their_words_begin():
+    tokens = tokenise(pl.Series(["#PrayForÉvora #plain", "#NYCFlood", "#big_wave"]))
+    assert [[at for at in range(20) if breaks >> at & 1] for breaks in tokens.breaks] == [[5, 8], [4], [4]]
+    assert tokens.where(np.array([False, True, False])).breaks.tolist() == [1 << 4]
+
+
+def test_parts_of_tokens_are_found_in_the_text():
+    texts = pl.Series(["é", "🌊 d’Orle\u0301ans et #Vive_Sète!"])
+    starts = tokenise_with_starts(texts)[1][[[1, 3], [1, 3]]]
+    spans = character_spans(texts, np.array([1, 1]), starts, np.array([[1, 5], [8, 9]]))
+    assert [texts[1][start:end] for start, end in spans.T] == ["Orle\u0301ans", "Sète"]

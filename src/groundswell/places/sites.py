@@ -18,7 +18,7 @@ SITES = pl.Schema({"site": pl.String, "latitude": pl.Float64, "longitude": pl.Fl
 
 # The numbers in this file were set by judgement.
 _NEAR_KM = {COUNTRY: 1500, STATE: 700, COUNTY: 300, TOWN: 300}  # from a location's centre, to be just outside it
-_SAME_STATE, _NEAR, _SAME_COUNTRY = 100.0, 10.0, 4.0  # how much likelier a sense is for lying so to a location
+_SAME_STATE, _NEAR, _SAME_COUNTRY = 300.0, 10.0, 4.0  # how much likelier a sense is for lying so to a location
 _SEVERAL = 2  # posts, for a place to be more than a stray mention
 _LEAST_SHARE = 0.15  # of the alert's posts must name its site
 _LEAST_SHARE_OUTSIDE = 1 / 3  # the same for a site outside its locations

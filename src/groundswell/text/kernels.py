@@ -11,6 +11,7 @@ Array = NDArray[Any]
 
 WORD, HASHTAG, MENTION, LINK = range(4)  # kinds of term
 CAPITAL, ALL_CAPS, OPENS_SENTENCE, AFTER_COMMA, AFTER_PUNCTUATION = 1, 2, 4, 8, 16  # flags of a token
+HAS_APOSTROPHE, HAS_BREAKS = 32, 64  # further flags: an apostrophe was dropped from it; it has an item in `breaks`
 # Classes of character, in an order that the loops rely on: a word is made of those from UNSPACED on.
 # STOP ends a sentence, IGNORED is skipped inside a word, and UNSPACED is of a script written without spaces.
 SPACE, OTHER, STOP, IGNORED, APOSTROPHE, UNSPACED, LOWER, UPPER, CASELESS = range(9)
@@ -193,6 +194,7 @@ def _read_word(
             if _lower(data[at + size]) == _S and classes[_decode(data, at + size + 1)[0]] < LOWER:
                 at += size + 1  # a possessive 's is dropped
                 break
+            case |= HAS_APOSTROPHE
         elif kind == MENTION and point in (_HYPHEN, _DOT, _AT) and classes[_decode(data, at + 1)[0]] >= LOWER:
             term[min(length, MAX_TERM_BYTES)] = point
             length += length < MAX_TERM_BYTES
@@ -203,8 +205,31 @@ def _read_word(
 
 
 @kernel(inline="always")
-def _hash(term: Array, length: int) -> np.uint64:
-    """FNV-1a with a final mix. Stored summaries rely on its values."""
+def _folded_size(folded: int) -> int:
+    """The number of bytes in an item of `folds`."""
+    size = 0
+    while folded:
+        folded, size = folded >> 8, size + 1
+    return size
+
+
+@kernel(_nrt=False)
+def _word_breaks(data: Array, at: int, end: int, classes: Array, folds: Array) -> int:
+    """A bit for each byte of a hashtag's term at which capitals or an underscore begin a new word."""
+    breaks, length, previous = 0, 1, OTHER
+    while at < end and length < 63:
+        point, size = _decode(data, at)
+        char_class = classes[point]
+        ends_capitals = previous == UPPER and classes[_decode(data, at + size)[0]] == LOWER  # the F of #NYCFlood
+        if point == _UNDERSCORE or (char_class == UPPER and (previous == LOWER or ends_capitals)):
+            breaks |= 1 << length
+        at, length, previous = at + size, length + _folded_size(folds[point]), char_class
+    return breaks
+
+
+@kernel(inline="always")
+def hash_term(term: Array, length: int) -> np.uint64:
+    """FNV-1a with a final mix. Stored summaries rely on its values, so other files' kernels may call it."""
     value = np.uint64(0xCBF29CE484222325)
     for at in range(length):
         value = (value ^ np.uint64(term[at])) * np.uint64(0x100000001B3)
@@ -233,6 +258,8 @@ def split(
     offsets: Array,
     terms: Array,
     flags: Array,
+    starts: Array,
+    breaks: Array,
     slots: Array,
     hashes: Array,
     kinds: Array,
@@ -243,10 +270,11 @@ def split(
     """Tokenise the texts that end at `ends`, adding new terms to the vocabulary.
 
     Writes each token's `terms` and `flags`, the end of each text's tokens in `offsets`, and each new term's `hashes`,
-    `kinds` and `spellings`. `slots` is the hash table of the terms.
+    `kinds` and `spellings`. `slots` is the hash table of the terms. Unless `starts` is empty, it gets the byte of
+    `data` at which each token begins.
 
-    `used` counts the tokens, the terms and the bytes of their spellings, each followed by a line feed. The caller
-    makes the arrays large enough for the worst case. `term` is scratch space.
+    `used` counts the tokens, the terms, the bytes of their spellings, each followed by a line feed, and the `breaks`.
+    The caller makes the arrays large enough for the worst case. `term` is scratch space.
     """
     tokens, n_terms, n_bytes = used[0], used[1], used[2]
     mask, at = len(slots) - 1, 0
@@ -254,7 +282,7 @@ def split(
         context, after_token = OPENS_SENTENCE | AFTER_PUNCTUATION, False
         while at < ends[text]:
             point, size = _decode(data, at)
-            char_class, kind, length, case = classes[point], WORD, 0, 0
+            char_class, kind, length, case, token_start = classes[point], WORD, 0, 0, at
             if char_class < UNSPACED:
                 word_follows = classes[_decode(data, at + size)[0]] >= UNSPACED or data[at + size] == _UNDERSCORE
                 if after_token or not word_follows or point not in (_HASH, _AT):  # a # or an @ must open its word
@@ -280,9 +308,13 @@ def split(
                     elif kind == LINK:
                         at, length = _read_link(data, start, term)
                         case = 0
+                elif kind == HASHTAG:
+                    breaks[used[3]] = _word_breaks(data, start, at, classes, folds)
+                    if breaks[used[3]]:
+                        used[3], case = used[3] + 1, case | HAS_BREAKS
             if not length:
                 continue
-            value = _hash(term, length) + np.uint64(kind == LINK)
+            value = hash_term(term, length) + np.uint64(kind == LINK)
             slot = np.int64(value >> np.uint64(1)) & mask
             while slots[slot] >= 0 and hashes[slots[slot]] != value:
                 slot = (slot + 1) & mask
@@ -293,10 +325,45 @@ def split(
                     spellings[n_bytes + byte] = term[byte]
                 n_terms, n_bytes = n_terms + 1, n_bytes + length + 1
             terms[tokens], flags[tokens] = slots[slot], context | case
+            if len(starts):
+                starts[tokens] = token_start
             tokens, context, after_token = tokens + 1, 0, True
         at = ends[text] + 1
         offsets[text] = tokens
     used[0], used[1], used[2] = tokens, n_terms, n_bytes
+
+
+@kernel
+def skip_spelling(data: Array, classes: Array, folds: Array, positions: Array, sizes: Array) -> None:
+    """Move each position from a token's start past the characters that make the first `sizes` bytes of its term."""
+    for number in range(len(positions)):
+        at, left = positions[number], sizes[number]
+        while data[at]:
+            point, size = _decode(data, at)
+            if left <= 0 and classes[point] != IGNORED:
+                break
+            at, left = at + size, left - (1 if point == _HASH else _folded_size(folds[point]))
+        positions[number] = at
+
+
+@kernel
+def skip_to_letter(data: Array, classes: Array, positions: Array) -> None:
+    """Move each position on to the next letter or digit of its text."""
+    for number in range(len(positions)):
+        while data[positions[number]] and classes[_decode(data, positions[number])[0]] < UNSPACED:
+            positions[number] += _decode(data, positions[number])[1]
+
+
+@kernel
+def count_characters(data: Array, starts: Array, ends: Array, counts: Array) -> None:
+    """The number of characters from each start to its end. Pairs in ascending order are counted in one pass."""
+    at = count = 0
+    for number in range(len(starts)):
+        if not number or starts[number] != starts[number - 1] or ends[number] < at:
+            at, count = starts[number], 0
+        while at < ends[number]:
+            at, count = at + 1, count + (data[at] & 0xC0 != 0x80)
+        counts[number] = count
 
 
 @kernel

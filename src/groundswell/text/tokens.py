@@ -34,6 +34,7 @@ class Tokens:
     vocabulary: pl.Series  # per term, as are `hashes` and `kinds`
     hashes: NDArray[np.uint64]
     kinds: NDArray[np.uint8]
+    breaks: NDArray[np.int64]  # per token with HAS_BREAKS: a bit for each byte of its term that begins a word
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -48,7 +49,8 @@ class Tokens:
         lengths = np.diff(self.offsets)
         kept = np.repeat(chosen, lengths)
         offsets = np.concatenate([[0], np.cumsum(lengths[chosen])])
-        return replace(self, offsets=offsets, terms=self.terms[kept], flags=self.flags[kept])
+        breaks = self.breaks[kept[self.flags & kernels.HAS_BREAKS > 0]] if len(self.breaks) else self.breaks
+        return replace(self, offsets=offsets, terms=self.terms[kept], flags=self.flags[kept], breaks=breaks)
 
     def lists(self) -> list[list[str]]:
         """Each text as its terms."""
@@ -79,7 +81,35 @@ def tokenise(texts: pl.Series) -> Tokens:
     So that no part of them is taken for a word, a mail address is the mention `@`, and NAME.bsky.social and
     x.com/NAME are links even without https://.
     """
-    offsets, used = np.zeros(len(texts) + 1, np.int64), np.zeros(3, np.int64)
+    return _tokenise(texts, with_starts=False)[0]
+
+
+def tokenise_with_starts(texts: pl.Series) -> tuple[Tokens, NDArray[np.int64]]:
+    """The tokens, and the byte of `utf8_bytes(texts)` at which each begins."""
+    return _tokenise(texts, with_starts=True)
+
+
+def character_spans(
+    texts: pl.Series, rows: NDArray[Any], starts: NDArray[np.int64], offsets: NDArray[np.int64]
+) -> NDArray[np.int64]:
+    """Where parts of tokens lie in their texts, in characters.
+
+    Span i is in text `rows[i]`. `starts[0, i]` and `starts[1, i]` are the starts of its first and last token, and
+    `offsets[:, i]` the bytes of their terms at which it begins and ends. The result has the same shape.
+    """
+    data, ends = utf8_bytes(texts)
+    classes, folds = tables_for(data)
+    positions, counts = starts.copy(), np.empty(starts.shape, np.int64)
+    kernels.skip_spelling(data, classes, folds, positions.reshape(-1), offsets.reshape(-1))
+    kernels.skip_to_letter(data, classes, positions[0])
+    for side in range(2):
+        kernels.count_characters(data, np.append(0, ends + 1)[rows], positions[side], counts[side])
+    return counts
+
+
+def _tokenise(texts: pl.Series, with_starts: bool) -> tuple[Tokens, NDArray[np.int64]]:
+    offsets, used = np.zeros(len(texts) + 1, np.int64), np.zeros(4, np.int64)
+    starts, breaks, bytes_done = np.empty(0, np.int64), np.empty(0, np.int64), 0
     capacity = int(texts.str.len_bytes().sum()) // 4 + _PIECE_BYTES
     terms, flags = np.empty(capacity, np.int32), np.empty(capacity, np.uint8)
     slots, hashes = np.empty(0, np.int32), np.empty(0, np.uint64)
@@ -94,14 +124,18 @@ def tokenise(texts: pl.Series) -> Tokens:
             max_tokens = len(piece) // 2 + 1
             terms, flags = (_at_least(array, used[0] + max_tokens) for array in (terms, flags))
             hashes, kinds = (_at_least(array, used[1] + max_tokens) for array in (hashes, kinds))
+            starts = _at_least(starts, with_starts * (used[0] + max_tokens))
+            breaks = _at_least(breaks, used[3] + max_tokens)
             spellings = _at_least(spellings, used[2] + 5 * len(piece))
             if len(slots) <= max(used[1] + max_tokens, 2 * used[1]):
                 slots = np.full(1 << int(2 * used[1] + max_tokens).bit_length(), -1, np.int32)
                 kernels.fill_slots(hashes[: used[1]], slots)
             text = (piece, ends[first:last] - start, classes, folds, _HOSTS, offsets[row + first + 1 :])
             scratch = np.empty(2 * kernels.MAX_TERM_BYTES, np.uint8)
-            kernels.split(*text, terms, flags, slots, hashes, kinds, spellings, used, scratch)
-            first, start = last, start + len(piece)
-    tokens, n_terms, n_bytes = used
+            kernels.split(*text, terms, flags, starts, breaks, slots, hashes, kinds, spellings, used, scratch)
+            starts[offsets[row + first] : used[0]] += bytes_done
+            first, start, bytes_done = last, start + len(piece), bytes_done + len(piece)
+    tokens, n_terms, n_bytes, n_breaks = used
     vocabulary = pl.Series([spellings[:n_bytes].tobytes().decode()]).str.split("\n").item()[:n_terms].rename("term")
-    return Tokens(offsets, terms[:tokens], flags[:tokens], vocabulary, hashes[:n_terms].copy(), kinds[:n_terms].copy())
+    hashes, kinds, breaks = hashes[:n_terms].copy(), kinds[:n_terms].copy(), breaks[:n_breaks].copy()
+    return Tokens(offsets, terms[:tokens], flags[:tokens], vocabulary, hashes, kinds, breaks), starts[:tokens]
