@@ -35,7 +35,9 @@ def kind(annotation):
 def render():
     tables, lines = sections(), [OPENING]
     for name, model in tables.items():
-        lines += [f"## `[{name}]`" if name else "## Top level", "", model.__doc__.strip(), ""]
+        field = tables[""].model_fields.get(name)
+        heading = f"[[{name}]]" if field and get_origin(field.annotation) is list else f"[{name}]"
+        lines += [f"## `{heading}`" if name else "## Top level", "", model.__doc__.strip(), ""]
         lines += ["| Key | Value | Default | Meaning |", "| --- | --- | --- | --- |"]
         for key, field in model.model_fields.items():
             if not any(inner in tables for inner in (f"{name}.{key}".lstrip("."), f"{key}.NAME")):

@@ -67,6 +67,10 @@ files = {files}  # files, globs, folders and s3:// URLs
 alerts_per_day = 1  # to expect on an ordinary day, over all places together
 # mute = ["sunset"]  # words, hashtags, link domains and authors
 
+# [[rules]]  # raises an alert from the first post on, outside the budget
+# words = ["tornado"]  # or kinds = ["flood"]
+# places = ["Tennessee"]
+
 {topics}
 # [backtest]
 # test_from = 2024-01-01  # default: the last third of the data

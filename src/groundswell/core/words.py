@@ -2,7 +2,9 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from groundswell.core.clock import Clock
@@ -11,6 +13,7 @@ MISSING = "–"
 
 # Control characters, which a terminal would obey, and the marks that reverse the text after them.
 _UNSAFE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
+_ACCENTS = re.compile("[\u0300-\u036f\u064b-\u065f'’]")  # with Arabic's short vowels, and apostrophes
 
 
 def plain(text: str, limit: int = 2000) -> str:
@@ -22,6 +25,11 @@ def plain(text: str, limit: int = 2000) -> str:
 def name(text: str) -> str:
     """The name of a place, a topic or a term."""
     return plain(text, 60)
+
+
+def unaccented(term: str) -> str:
+    """A term in lower case and without accents, by which two spellings of it are compared."""
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", term.casefold())))
 
 
 def percent(share: float | None) -> str:
@@ -44,10 +52,10 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def listing(items: Sequence[str], limit: int = 3, comma: str = ", ") -> str:
+def listing(items: Sequence[str], limit: int = 3, comma: str = ", ", last: str = " and ") -> str:
     """Such as "a, b and c", or "a, b, c and 4 more"."""
     shown = [*items[:limit], f"{len(items) - limit:,} more"] if len(items) > limit else list(items)
-    return " and ".join(filter(None, [comma.join(shown[:-1]), *shown[-1:]]))
+    return last.join(filter(None, [comma.join(shown[:-1]), *shown[-1:]]))
 
 
 def places(locations: Sequence[str], limit: int) -> str:
@@ -60,6 +68,12 @@ def when(clock: Clock, period: int) -> str:
     start = clock.start(period).astimezone(ZoneInfo(clock.timezone))
     day = f"{start.day} {start:%b %Y}"
     return {"hour": f"{day}, {start:%H:%M}", "day": day, "week": f"week of {day}"}[clock.unit]
+
+
+def time_of(clock: Clock, moment: datetime) -> str:
+    """Such as "17 Apr 2020, 14:35", in the clock's zone."""
+    local = moment.astimezone(ZoneInfo(clock.timezone))
+    return f"{local.day} {local:%b %Y, %H:%M}"
 
 
 def during(clock: Clock, period: int) -> str:

@@ -63,9 +63,12 @@ def _section_in(annotation: Any) -> type[Section] | None:
 
 
 def _locate(location: tuple[int | str, ...]) -> tuple[str, type[Section]]:
-    """The dotted key of an error, without pydantic's list positions and union tags, and the table that holds it."""
-    tables, keys, pattern = sections(), [], ""
-    for part in map(str, location):
+    """The dotted key of an error, without pydantic's union tags, and the table that holds it."""
+    tables, keys, pattern = sections(), list[str](), ""
+    for part in location:
+        if isinstance(part, int):  # one of several tables, such as [[rules]]
+            keys[-1] += f"[{part + 1}]"
+            continue
         keys.append(part)
         name = f"{pattern}.{part}".lstrip(".")
         if f"{pattern}.NAME" in tables:

@@ -7,8 +7,8 @@ from pydantic import Field, field_validator, model_validator
 
 from groundswell.core.clock import Clock
 from groundswell.core.errors import suggestion
-from groundswell.settings.base import Section, listed
-from groundswell.settings.detect import Detect
+from groundswell.settings.base import Many, Section, listed
+from groundswell.settings.detect import Detect, Rule
 from groundswell.settings.inputs import Posts, Tables
 from groundswell.settings.live import Collect, Notify
 from groundswell.settings.places import Places
@@ -49,6 +49,7 @@ class Settings(Section):
     tables: Tables = Tables()
     places: Places = Places()
     detect: Detect = Detect()
+    rules: Many[Rule] = Field(default_factory=list)
     topics: dict[str, Topic] = Field(default_factory=dict)
     backtest: Backtest = Backtest()
     collect: Collect = Collect()
