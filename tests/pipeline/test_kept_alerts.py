@@ -5,6 +5,9 @@ import pytest
 from support import configure, day, files_holding, stream, workspace
 
 import groundswell as gs
+from groundswell.core.clock import Clock
+from groundswell.core.schema import ALERTS
+from groundswell.store import Store, kept_alerts
 
 POSTS = stream(days=36, per_day=40, events=((30, "Birch"),))
 GENEROUS = "[detect]\nalerts_per_day = 2\n"
@@ -26,7 +29,8 @@ def test_marked_alerts_stay_as_they_were(tmp_path, change):
         space.mark(id, right=True, note="seen")
     marked = space.alerts().filter(pl.col("id").is_in(ids.implode()))
     configure(tmp_path, change)
-    assert space.run().join(marked, ["id", "date"], "semi").sort("id").equals(marked.sort("id"))
+    again, instant = space.run().join(marked, ["id", "date"], "semi"), pl.col("first_post").dt.epoch()
+    assert again.with_columns(instant).sort("id").equals(marked.with_columns(instant).sort("id"))
     assert all(id in space.report.read_text() for id in ids)
 
 
@@ -74,3 +78,30 @@ def test_an_alert_keeps_its_date_through_another_period(tmp_path):
         configure(tmp_path, f'timezone = "Etc/GMT-1"\nperiod = "{period}"')
         assert id in space.run()["id"]
     assert space.alerts().filter(id=id).equals(marked)
+
+
+def rows(id, kind, terms, period=100):
+    facts = {"locations": ["Birch"], "score": 9.0, "posts": 5, "state": "new"}
+    return pl.DataFrame([{"id": id, "period": period, "kind": kind, "terms": terms, **facts}], ALERTS)
+
+
+@pytest.mark.parametrize(
+    ("kept", "raised", "is_same"),
+    [
+        (("other", ["shaking"]), ("day-a", "earthquake", ["shaking"]), False),
+        (("other", ["shaking"]), ("day-b", "earthquake", ["shaking"], 101), False),
+        (("fire", ["smoke"]), ("day-a", "other", ["parade"]), False),
+        (("flood", ["inundacion"]), ("day-b", "flood", ["Inundación"], 101), True),
+        ((None, ["shaking"]), ("day-a", "earthquake", ["shaking"]), True),
+        ((None, ["shaking"]), ("day-b", "earthquake", ["shaking"]), True),
+        ((None, ["shaking"]), ("day-b", "earthquake", ["shaking"], 101), False),
+        ((None, ["parade"]), ("day-a", "earthquake", ["shaking"]), False),
+    ],
+)
+def test_a_kept_alert_stands_only_for_its_own_event(tmp_path, kept, raised, is_same):
+    store = Store(tmp_path)
+    with store.writing():
+        kept_alerts.keep(store, rows("day-a", *kept), ["day-a"], Clock(), 100)
+        restored = kept_alerts.restore(store, rows(*raised), Clock())
+    assert "day-a" in restored["id"]
+    assert restored["id"].n_unique() == (1 if is_same else 2)

@@ -5,6 +5,8 @@ from collections.abc import Collection
 import polars as pl
 
 from groundswell.core.clock import Clock
+from groundswell.core.files import fingerprint
+from groundswell.core.kinds import HAZARDS, OTHER
 from groundswell.core.schema import ALERTS, TIME, conform, declare, stack
 from groundswell.store.marks import successor, term_digests
 from groundswell.store.store import Store
@@ -45,6 +47,7 @@ def restore(store: Store, alerts: pl.DataFrame, clock: Clock) -> pl.DataFrame:
     kept = _by_clock(store.kept(_NAME, _KEPT), clock)
     if kept.is_empty():
         return alerts
+    alerts = alerts.with_columns(pl.col("id").replace(_set_apart(kept, alerts)))
     alerts = alerts.with_columns(pl.col("id").replace(_renamed(kept, alerts)))
     alerts = alerts.filter(pl.col("score").rank("ordinal", descending=True).over("id", "period") == 1)
     first = kept.group_by("id").agg(first=pl.min("period"))
@@ -73,10 +76,25 @@ def _by_clock(kept: pl.DataFrame, clock: Clock) -> pl.DataFrame:
     return rows.unique(["id", "period"], keep="first", maintain_order=True)
 
 
+def _set_apart(kept: pl.DataFrame, alerts: pl.DataFrame) -> dict[str, str]:
+    """Another id for each alert that has a kept one's, as they began on one day in one place, but is another event."""
+    then, now = (
+        rows.sort("period").unique("id", keep="first").select("id", "kind", "terms") for rows in (kept, alerts)
+    )
+    ids = {}
+    for id, kind, terms, kept_kind, kept_terms in now.join(then, "id").iter_rows():
+        unrelated = set(term_digests(terms)).isdisjoint(term_digests(kept_terms))
+        if (kind or OTHER) != (kept_kind or OTHER) and (unrelated or (kind in HAZARDS and kept_kind)):
+            ids[id] = f"{id.partition('-')[0]}-{fingerprint(id, kind)[:6]}"
+    return ids
+
+
 def _renamed(kept: pl.DataFrame, alerts: pl.DataFrame) -> dict[str, str]:
     """The kept id for each new id of the same event."""
     unclaimed = alerts.remove(pl.col("id").is_in(kept["id"].implode()))
     lost = kept.remove(pl.col("id").is_in(alerts["id"].implode()))
-    rows = lost.select("id", "period", "locations", "terms").iter_rows()
-    found = [(successor(period, places, term_digests(terms), unclaimed), id) for id, period, places, terms in rows]
+    found = [
+        (successor(period, places, term_digests(terms), kind, unclaimed), id)
+        for id, period, places, terms, kind in lost.select("id", "period", "locations", "terms", "kind").iter_rows()
+    ]
     return {new: old for new, old in found if new}

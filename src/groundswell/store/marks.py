@@ -6,8 +6,10 @@ import polars as pl
 
 from groundswell.core.errors import InputError, suggestion
 from groundswell.core.files import fingerprint
+from groundswell.core.kinds import HAZARDS
 from groundswell.core.results import MARKS
 from groundswell.core.schema import WORDS, conform, declare
+from groundswell.core.words import unaccented
 from groundswell.store import Store
 
 # In format 1 an alert could change its id after it was marked. Its period, places and terms' digests find it again.
@@ -29,15 +31,22 @@ def current(store: Store, alerts: pl.DataFrame) -> pl.DataFrame:
     """Every mark in order, under the id that its alert has now."""
     marks, ids = store.kept("marks", _KEPT), set(alerts["id"])
     found = [
-        id if id in ids else successor(period, locations, terms, alerts) or id
+        id if id in ids else successor(period, locations, terms, None, alerts) or id
         for id, period, locations, terms in marks["id", "period", "locations", "terms"].iter_rows()
     ]
     return conform(marks.with_columns(id=pl.Series(found, dtype=pl.String)), MARKS)
 
 
-def successor(period: int, locations: list[str], digests: list[str], alerts: pl.DataFrame) -> str | None:
-    """The id of the alert that tells of the same event as an earlier one, which had these `term_digests`."""
-    near = alerts.filter((pl.col("period") - period).abs() <= 1).sort("score", descending=True)
+def successor(
+    period: int, locations: list[str], digests: list[str], kind: str | None, alerts: pl.DataFrame
+) -> str | None:
+    """The id of the alert that tells of the same event as an earlier one, which had these `term_digests`.
+
+    A hazard succeeds only an alert of its kind, or one of its own period from a release that knew no kinds.
+    """
+    same_kind = pl.col("period") == period if kind is None else pl.col("kind") == kind
+    is_hazard = pl.col("kind").is_in(HAZARDS).fill_null(False)
+    near = alerts.filter((pl.col("period") - period).abs() <= 1, same_kind | ~is_hazard).sort("score", descending=True)
     for id, places, terms in near.select("id", "locations", "terms").iter_rows():
         same_place = set(places) & set(locations) or places == locations
         if same_place and 2 * len(set(term_digests(terms)) & set(digests)) >= min(len(terms), len(digests)):
@@ -46,4 +55,4 @@ def successor(period: int, locations: list[str], digests: list[str], alerts: pl.
 
 
 def term_digests(terms: list[str]) -> list[str]:
-    return [fingerprint(term) for term in terms]
+    return [fingerprint(unaccented(term)) for term in terms]
