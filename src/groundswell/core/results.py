@@ -15,7 +15,8 @@ from groundswell.core.schema import declare
 NOTES = declare({"text": pl.String, "kind": pl.String, "topic": pl.String})
 # `basis` is a sentence on what the topic's forecasts rest on; it is null for a topic that is only watched.
 TOPICS = declare({"topic": pl.String, "unit": pl.String, "method": pl.String, "basis": pl.String})
-# Masked text of the posts in recent alerts' `examples`. `url` is null unless links are kept.
+SHOWN_POSTS = 3  # the first of an alert's `examples` that may be quoted
+# Masked text of those posts, for recent alerts. `url` is null unless links are kept.
 EXAMPLES = declare({"id": pl.UInt64, "text": pl.String, "url": pl.String})
 MARKS = declare({"id": pl.String, "right": pl.Boolean, "note": pl.String, "marked": schema.TIME})
 # The share of each period, from the first to the last, whose posts arrived: 0 is a gap.
@@ -115,7 +116,8 @@ class Results:
     clock: Clock
     area: str = "All places"  # the name of the whole area, for alerts without locations
     simulated: bool = False
-    last_scanned: int | None = None  # None until the detector has enough history
+    last_scanned: int | None = None  # by the detector or the rules; None until either can raise an alert
+    rules_only: bool = False  # the detector still lacks history, so only the rules can
     failures: list[str] = field(default_factory=list)  # the outputs that could not be written
     notes: pl.DataFrame = field(default_factory=NOTES.to_frame)
     topics: pl.DataFrame = field(default_factory=TOPICS.to_frame)

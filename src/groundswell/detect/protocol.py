@@ -28,10 +28,6 @@ class Detector(Protocol):
 
     reads_text: ClassVar[bool]  # if not, the text is freed before `summarise`
 
-    @classmethod
-    def create(cls, clock: Clock, alerts_per_day: float, watch: Sequence[str], neighbours: pl.DataFrame | None) -> Self:
-        """The detector for these settings. `watch` is empty for all locations, and `neighbours` is `NEIGHBOURS`."""
-
     @property
     def window(self) -> int:
         """How many periods a scan looks back."""
@@ -45,6 +41,14 @@ class Detector(Protocol):
 
     def scan(self, periods: Sequence[int], summaries: Summaries) -> Iterator[pl.DataFrame]:
         """The `CANDIDATES` of each period in turn. The periods ascend, and each has a summary and its warm-up."""
+
+
+class Registered(Detector, Protocol):
+    """A detector that the registry makes by its name."""
+
+    @classmethod
+    def create(cls, clock: Clock, alerts_per_day: float, watch: Sequence[str], neighbours: pl.DataFrame | None) -> Self:
+        """The detector for these settings. `watch` is empty for all locations, and `neighbours` is `NEIGHBOURS`."""
 
 
 @dataclass(frozen=True)

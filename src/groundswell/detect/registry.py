@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from groundswell.core.clock import Clock
-    from groundswell.detect.protocol import Detector
+    from groundswell.detect.protocol import Detector, Registered
 
 
 class _Entry(NamedTuple):
@@ -41,5 +41,5 @@ def make_detector(
 ) -> "Detector":
     if name not in _REGISTRY:
         raise InputError(f"There is no detector {name!r}, only {', '.join(DETECTORS)}.{suggestion(name, DETECTORS)}")
-    detector: type[Detector] = resolve_name(_REGISTRY[name].path)
+    detector: type[Registered] = resolve_name(_REGISTRY[name].path)
     return detector.create(clock, alerts_per_day, tuple(watch), neighbours)

@@ -1,23 +1,32 @@
 """Alerts as an analyst thinks of them: one for each event, however many periods it lasted."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import polars as pl
 
-from groundswell.core import words
-from groundswell.core.clock import Clock
+from groundswell.core.kinds import HAZARDS, OTHER
 from groundswell.core.results import Results
 
-Alert = Mapping[str, Any]  # a row of `episodes`
-
 RECENT = {"hour": 24, "day": 7, "week": 4}  # periods for which an alert that is over is still pointed out
+_NEARLY_COMPLETE = 0.8  # the share of a period's posts that must follow an alert for it to be over; set by judgement
+
+# Hazards, and what a rule asked for, are listed before other alerts.
+COMES_FIRST = pl.col("kind").is_in(HAZARDS) | pl.col("rule").is_not_null()
 
 
 def latest_period(results: Results) -> int | None:
-    """The last period that was searched for alerts."""
-    known = [results.last_scanned, results.alerts.select(pl.max("period")).item()]
-    return max((period for period in known if period is not None), default=None)
+    """The last period that was searched for alerts. An alert dated after the end of the posts does not move it."""
+    alerted = results.alerts["period"]
+    if results.coverage.height:
+        alerted = alerted.clip(upper_bound=max(results.coverage["period"]))
+    return max([*alerted.top_k(1), *([] if results.last_scanned is None else [results.last_scanned])], default=None)
+
+
+def _going_on_since(results: Results) -> int | None:
+    """An alert is over if it has no row since this period: nearly a whole period's posts have followed it."""
+    period, arrived = latest_period(results), 0.0
+    shares = dict(results.coverage.iter_rows())
+    while period is not None and (arrived := arrived + shares.get(period, 1)) < _NEARLY_COMPLETE:
+        period -= 1
+    return period
 
 
 def judgements(results: Results) -> pl.DataFrame:
@@ -27,53 +36,28 @@ def judgements(results: Results) -> pl.DataFrame:
     return latest.agg(pl.col("note").drop_nulls().last(), mark=mark.last())
 
 
+def alert_rows(results: Results) -> pl.DataFrame:
+    """The `ALERTS` by period, each with a `kind`, its alert's earliest `first_post` so far, its `mark` and `note`."""
+    earliest = pl.col("first_post").cum_min().forward_fill().over("id")
+    rows = results.alerts.sort("period", -pl.col("score"), "id").with_columns(earliest, pl.col("kind").fill_null(OTHER))
+    return rows.join(judgements(results), on="id", how="left", maintain_order="left")
+
+
 def episodes(results: Results) -> pl.DataFrame:
-    """A row per alert: the new, then the continuing, then the rest from the latest, and the strongest first.
+    """A row per alert: those that go on, then the rest from the latest; and hazards, the new and the strongest first.
 
     The row is the latest of an alert that goes on, and the strongest of one that is over. It gains the alert's
-    `first` and `last` periods, its `mark` and `note`; its `state` is "new", "continuing" or "over".
+    `first` and `last` periods, and its `state` is "new", "continuing" or "over".
     """
-    now = pl.lit(latest_period(results), pl.Int32)
+    since = pl.lit(_going_on_since(results), pl.Int32)
+    first, last = pl.min("period").over("id"), pl.max("period").over("id")
+    is_over = pl.col("last") < since
+    order = pl.min_horizontal("last", since), COMES_FIRST, pl.col("state") == "new", "score"
     return (
-        results.alerts.with_columns(first=pl.min("period").over("id"), last=pl.max("period").over("id"))
-        .sort(pl.col("period") == now, "score", "period", descending=True, nulls_last=True)
+        alert_rows(results)
+        .with_columns(pl.min("first_post").over("id"), first=first, last=last)
+        .sort(~is_over & (pl.col("period") == pl.col("last")), "score", "period", descending=True, nulls_last=True)
         .unique("id", keep="first")
-        .with_columns(state=pl.when(pl.col("last") == now).then("state").otherwise(pl.lit("over")))
-        .join(judgements(results), on="id", how="left")
-        .sort("last", pl.col("state") == "new", "score", "id", descending=[True, True, True, False], nulls_last=True)
+        .with_columns(state=pl.when(is_over).then(pl.lit("over")).otherwise("state"))
+        .sort(*order, "id", descending=[True, True, True, True, False], nulls_last=True)
     )
-
-
-def where(alert: Alert, area: str, limit: int = 3) -> str:
-    return words.places(alert["locations"] or [area], limit)
-
-
-def about(alert: Alert, limit: int = 4) -> str:
-    """Its strongest terms, or else its topic."""
-    return ", ".join(words.name(term) for term in (alert["terms"] or [alert["topic"] or "more posts"])[:limit])
-
-
-def observed(alert: Alert) -> tuple[int, str]:
-    """How many there were, and of what. Posts may have no authors, and a scan of keyword counts knows no posts."""
-    if alert["authors"]:
-        return alert["authors"], "author"
-    return alert["posts"] or 0, "post" if alert["examples"] or not alert["topic"] else "mention"
-
-
-def size(alert: Alert) -> str:
-    """Such as "30 authors, against 2 expected"."""
-    seen, expected = words.count(*observed(alert)), alert["expected"]
-    if expected is None:
-        return seen
-    return f"{seen}, against {'under 1' if expected < 0.95 else words.figure(expected, 0)} expected"
-
-
-def rarity(alert: Alert, clock: Clock) -> str:
-    """The p-value in words, such as "about 1 ordinary day in 40 has a signal this strong"."""
-    p_value = alert["p_value"]
-    if p_value is None:
-        return "it could not be ranked against earlier signals"
-    if p_value > 2 / 3:
-        return f"a weak signal, which most ordinary {clock.unit}s match"
-    odds = float(f"{1 / max(p_value, 1e-6):.2g}")
-    return f"about 1 ordinary {clock.unit} in {odds:,.0f} has a signal this strong"

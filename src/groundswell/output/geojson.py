@@ -27,8 +27,17 @@ def alerts_geojson(results: Results) -> str:
     points = _points(results)
     states = episodes(results).select("id", state_now="state")
     rows = alerts_table(results, Clock.labels).join(states, on="id", maintain_order="left")
-    placed = [[points[name] for name in names if name in points] for names in rows["locations"].to_list()]
-    return _collection(rows, "MultiPoint", placed)
+    rows = rows.with_columns(pl.col("first_post").dt.to_string("%Y-%m-%dT%H:%M:%S%:z"))
+    return _collection(rows, "MultiPoint", [_alert_points(row, points) for row in rows.iter_rows(named=True)])
+
+
+def _alert_points(alert: dict[str, Any], points: dict[str, list[float]]) -> list[list[float]]:
+    """Its site. If that is just one of its locations, or it has none, the other locations follow."""
+    site = [] if alert["latitude"] is None else [[round(alert["longitude"], 5), round(alert["latitude"], 5)]]
+    if site and alert["site"] not in alert["locations"]:
+        return site
+    others = [name for name in alert["locations"] if not site or name != alert["site"]]
+    return site + [points[name] for name in others if name in points]
 
 
 def _points(results: Results) -> dict[str, list[float]]:

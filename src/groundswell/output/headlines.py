@@ -8,6 +8,7 @@ import polars as pl
 from groundswell.core import words
 from groundswell.core.results import Results
 from groundswell.output import episodes
+from groundswell.output.alert_wording import Alert, evidence, headline
 from groundswell.output.outlook import RAISED, main_reason, nearest_forecasts
 
 MOST_NAMED = 3  # new alerts that get a sentence each, and alerts that one sentence names
@@ -59,38 +60,38 @@ def _current(results: Results, alerts: pl.DataFrame, now: int) -> list[Headline]
     if not new:
         unfinished = " so far" if results.coverage.filter(pl.col("share") < 1, period=now).height else ""
         lines.append(Headline("calm", f"No new alert{unfinished} {words.during(results.clock, now)}.", "", "alerts"))
+    if results.rules_only:
+        waiting = "Other alerts start once there is enough history to compare with."
+        lines.append(Headline("calm", "Only the rules raise alerts so far.", waiting, "data"))
     if more := new[MOST_NAMED:]:
-        lines.append(_several(results, "alert", f"{words.count(len(more), 'more new alert')}:", more))
+        lines.append(_several("alert", f"{words.count(len(more), 'more new alert')}:", more))
     if going := alerts.filter(state="continuing").to_dicts():
         verb = "continues" if len(going) == 1 else "continue"
-        lines.append(_several(results, "alert", f"{words.count(len(going), 'earlier alert')} {verb}:", going))
+        lines.append(_several("alert", f"{words.count(len(going), 'earlier alert')} {verb}:", going))
     return lines
 
 
 def _ended(results: Results, alerts: pl.DataFrame, now: int) -> list[Headline]:
-    """The alerts that a reader who has been away has missed. On a quiet day the rarest gets its own sentence."""
+    """The alerts that a reader who has been away has missed. On a quiet day the first gets its own sentence."""
     told = int("new" not in alerts["state"])
     periods = episodes.RECENT[results.clock.unit]
     recent = alerts.filter(pl.col("last") > now - periods, state="over")
-    ended = recent.sort("p_value", -pl.col("score"), "id", nulls_last=True).to_dicts()
+    ended = recent.sort(~episodes.COMES_FIRST, "p_value", -pl.col("score"), "id", nulls_last=True).to_dicts()
     lines = [_one(results, "calm", "Recent alert", alert) for alert in ended[:told]]
     if rest := ended[told:]:
         number = words.count(len(rest), "other alert" if lines else "alert")
-        lines.append(_several(results, "calm", f"{number} ended in the last {periods} {results.clock.unit}s:", rest))
+        lines.append(_several("calm", f"{number} ended in the last {periods} {results.clock.unit}s:", rest))
     return lines
 
 
-def _one(results: Results, kind: Literal["alert", "calm"], what: str, alert: episodes.Alert) -> Headline:
-    where = f"in {episodes.where(alert, results.area, 2)}" if alert["locations"] else "across the whole area"
-    when = _begin(words.during(results.clock, alert["period"]))
-    detail = f"{when}, {episodes.size(alert)}; {episodes.rarity(alert, results.clock)}."
+def _one(results: Results, kind: Literal["alert", "calm"], what: str, alert: Alert) -> Headline:
     marked = f" Marked {alert['mark']}." if alert["mark"] else ""
-    return Headline(kind, f"{what} {where}: {episodes.about(alert)}.", detail + marked, f"alert-{alert['id']}")
+    detail = f"{what}. {evidence(alert, results.clock)}{marked}"
+    return Headline(kind, f"{headline(alert)}.", detail, f"alert-{alert['id']}")
 
 
-def _several(results: Results, kind: Literal["alert", "calm"], point: str, alerts: list[dict]) -> Headline:
-    named = [f"{episodes.where(alert, results.area, 1)} ({episodes.about(alert, 2)})" for alert in alerts]
-    return Headline(kind, point, f"{words.listing(named, MOST_NAMED, '; ')}.", "alerts")
+def _several(kind: Literal["alert", "calm"], point: str, alerts: list[dict]) -> Headline:
+    return Headline(kind, point, f"{words.listing(list(map(headline, alerts)), MOST_NAMED, '; ', '; ')}.", "alerts")
 
 
 def _forecast(results: Results, topic: str, rows: pl.DataFrame) -> Headline:

@@ -6,7 +6,8 @@ import polars as pl
 
 from groundswell.core.clock import Clock
 from groundswell.core.results import Results
-from groundswell.output.episodes import judgements
+from groundswell.output.alert_wording import headline
+from groundswell.output.episodes import alert_rows
 
 # How a clock's periods are shown: `Clock.dates` for Python, `Clock.labels` for files.
 Dating = Callable[[Clock, pl.Expr], pl.Expr]
@@ -14,17 +15,18 @@ Dating = Callable[[Clock, pl.Expr], pl.Expr]
 
 def alerts_table(results: Results, dating: Dating = Clock.dates) -> pl.DataFrame:
     """A row per alert and period, from the earliest. `state` is what it was in that period: new or continuing."""
-    locations = pl.col("locations")
-    return (
-        results.alerts.join(judgements(results), on="id", how="left")
-        .sort("period", -pl.col("score"), "id")
-        .select(
-            "id",
-            dating(results.clock, pl.col("period")).alias("date"),
-            "topic",
-            pl.when(locations.list.len() > 0).then(locations).otherwise(pl.lit([results.area])).alias("locations"),
-            *("terms", "score", "p_value", "posts", "authors", "expected", "state", "detector", "mark", "note"),
-        )
+    rows, locations = alert_rows(results), pl.col("locations")
+    named = rows.select("detector", "topic", "kind", "subkind", "terms", "locations", "site", "is_town")
+    return rows.select(
+        "id",
+        dating(results.clock, pl.col("period")).alias("date"),
+        "topic",
+        pl.when(locations.list.len() > 0).then(locations).otherwise(pl.lit([results.area])).alias("locations"),
+        *("terms", "score", "p_value", "posts", "authors", "expected", "state", "detector", "mark", "note", "kind"),
+        pl.Series("headline", list(map(headline, named.iter_rows(named=True))), pl.String),
+        *("site", "latitude", "longitude"),
+        pl.col("first_post").dt.convert_time_zone(results.clock.timezone),
+        "rule",
     )
 
 

@@ -13,6 +13,7 @@ from rich.text import Text
 from groundswell.core import words
 from groundswell.core.results import Results
 from groundswell.output import episodes, track_record
+from groundswell.output.alert_wording import first_report, headline
 from groundswell.output.headlines import headline_texts, notes
 from groundswell.output.outlook import nearest_forecasts
 
@@ -83,10 +84,10 @@ def _intake(results: Results) -> Iterator[str]:
 def _alerts(results: Results) -> list[str]:
     current = episodes.episodes(results).filter(pl.col("state") != "over").head(MOST_ROWS)
     rows = [
-        (alert["id"], alert["state"], episodes.where(alert, results.area, 1), episodes.about(alert, 3))
+        (headline(alert), first_report(alert, results.clock), alert["state"], alert["id"])
         for alert in current.iter_rows(named=True)
     ]
-    return _table(("Alert", "State", "Where", "About"), rows, "<<<<")
+    return _table(("Alert", "First report", "State", "Id"), rows, "<<<<")
 
 
 def _forecasts(results: Results) -> list[str]:
@@ -125,7 +126,7 @@ def _table(heading: Sequence[str], rows: Sequence[Sequence[str]], sides: str) ->
         return []
     table = Table.grid(*(Column(justify="left" if side == "<" else "right") for side in sides), padding=(0, 2))
     for row in (heading, *rows):
-        table.add_row(*(Text(words.plain(cell, 40)) for cell in row))
+        table.add_row(*(Text(words.plain(cell, 48)) for cell in row))
     console = Console(width=4 * WIDTH, color_system=None)
     with console.capture() as captured:
         console.print(table)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
@@ -37,6 +38,11 @@ class PostCounts:
     volumes: pl.DataFrame  # VOLUMES
     topics: dict[str, pl.DataFrame]  # TOPIC_TABLE
     filtered: bool  # the posts were collected by keyword, so their number says little about how much is posted
+
+    @cached_property
+    def coverage_without_strays(self) -> pl.DataFrame:
+        """`coverage` up to the end of the posts, which a few that are dated ahead of the rest do not move."""
+        return coverage.shares_of(self.timeline, strays=False)
 
     def totals(self) -> pl.DataFrame | None:
         """Posts on any subject, by period and location; None where that is unknown."""
@@ -86,10 +92,14 @@ class Counts:
         tables = [self.posts.volumes, *(texts[self.clock].counts for texts in self.from_files.values())]
         return pl.concat(table["location"].unique() for table in tables).drop_nulls().unique().sort().to_list()
 
+    def strays(self) -> set[int]:
+        """The periods after the end of the posts that still have a few."""
+        return self.posts.timeline.posts.keys() - set(self.posts.coverage_without_strays["period"])
+
     def coverage(self) -> pl.DataFrame:
-        """That of the posts, or without them that of the first count file."""
+        """That of the posts, but for strays, or without them that of the first count file."""
         if self.posts.coverage.height or not self.from_files:
-            return self.posts.coverage
+            return self.posts.coverage_without_strays
         rows = next(iter(self.from_files.values()))[self.clock].coverage
         if rows.is_empty():
             return rows

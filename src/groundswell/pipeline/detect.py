@@ -37,7 +37,8 @@ def detect(settings: Settings, counts: Counts, area: Area, post_scans: Scans, wo
     alerts = ALERTS.to_frame()
     if scans.periods:
         alerts = raise_alerts(scans.candidates, scans.periods, clock, settings.detect.alerts_per_day, area.neighbours)
-    last_scanned = scans.periods[-1] if len(scans.periods) > ranking_periods(clock) else None
+    scanned = sorted(set(scans.periods) - counts.strays())
+    last_scanned = scanned[-1] if len(scanned) > ranking_periods(clock) else None
     alerts = kept_alerts.restore(
         store, as_counted(alerts, store.manifest.total("authored"), store.manifest.posts), clock
     )
@@ -50,7 +51,7 @@ def detect(settings: Settings, counts: Counts, area: Area, post_scans: Scans, wo
         examples=examples.look_up(timeline, alerts if settings.detect.examples else alerts.clear(), workers),
         marks=judged,
         last_scanned=last_scanned,
-        notes=_history_needed(counts, settings.detect.method, len(scans.periods), last_scanned),
+        notes=_history_needed(counts, settings.detect.method, len(scanned), last_scanned),
     )
 
 
@@ -62,7 +63,8 @@ def as_counted(alerts: pl.DataFrame, authored: int, posts: int) -> pl.DataFrame:
 def _history_needed(counts: Counts, method: str, scanned: int, last_scanned: int | None) -> list[Note]:
     """Says how long it takes until the latest period can raise an alert."""
     posts, clock = counts.posts, counts.clock
-    periods = posts.timeline.live or counts.coverage().filter(pl.col("share") > 0)["period"].to_list()
+    periods = sorted(set(posts.timeline.live) - counts.strays())
+    periods = periods or counts.coverage().filter(pl.col("share") > 0)["period"].to_list()
     if not periods or (last_scanned is not None and last_scanned >= periods[-1]):
         return []
     detector = posts.recipe.detectors[method]

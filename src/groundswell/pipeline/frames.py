@@ -10,7 +10,7 @@ import polars as pl
 from groundswell.core.clock import Clock, localise
 from groundswell.core.errors import InputError
 from groundswell.core.parallel import Workers, runs_of
-from groundswell.core.results import Results
+from groundswell.core.results import SHOWN_POSTS, Results
 from groundswell.core.schema import CANDIDATES, POSTS, conform, stack
 from groundswell.detect.alerts import raise_alerts, ranking_periods
 from groundswell.detect.muting import unmuted
@@ -18,7 +18,7 @@ from groundswell.detect.registry import make_detector
 from groundswell.output.tables import alerts_table
 from groundswell.pipeline.area import locator_for
 from groundswell.pipeline.detect import as_counted
-from groundswell.pipeline.examples import shown
+from groundswell.pipeline.examples import quotable, shown, with_ids
 from groundswell.pipeline.levels import mostly_labelled
 from groundswell.pipeline.reading import distinct_posts
 from groundswell.pipeline.scans import ready_periods
@@ -98,11 +98,12 @@ def detect_events(
     candidates, scanned, neighbours = _scan(stored, clock, locator, settings)
     alerts = raise_alerts(candidates, scanned, clock, alerts_per_day, neighbours)
     alerts = as_counted(alerts, stored["author"].count(), stored.height)
-    examples = shown(stored.filter(pl.col("id").is_in(alerts["examples"].explode().implode())))
+    lists = alerts["examples"].to_list()
+    examples = shown(quotable(stored.filter(with_ids(lists)), lists))
     texts = dict(examples.select("id", "text").iter_rows())
     table = alerts_table(Results("", datetime.now(UTC), clock, locator.area, alerts=alerts))
     by_row = {
-        (id, score): [texts[post] for post in ids or [] if post in texts]
+        (id, score): [texts[post] for post in ids or [] if post in texts][:SHOWN_POSTS]
         for id, score, ids in alerts["id", "score", "examples"].iter_rows()
     }
     shown_posts = [by_row[row] for row in table["id", "score"].iter_rows()]

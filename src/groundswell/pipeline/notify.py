@@ -6,6 +6,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from groundswell.core.errors import GroundswellError, InputError
+from groundswell.core.files import fingerprint
 from groundswell.core.results import Results
 from groundswell.output.episodes import latest_period
 from groundswell.output.notify.destination import Destination, Message
@@ -13,7 +14,6 @@ from groundswell.output.notify.messages import digest_alerts, digest_message, ne
 from groundswell.output.notify.news import Item, alert_items, forecast_items, old_news, quiet_items
 from groundswell.output.notify.record import Record
 from groundswell.settings import Settings
-from groundswell.settings.live import Notify
 from groundswell.store import Inbox, Store, kept_alerts
 from groundswell.store.key import load_key
 
@@ -22,6 +22,7 @@ _DAY = timedelta(days=1)
 _LATE = timedelta(days=7)  # how far back late posts may raise an alert that is still sent
 # Keys in a destination's record for its last digest, its first forecasts, and how far back alerts are looked for.
 _DIGEST, _FORECASTS, _HORIZON = "digest", "forecasts", "horizon"
+_RULE = "rule "  # begins the key of each rule that the destination has met
 
 
 def notify(
@@ -36,7 +37,7 @@ def notify(
     for destination in _destinations(settings):
         name = hmac.digest(load_key(store.root), destination.setting.encode(), "sha256")[:16].hex()
         record = Record(store, name)
-        news = _unsent(settings.notify, results, quiet, record, now)
+        news = _unsent(settings, results, quiet, record, now)
         record.commit()
         try:
             destination.url()  # a missing secret shows now, not on the day of the first alert
@@ -84,28 +85,34 @@ def _destinations(settings: Settings) -> list[Destination]:
     return [Destination(urls.index(url) + 1, url) for url in dict.fromkeys(urls)]
 
 
-def _unsent(settings: Notify, results: Results, quiet: list[Item], record: Record, now: datetime) -> list[Item]:
+def _unsent(settings: Settings, results: Results, quiet: list[Item], record: Record, now: datetime) -> list[Item]:
     """The news for a destination. Old news and backlog go straight into its record.
 
-    Backlog is whatever ended over a day ago, the first time that the destination meets alerts, or forecasts.
+    Backlog is whatever ended over a day ago, the first time that the destination meets alerts, forecasts or a rule.
     """
     latest = latest_period(results)
-    forecasts = list(forecast_items(results, settings.forecast_above))
+    forecasts = list(forecast_items(results, settings.notify.forecast_above))
     items, backlog = [*quiet, *forecasts], [] if _FORECASTS in record.keys else forecasts
     record.add([_FORECASTS] if results.forecasts.height else [], now)
     record.add([_DIGEST], now - _DAY)
-    if settings.alerts and latest is not None:
+    rules, known = {_RULE + fingerprint(rule.model_dump()): rule.name for rule in settings.rules}, []
+    added = {name for key, name in rules.items() if key not in record.keys}
+    record.keys = {key: time for key, time in record.keys.items() if key in rules or not key.startswith(_RULE)}
+    record.add(rules, now)
+    if settings.notify.alerts and latest is not None:
         first_time = _HORIZON not in record.keys
         record.add([_HORIZON], results.clock.start(latest) - _LATE)
         alerts = list(alert_items(results, record.keys[_HORIZON]))
         items += alerts
         backlog += alerts if first_time else []
+        present = min(now, results.clock.start(latest + 1))  # an archive's is the end of its posts
+        known += [item for item in alerts if item.rule in added and item.ends < present - _DAY]
     else:
         record.keys.pop(_HORIZON, None)
-    known = old_news(items, set(record.keys))
+    known += old_news(items, set(record.keys))
     known += [item for item in backlog if item.ends < now - _DAY]
     record.add((key for item in known for key in item.keys), now)
-    record.prune({_DIGEST, _FORECASTS, _HORIZON, *(key for item in items for key in item.keys)}, now)
+    record.prune({_DIGEST, _FORECASTS, _HORIZON, *rules, *(key for item in items for key in item.keys)}, now)
     return [item for item in items if item not in known]
 
 

@@ -16,6 +16,7 @@ from groundswell.store.timeline import Timeline
 
 _PROFILE_DAYS, _LEAST_DAYS = 14, 3  # the past days that say how many posts to expect at each time of day
 _SILENT_POSTS, _SILENT_QUARTERS = 40, 4  # a silence is a gap if it lasts this long and should have held this many posts
+_MOST_STRAYS = 20  # more posts than this after a silence are taken to be dated rightly; set by judgement
 
 Array = NDArray[Any]
 
@@ -51,16 +52,31 @@ def filtered_sources(store: Store) -> list[str]:
     return latest.filter(pl.col("filter") != "")["source"].sort().to_list()
 
 
-def shares_of(timeline: Timeline) -> pl.DataFrame:
+def _without_strays(filled: pl.DataFrame) -> pl.DataFrame:
+    """`Timeline.quarters` without a last few posts that are dated ahead of the rest.
+
+    Posts after a silence count once they outnumber a quarter of what it would have held, in a day at most.
+    """
+    quarters, posts = filled["quarter"].to_numpy(), filled["posts"].to_numpy()
+    sure = int(np.searchsorted(np.cumsum(posts), max(posts.sum() - _MOST_STRAYS, posts.sum() / 2)))
+    first = int(np.searchsorted(quarters, quarters[sure] - _PROFILE_DAYS * QUARTERS))
+    rate = posts[first : sure + 1].sum() / (quarters[sure] - quarters[first] + QUARTERS)
+    silences = np.diff(quarters[sure:]) - 1
+    missed = np.where(silences >= _SILENT_QUARTERS, np.minimum(silences, QUARTERS) * rate, 0)
+    return filled.head(sure + 1 + int(np.argmax(np.cumsum([0, *(posts[sure + 1 :] - missed / 4)]))))
+
+
+def shares_of(timeline: Timeline, *, strays: bool = True) -> pl.DataFrame:
     """`COVERAGE`: the share of each period's posts that arrived. It rests on nothing after the period, but that the
-    posts begin with the first and end with the last."""
+    posts begin with the first and end with the last. Without `strays`, a few posts dated ahead do not move that end."""
     if not timeline.posts:
         return COVERAGE.to_frame()
-    first = timeline.span(min(timeline.posts))[0] // QUARTER
-    quarters = np.arange(first, timeline.span(max(timeline.posts))[1] // QUARTER)
+    filled = timeline.quarters if strays else _without_strays(timeline.quarters)
+    first = timeline.span(filled["period"][0])[0] // QUARTER
+    quarters = np.arange(first, timeline.span(filled["period"][-1])[1] // QUARTER)
     periods = pl.select(timeline.clock.of_times(pl.lit(pl.Series(quarters * QUARTER).cast(TIME))))[:, 0].to_numpy()
     cell = periods - periods[0]
-    posts = np.bincount(timeline.quarters["quarter"] - first, timeline.quarters["posts"], len(quarters))
+    posts = np.bincount(filled["quarter"] - first, filled["posts"], len(quarters))
     expected = _expected(posts)
     listening, collected = _listening(timeline.store.kept("coverage", SPANS), quarters)
     stored, collected = np.bincount(cell, posts), np.bincount(cell, collected)

@@ -21,8 +21,8 @@ MONDAY = CLOCK.period(date(2024, 5, 6))
 YEARS_LATER = 2000
 
 
-def alert(name, day, location="Ohio", terms=("flood", "river"), state="new"):
-    facts = {"score": 9.0, "posts": 30, "authors": 25, "expected": 2.0, "p_value": 0.02, "examples": [1]}
+def alert(name, day, location="Ohio", terms=("flood", "river"), state="new", **more):
+    facts = {"score": 9.0, "posts": 30, "authors": 25, "expected": 2.0, "p_value": 0.02, "examples": [1], **more}
     return {"id": name, "period": MONDAY + day, "locations": [location], "terms": list(terms), "state": state, **facts}
 
 
@@ -82,7 +82,7 @@ def desk(tmp_path, hook):
 def test_a_new_alert_is_sent_once_however_long_it_lasts(desk):
     alerts = [alert("a1", 0)]
     [message] = desk.run(0, alerts)
-    assert message["title"] == "Watch: 1 new alert, Ohio: flood, river"
+    assert message["title"] == "Watch: 1 new alert, Talk of flood and river in Ohio"
     assert "25 authors, against 2 expected" in message["message"]
     assert "my own words" not in message["message"]
     for day in (0, 1, 2, 30, 120):
@@ -101,6 +101,32 @@ def test_other_alerts_are_not_mistaken_for_one_that_was_sent(desk):
     others = [alert("b2", 0, "Iowa"), alert("c3", 0, terms=["fire"]), alert("d4", 1, terms=["spill", "river"])]
     [message] = desk.run(1, [alert("a1", 0), *others])
     assert [name in message["message"] for name in ("a1", "b2", "c3", "d4")] == [False, True, True, True]
+
+
+@pytest.mark.parametrize(("earlier", "sent"), [("other", 1), ("fire", 1), ("earthquake", 0)])
+@pytest.mark.parametrize("name", ["b2", "a1"])
+def test_a_hazard_is_not_taken_for_an_earlier_alert_of_another_kind(desk, earlier, sent, name):
+    desk.run(0, [alert("a1", 0, terms=["shaking"], kind=earlier)])
+    alerts = [alert(name, 1, terms=["shaking"], kind="earthquake")]
+    alerts += [alert("a1", 0, terms=["shaking"], kind=earlier)] * (name == "a1")
+    assert len(desk.run(1, alerts)) == sent
+    assert desk.run(1, alerts) == []
+
+
+def test_accents_do_not_make_an_alert_news_again(desk):
+    desk.run(0, [alert("a1", 0, terms=["inundacion"], kind="flood")])
+    assert desk.run(0, [alert("b2", 0, terms=["Inundación"], kind="flood")]) == []
+
+
+@pytest.mark.parametrize("now", [9.9, YEARS_LATER])
+def test_a_new_rule_sends_only_what_is_current(desk, now):
+    desk.run(9, now=now)
+    desk.configure(more="[[rules]]\nwords = 'hail'")
+    alerts = [alert(f"a{day}", day, f"Place {day}", detector="rule", rule="hail") for day in range(10)]
+    [message] = desk.run(9, alerts, now=now)
+    assert "2 new alerts" in message["title"] and "a8" in message["message"] and "a9" in message["message"]
+    [message] = desk.run(9, [*alerts, alert("late", 5, detector="rule", rule="hail")], now=now)
+    assert "1 new alert" in message["title"]
 
 
 def test_alerts_of_missed_runs_and_of_late_posts_are_sent_but_not_those_of_long_ago(desk):
@@ -125,7 +151,7 @@ def test_a_new_destination_gets_only_what_is_current(desk, hook):
     desk.run(0, alerts)
     desk.configure(hook.url, f"{hook.url}/second")
     [message] = desk.run(0, alerts)
-    assert (message["path"], message["title"]) == ("/second", "Watch: 1 new alert, Iowa: flood, river")
+    assert (message["path"], message["title"]) == ("/second", "Watch: 1 new alert, Talk of flood and river in Iowa")
 
 
 def test_a_forecast_is_sent_when_it_rises_above_the_threshold(desk):
@@ -186,7 +212,7 @@ def test_a_mailed_digest_has_sentences_rows_and_the_report(desk, mailbox, monkey
     [mail] = mailbox.messages
     assert mail["Subject"] == "Watch: digest of 2024-05-06"
     body = mail.get_body().get_content()
-    assert "New alert to check in São Paulo" in body
+    assert "river in São Paulo. New alert to check" in body
     assert "- Ohio: 40% chance of flu on 7 May 2024, usually 10%. Main reason: More posts of fever." in body
     [report] = mail.iter_attachments()
     assert (report.get_filename(), report.get_content()) == ("report.html", "<h1>The report</h1>")

@@ -21,4 +21,4 @@ def test_runs_over_an_archive_a_new_day_and_its_late_posts_tell_of_an_incident_o
         told.append([message["message"] for message in hook.messages])
         hook.messages.clear()
     assert told[0] == []
-    assert ["- Pennsylvania:" in "".join(messages) for messages in told] == [False, True, False]
+    assert ["Pennsylvania. First reported" in "".join(messages) for messages in told] == [False, True, False]

@@ -50,6 +50,7 @@ def alert(name, period, locations, terms, **more):
         "edges": [{"one": one, "other": term, "authors": 9} for term in terms for one in locations[:1]],
         "examples": [1, 2, 99],
         "p_value": 0.025,
+        "compared": 39,
         "state": "new",
         **more,
     }
@@ -62,10 +63,13 @@ def sample(unit="day", boston="Boston", text="Gas leak on the corner, street clo
     places = [place(name, *point, "US", name) for name, point in STATES.items()]
     places += [place(boston, 42.36, -71.06, "US", "Massachusetts", "Boston"), place("Nowhere")]
     names = [row["location"] for row in places]
+    leak = {"kind": "accident", "subkind": "leak", "site": boston, "first_post": NOON}
+    moab = {"site": "Moab, Utah", "latitude": 38.57, "longitude": -109.55, "is_town": True, "first_post": NOON}
+    quake = {"kind": "earthquake", "subkind": "earthquake"}
     alerts = [
-        alert("leak", now, [boston], ["gas", "leak", "#evacuation", text[:20]]),
-        alert("quake", now - 1, ["Utah", "Colorado"], ["earthquake", "shaking"], score=90.0),
-        alert("quake", now, ["Utah"], ["aftershock"], state="continuing", score=40.0),
+        alert("leak", now, [boston], ["gas", "leak", "#evacuation", text[:20]], **leak),
+        alert("quake", now - 1, ["Utah", "Colorado"], ["earthquake", "shaking"], score=90.0, **quake),
+        alert("quake", now, ["Utah"], ["aftershock"], state="continuing", score=40.0, **quake, **moab),
         alert("news", now - 3, [], ["election"], topic="flu"),
         *(alert(f"old{n}", now - 30 - n, [name], [f"word{n}"], authors=10 + n) for n, name in enumerate(names)),
     ]

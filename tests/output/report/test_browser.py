@@ -13,6 +13,7 @@ from groundswell.core.clock import Clock
 from groundswell.core.results import Backtest, Results
 from groundswell.output.report.page import render
 
+SIDES = (("x", "width"), ("y", "height"))
 MARKUP = '</script><img src=x onerror="alert(1)"><!--'
 
 
@@ -63,7 +64,7 @@ def test_the_slider_moves_from_today_back_through_the_backtest(visit):
     expect(page.locator("#map-date")).to_have_text("7 Mar 2024")
     expect(spot(page, "Texas")).to_contain_class("shade-6 has-event")
     expect(spot(page, "Boston")).not_to_contain_class("has-alert")
-    page.locator("#map-alerts").get_by_role("link", name="United States: election").click()
+    page.locator("#map-alerts").get_by_role("link", name="Talk of election").click()
     expect(page.locator("#alert-news [data-figure=history] svg")).to_be_visible()
 
 
@@ -73,6 +74,16 @@ def test_the_map_shows_each_lead_and_names_the_place_under_the_pointer(visit):
     expect(page.locator("#map-date")).to_have_text("12 Mar 2024")
     spot(page, "Ohio").hover()
     expect(page.locator("#tip")).to_have_text("Ohio: 15%")
+
+
+def test_an_alert_is_ringed_at_its_site(visit):
+    page = visit(sample())
+    expect(page.locator(".marks")).to_contain_text("Moab, Utah")
+    utah, rings = spot(page, "Utah").bounding_box(), page.locator(".marks .ring:not(.past)").all()
+    boxes = (ring.bounding_box() for ring in rings)
+    centres = [[(b[at] + b[size] / 2 - utah[at]) / utah[size] for at, size in SIDES] for b in boxes]
+    [(east, south)] = [centre for centre in centres if min(centre) > 0 and max(centre) < 1]
+    assert east > 0.75 and south > 0.6
 
 
 def test_a_place_opens_from_the_map_the_grid_and_the_keyboard(visit):
@@ -97,8 +108,8 @@ def test_tables_sort_and_filter(visit):
     assert column(table) == ["Washington"]
     page.locator("#alerts").get_by_role("button", name="Show all 14").click()
     assert len(column(page.locator("#alert-table"))) == 14
-    page.get_by_label("Filter by place, term or topic").fill("word12")
-    assert column(page.locator("#alert-table")) == ["Nowhere"]
+    page.get_by_label("Filter by place, kind, term or topic").fill("word12")
+    assert column(page.locator("#alert-table")) == ["Talk of word12 in Nowhere"]
 
 
 def test_markup_stays_text(visit):
@@ -112,7 +123,7 @@ def test_markup_stays_text(visit):
 def test_the_page_reads_without_a_script(visit):
     page = visit(sample(), java_script_enabled=False)
     text = page.locator("body").inner_text()
-    for words in ("New alert to check in Boston", "Smells of gas", "Washington", "62%", "0.961", "The text helped."):
+    for words in ("Leak or spill in Boston", "Smells of gas", "Washington", "62%", "0.961", "The text helped."):
         assert words in text
 
 

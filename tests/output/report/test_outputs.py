@@ -19,7 +19,8 @@ from groundswell.output.tables import alerts_table, forecasts_table
 
 HEADERS = {
     "forecasts.csv": "topic,location,date,lead,issued,probability,base_rate,reasons",
-    "alerts.csv": "id,date,topic,locations,terms,score,p_value,posts,authors",
+    "alerts.csv": "id,date,topic,locations,terms,score,p_value,posts,authors,expected,state,detector,mark,note,"
+    "kind,headline,site,latitude,longitude,first_post,rule\n",
     "keywords.csv": "topic,date,country,rank,term,weight",
     "backtest/predictions.csv": "topic,method,location,date,lead,probability,event",
     "backtest/scores.csv": "topic,method,lead,auc,auc_by_location,average_precision,brier,log_loss,rows,events,fit_sec",
@@ -139,8 +140,10 @@ def test_geojson_holds_every_alert_with_its_present_state(out):
     assert [row["id"] for row, _ in alerts] == [row["id"] for row in read(out / "alerts.csv")]
     states = {row["id"]: row["state_now"] for row, _ in alerts}
     assert (states["leak"], states["quake"], states["news"]) == ("new", "continuing", "over")
-    points = next(points for row, points in alerts if row["id"] == "quake")
-    assert [(point.y, point.x) for point in points.geoms] == [STATES["Utah"], STATES["Colorado"]]
+    (_, states), (row, town) = (feature for feature in alerts if feature[0]["id"] == "quake")
+    assert [(point.y, point.x) for point in states.geoms] == [STATES["Utah"], STATES["Colorado"]]
+    assert [(point.y, point.x) for point in town.geoms] == [(38.57, -109.55)]
+    assert (row["headline"], row["first_post"]) == ("Earthquake near Moab, Utah", "2024-03-10T12:00:00-04:00")
 
 
 def test_the_order_of_rows_changes_no_output(out, tmp_path):

@@ -4,15 +4,17 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from output.report.samples import MADE, sample
+from output.report.samples import MADE, alert, frame, sample
 
-from groundswell.core import words
+from groundswell.core import schema, words
 from groundswell.core.clock import Clock
 from groundswell.core.results import Results
 from groundswell.output import track_record
+from groundswell.output.alert_wording import rarity
 from groundswell.output.episodes import episodes
 from groundswell.output.headlines import headline_texts
 from groundswell.output.outlook import latest_forecasts
+from groundswell.output.tables import alerts_table
 from groundswell.output.terminal import backtest_summary, run_summary
 
 PATH = Path("out/report.html")
@@ -20,11 +22,11 @@ PATH = Path("out/report.html")
 
 def test_the_opening_tells_what_where_how_sure_and_why():
     trouble, new, continuing, forecast, ended = headline_texts(sample())
-    assert new.startswith("New alert to check in Boston: gas, leak")
-    assert "30 authors, against 2 expected" in new
-    assert "1 ordinary day in 40" in new
-    assert "Utah (aftershock)" in continuing
-    assert "United States (election)" in ended
+    assert new.startswith("Leak or spill in Boston. New alert to check. First reported 10 Mar 2024, 12:00.")
+    assert "gas, leak" in new
+    assert "30 authors, against 2 expected; stronger than any in the 39 days compared" in new
+    assert "Earthquake near Moab, Utah" in continuing
+    assert "Talk of election across the whole area" in ended
     assert forecast.startswith("Raised chance of flu in Boston and Ohio. On 11 Mar 2024, 62% in Boston (usually 5%)")
     assert "posts about fever have doubled" in forecast
     assert "The collector has gone quiet." in trouble
@@ -38,13 +40,13 @@ def test_a_quiet_day_says_so():
     assert "nowhere clearly above usual" in lines[2]
 
 
-def test_a_reader_who_was_away_is_told_of_the_rarest_recent_alert():
+def test_a_reader_who_was_away_is_told_of_the_strongest_recent_hazard():
     results = sample()
     now = results.last_scanned + 1
-    begun = results.coverage.tail(1).with_columns(period=now, share=0.3)
+    begun = results.coverage.tail(1).with_columns(period=now, share=0.85)
     _, quiet, _, recent, others = headline_texts(replace(results, last_scanned=now, coverage=begun))
     assert quiet == "No new alert so far on 11 Mar 2024."
-    assert recent.startswith("Recent alert in Utah and Colorado: earthquake, shaking. On 9 Mar 2024")
+    assert recent.startswith("Earthquake in Utah and Colorado. Recent alert.")
     assert others.startswith("2 other alerts ended in the last 7 days:")
 
 
@@ -85,6 +87,66 @@ def test_an_alert_shows_its_latest_period_and_once_over_its_strongest():
     results = sample()
     shown = [episodes(replace(results, last_scanned=results.last_scanned + n)).filter(id="quake") for n in (0, 1)]
     assert [rows.select("state", "score").row(0) for rows in shown] == [("continuing", 40), ("over", 90)]
+
+
+@pytest.mark.parametrize(
+    ("shares", "states"),
+    [
+        ([0.3], ["new", "continuing"]),
+        ([0, 0, 0.1], ["new", "continuing"]),
+        ([0.9], ["over", "over"]),
+        ([0.5, 0.4], ["over", "over"]),
+    ],
+)
+def test_an_alert_goes_on_until_nearly_a_whole_period_of_posts_has_followed(shares, states):
+    results = sample()
+    later = [{"period": results.last_scanned + 1 + n, "share": share} for n, share in enumerate(shares)]
+    coverage = pl.concat([results.coverage, frame(results.coverage.schema, later)])
+    found = dict(episodes(replace(results, last_scanned=later[-1]["period"], coverage=coverage))["id", "state"].rows())
+    assert [found["leak"], found["quake"], found["news"]] == [*states, "over"]
+
+
+@pytest.mark.parametrize(
+    ("locations", "more", "text"),
+    [
+        (["Ohio"], {"kind": "storm", "subkind": "tornado", "site": "Xenia", "is_town": True}, "Tornado near Xenia"),
+        (["Xenia"], {"kind": "fire", "site": "Xenia", "is_town": True}, "Fire in Xenia"),
+        (["Ohio", "Iowa"], {"kind": "flood", "site": "Ohio", "is_town": False}, "Flooding in Ohio and Iowa"),
+        ([], {"kind": "protest", "subkind": "strike", "site": "Ohio", "is_town": False}, "Strike in Ohio"),
+        (["Ohio"], {}, "Talk of parade, floats and beads in Ohio"),
+        (["Ohio"], {"detector": "regional", "topic": "flu", "kind": "disease"}, "Rise in posts about flu in Ohio"),
+    ],
+)
+def test_a_headline_says_what_and_where(locations, more, text):
+    alerts = frame(schema.ALERTS, [alert("a", 1, locations, ["parade", "floats", "beads", "band"], **more)])
+    assert alerts_table(Results("", MADE, Clock(), alerts=alerts))["headline"].to_list() == [text]
+
+
+def test_a_row_has_the_earliest_first_post_so_far_in_the_workspaces_zone():
+    times = [None, MADE, None, MADE + timedelta(1), MADE - timedelta(1)]
+    alerts = frame(schema.ALERTS, [alert("a", n, [], ["x"], first_post=time) for n, time in enumerate(times)])
+    shown = alerts_table(Results("", MADE, Clock("day", "Asia/Tokyo"), alerts=alerts))["first_post"]
+    assert shown.to_list() == [None, MADE, MADE, MADE, MADE - timedelta(1)]
+    assert shown[1].hour == 21
+
+
+def test_hazards_and_rules_come_before_stronger_alerts():
+    rows = [("talk", 90, {}), ("fire", 9, {"kind": "fire"}), ("asked", 1, {"rule": "x", "kind": "other"})]
+    alerts = frame(schema.ALERTS, [alert(id, 1, [], ["x"], score=score, **more) for id, score, more in rows])
+    assert episodes(Results("", MADE, Clock(), alerts=alerts))["id"].to_list() == ["fire", "asked", "talk"]
+
+
+@pytest.mark.parametrize(
+    ("p_value", "compared", "rule", "text"),
+    [
+        (1 / 29, 28, None, "stronger than any in the 28 days compared"),
+        (4 / 29, 28, None, "3 of the 28 days compared had a signal as strong"),
+        (0.025, None, None, "about 1 ordinary day in 40 has a signal this strong"),
+        (None, None, "hail", 'it meets the rule "hail"'),
+    ],
+)
+def test_rarity_counts_the_periods_compared(p_value, compared, rule, text):
+    assert rarity({"p_value": p_value, "compared": compared, "rule": rule}, Clock()) == text
 
 
 def test_precision_counts_each_alert_once_by_its_latest_mark():

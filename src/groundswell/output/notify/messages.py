@@ -34,9 +34,10 @@ def news_message(results: Results, items: Sequence[Item], report_path: Path) -> 
 
 
 def digest_alerts(results: Results, days: int) -> pl.DataFrame:
-    """The alerts of the last `days` days of posts, the strongest first."""
+    """The alerts of the last `days` days of posts, hazards and the strongest first."""
     since = (episodes.latest_period(results) or 0) - days / results.clock.days
-    return episodes.episodes(results).filter(pl.col("last") > since).sort("score", "id", descending=True)
+    recent = episodes.episodes(results).filter(pl.col("last") > since)
+    return recent.sort(episodes.COMES_FIRST, "score", "id", descending=True)
 
 
 def digest_message(results: Results, quiet: Sequence[Item], days: int, report_path: Path, now: datetime) -> Message:
@@ -45,7 +46,7 @@ def digest_message(results: Results, quiet: Sequence[Item], days: int, report_pa
     blocks = [
         "\n".join(headline_texts(results)),
         _block(_KINDS["quiet"][0], [item.line for item in quiet]),
-        _block("Recent alerts, the strongest first", [alert_line(results, alert) for alert in alerts.to_dicts()]),
+        _block("Recent alerts, hazards first", [alert_line(results, alert) for alert in alerts.to_dicts()]),
         *(
             _block(
                 f"Top forecasts of {words.name(topic)}",

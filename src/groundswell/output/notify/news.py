@@ -12,8 +12,10 @@ import polars as pl
 from groundswell.core import words
 from groundswell.core.clock import Clock
 from groundswell.core.files import fingerprint
+from groundswell.core.kinds import HAZARDS
 from groundswell.core.results import Results
 from groundswell.output import episodes
+from groundswell.output.alert_wording import Alert, evidence, headline
 from groundswell.output.outlook import latest_forecasts, main_reason
 
 _KEY_PLACES = 3
@@ -30,39 +32,49 @@ class Item:
     keys: frozenset[str]
     nearby_keys: frozenset[str]
     id: str | None = None
+    own_key: str | None = None  # the key that no other alert has
+    rule: str | None = None  # the rule that alone raised it
 
 
 def old_news(items: Sequence[Item], keys: Set[str]) -> list[Item]:
     """The items that were sent before. An alert that is still there under its id cannot have turned into another."""
-    unclaimed = keys - {key for item in items if item.id in keys for key in item.keys}
-    return [item for item in items if item.id in keys or not item.nearby_keys.isdisjoint(unclaimed)]
+    unclaimed = keys - {key for item in items if item.own_key in keys for key in item.keys}
+    return [item for item in items if item.own_key in keys or not item.nearby_keys.isdisjoint(unclaimed)]
 
 
 def alert_items(results: Results, since: datetime) -> Iterator[Item]:
-    """The alerts that reach past `since`.
-
-    Late posts can change an alert's id, terms and first period. So an alert is also known by each pair of a place
-    and a term, in the same period or one beside it. An alert that was marked by an analyst is not sent.
-    """
+    """The alerts that reach past `since`, hazards first. An alert that was marked by an analyst is not sent."""
     clock = results.clock
     recent = episodes.episodes(results).filter(pl.col("last") >= clock.period(since), pl.col("mark").is_null())
-    for alert in recent.iter_rows(named=True):
-        traits = [
-            ((row["topic"], *pair), row["period"])
-            for row in results.alerts.filter(id=alert["id"]).iter_rows(named=True)
-            for pair in product(row["locations"][:_KEY_PLACES] or [""], row["terms"] or [""])
-        ]
-        subject = f"{episodes.where(alert, results.area, 2)}: {episodes.about(alert, 3)}"
-        ends = clock.start(alert["last"] + 1)
-        yield Item("alert", subject, alert_line(results, alert), ends, *_keys(clock, traits, alert["id"]), alert["id"])
+    for alert in recent.sort(~episodes.COMES_FIRST, maintain_order=True).iter_rows(named=True):
+        rows = results.alerts.filter(id=alert["id"]).sort("period")
+        rule = alert["rule"] if rows["detector"].eq_missing("rule").all() else None
+        keys, nearby_keys, own_key = _alert_keys(clock, rows)
+        line, ends = alert_line(results, alert), clock.start(alert["last"] + 1)
+        yield Item("alert", headline(alert), line, ends, keys, nearby_keys, alert["id"], own_key, rule)
 
 
-def alert_line(results: Results, alert: episodes.Alert) -> str:
-    return (
-        f"{episodes.where(alert, results.area)}: {episodes.about(alert)} "
-        f"({words.span(results.clock, alert['first'], alert['last'])}). "
-        f"{episodes.size(alert)}; {episodes.rarity(alert, results.clock)}. Alert {alert['id']}."
-    )
+def _alert_keys(clock: Clock, rows: pl.DataFrame) -> tuple[frozenset[str], frozenset[str], str]:
+    """The `keys`, `nearby_keys` and `own_key` of the alert with these rows.
+
+    Late posts can change an alert's id, terms and first period. So an alert is also known by each pair of a place
+    and a term, in the same period or one beside it. A hazard is known only by pairs that were sent under its kind,
+    and an alert that began as another kind is news again when it becomes one.
+    """
+    id, kinds = rows["id"][0], rows["kind"].drop_nulls()
+    hazard = next((kind for kind in reversed(kinds) if kind in HAZARDS), None)
+    own_key = id if hazard is None or hazard == kinds[0] else f"{id} {hazard}"
+    pairs = [
+        ((row["topic"], *pair), row["period"])
+        for row in rows.iter_rows(named=True)
+        for pair in product(row["locations"][:_KEY_PLACES] or [""], map(words.unaccented, row["terms"] or [""]))
+    ]
+    own_pairs = [((*pair, hazard), period) for pair, period in pairs] if hazard else pairs
+    return _keys(clock, pairs + own_pairs, id, own_key)[0], _keys(clock, own_pairs, own_key)[1], own_key
+
+
+def alert_line(results: Results, alert: Alert) -> str:
+    return f"{headline(alert)}. {evidence(alert, results.clock)} Alert {alert['id']}."
 
 
 def forecast_items(results: Results, threshold: float) -> Iterator[Item]:

@@ -4,10 +4,10 @@ import math
 from typing import Any
 
 from groundswell.core import words
-from groundswell.core.results import Results
-from groundswell.output import episodes
+from groundswell.core.results import SHOWN_POSTS, Results
+from groundswell.output import alert_wording, episodes
+from groundswell.output.alert_wording import Alert
 
-MOST_EXAMPLES = 3
 MOST_EDGES = 30
 MOST_NODES = 10
 HISTORY = 56
@@ -19,12 +19,14 @@ def alert_cards(results: Results, limit: int) -> list[dict[str, Any]]:
     return [
         {
             **alert,
-            "where": episodes.where(alert, results.area, 2),
-            "about": episodes.about(alert),
+            "headline": alert_wording.headline(alert),
+            "first_report": alert_wording.first_report(alert, results.clock),
+            "began": alert["first_post"] or results.clock.start(alert["first"]),
+            "about": alert_wording.about(alert),
             "when": words.span(results.clock, alert["first"], alert["last"]),
-            "observed": episodes.observed(alert),
-            "size": episodes.size(alert),
-            "rarity": episodes.rarity(alert, results.clock),
+            "observed": alert_wording.observed(alert),
+            "size": alert_wording.size(alert),
+            "rarity": alert_wording.rarity(alert, results.clock),
             "examples": _examples(alert, examples),
             "history": _history(results, alert),
             "web": _web(alert),
@@ -33,9 +35,9 @@ def alert_cards(results: Results, limit: int) -> list[dict[str, Any]]:
     ]
 
 
-def _examples(alert: episodes.Alert, stored: dict[int, tuple[str, str | None]]) -> list[dict[str, str | None]]:
+def _examples(alert: Alert, stored: dict[int, tuple[str, str | None]]) -> list[dict[str, str | None]]:
     posts = [stored[post] for post in alert["examples"] or [] if post in stored]
-    return [_example(text, url) for text, url in posts[:MOST_EXAMPLES]]
+    return [_example(text, url) for text, url in posts[:SHOWN_POSTS]]
 
 
 def _example(text: str, url: str | None) -> dict[str, str | None]:
@@ -44,7 +46,7 @@ def _example(text: str, url: str | None) -> dict[str, str | None]:
     return {"text": words.plain(text, 300), "url": url if is_page else None}
 
 
-def _history(results: Results, alert: episodes.Alert) -> dict[str, list] | None:
+def _history(results: Results, alert: Alert) -> dict[str, list] | None:
     observed, expected = (_tidy(alert[f"{series}_history"] or []) for series in ("observed", "expected"))
     if not observed:
         return None
@@ -56,7 +58,7 @@ def _tidy(series: list[float | None]) -> list[float | None]:
     return [round(value, 1) if value is not None and math.isfinite(value) else None for value in series[-HISTORY:]]
 
 
-def _web(alert: episodes.Alert) -> dict[str, list] | None:
+def _web(alert: Alert) -> dict[str, list] | None:
     """The best connected terms and places as (name, is a place), and the edges between them, by node number."""
     nodes: dict[str, int] = {}
     edges = []

@@ -20,7 +20,7 @@ from groundswell.output.report.cards import alert_cards
 from groundswell.output.report.cartography import draw_map
 from groundswell.output.report.health import health
 from groundswell.output.report.size_limits import MOST_BYTES, SizeLimits
-from groundswell.output.report.timeline import timeline
+from groundswell.output.report.timeline import marked_sites, timeline
 from groundswell.output.report.topics import topic_sections
 
 STATIC = Path(__file__).with_name("static")
@@ -39,11 +39,13 @@ def render(results: Results) -> str:
 def _lay_out(results: Results, limits: SizeLimits) -> str:
     latest = latest_forecasts(results)
     places = _places(results, latest, limits.places)
+    sites = marked_sites(results, places["location"].to_list(), limits)
     script = _static(SCRIPTS)
     data = {
         "places": places["location"].to_list(),
         "countries": places["country"].to_list(),
-        "map": draw_map(places),
+        "sites": sites["site"].to_list(),
+        "map": draw_map(places, sites),
         **timeline(results, places["location"].to_list(), latest, limits),
     }
     return _template().render(

@@ -11,6 +11,7 @@ from groundswell.core import words
 from groundswell.core.clock import Clock
 from groundswell.core.results import Results
 from groundswell.output import episodes
+from groundswell.output.alert_wording import Alert, headline
 from groundswell.output.report.size_limits import MOST_PERIODS, SizeLimits
 from groundswell.output.track_record import own_method
 
@@ -20,10 +21,21 @@ RUN_UP = 90  # periods of outcomes to show even where there were no forecasts
 NO_FORECAST = 0x3FFF
 
 
+def marked_sites(results: Results, locations: list[str], limits: SizeLimits) -> pl.DataFrame:
+    """The `site`, `longitude` and `latitude` of the alerts on the map, where that is none of the locations drawn."""
+    sites = _latest_first(results).head(limits.alert_rings).select("site", "longitude", "latitude").drop_nulls()
+    return sites.remove(pl.col("site").is_in(locations)).unique(maintain_order=True)
+
+
+def _latest_first(results: Results) -> pl.DataFrame:
+    return episodes.alert_rows(results).sort("period", episodes.COMES_FIRST, "score", "id", descending=True)
+
+
 def timeline(results: Results, locations: list[str], latest: pl.DataFrame, limits: SizeLimits) -> dict[str, Any]:
     """The `alerts` to mark, and a track for each topic that has forecasts, or else one for the alerts alone."""
     numbers = {location: number for number, location in enumerate(locations)}
-    alerts = results.alerts.sort("period", "score", "id", descending=True)
+    sites = {site: number for number, site in enumerate(marked_sites(results, locations, limits).iter_rows())}
+    alerts = _latest_first(results)
     cut = alerts["period"][limits.alert_rings] if alerts.height > limits.alert_rings else None
     whole_since = None if cut is None else cut + 1  # the slider goes back only as far as every alert is marked
     models = pl.concat([rows.select("topic", "lead").unique() for rows in (latest, results.backtest.predictions)])
@@ -34,17 +46,19 @@ def timeline(results: Results, locations: list[str], latest: pl.DataFrame, limit
     if not tracks and now is not None:
         first = max(now - MOST_PERIODS + 1, whole_since or alerts.select(pl.min("period")).item() or now)
         tracks = [{"topic": None, **_frames(results, results.clock, range(min(first, now), now + 1)), "leads": []}]
-    marks = [_mark(results, row, numbers) for row in alerts.head(limits.alert_rings).iter_rows(named=True)]
+    marks = [_mark(results, row, numbers, sites) for row in alerts.head(limits.alert_rings).iter_rows(named=True)]
     return {"tracks": tracks, "alerts": marks, "recent": episodes.RECENT[results.clock.unit]}
 
 
-def _mark(results: Results, alert: episodes.Alert, numbers: dict[str, int]) -> dict[str, Any]:
+def _mark(results: Results, alert: Alert, numbers: dict[str, int], sites: dict[tuple, int]) -> dict[str, Any]:
+    locations = alert["locations"] or [alert["site"]]
     return {
         "id": alert["id"],
         "period": alert["period"],
         "when": words.when(results.clock, alert["period"]),
-        "text": f"{episodes.where(alert, results.area, 1)}: {episodes.about(alert, 3)}",
-        "places": [numbers[location] for location in alert["locations"] or [] if location in numbers][:40],
+        "text": headline(alert),
+        "site": sites.get((alert["site"], alert["longitude"], alert["latitude"])),
+        "places": [numbers[location] for location in locations if location in numbers][:40],
     }
 
 

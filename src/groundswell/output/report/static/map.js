@@ -66,6 +66,8 @@ function listAlerts(alerts) {
 class PlaceMap {
   constructor() {
     this.spots = [];
+    this.sites = [];
+    for (const [site, x, y] of page.map?.views.flatMap(({ sites }) => sites) ?? []) this.sites[site] = { x, y, name: page.sites[site] };
     this.marks = svg("g", { class: "marks" });
     this.slider = byId("map-slider");
     if (page.map) {
@@ -119,22 +121,34 @@ class PlaceMap {
       const states = [event && "has-event", alerted.has(place) ? "has-alert" : lately.has(place) && "had-alert"];
       node.setAttribute("class", ["spot", `shade-${shadeOf(chance)}`, ...states.filter(Boolean)].join(" "));
       if (radius && event) marks.push(svg("circle", { cx: x, cy: y, r: radius / 2, class: "happened" }));
-      const rings = alerted.has(place) ? ["halo", "ring"] : lately.has(place) ? ["halo past", "ring past"] : [];
-      if (radius) marks.push(...rings.map((style) => svg("circle", { cx: x, cy: y, r: 16, class: style })));
     });
+    const rings = new Map();
+    for (const alert of [...this.alerts].reverse()) {
+      const points = this.pointsOf(alert);
+      const isPast = alert.period < first;
+      for (const { x, y } of points.slice(0, isPast ? 1 : undefined)) rings.set(`${x} ${y}`, { x, y, past: isPast ? " past" : "" });
+    }
+    for (const { x, y, past } of rings.values()) {
+      marks.push(...["halo", "ring"].map((style) => svg("circle", { cx: x, cy: y, r: 16, class: style + past })));
+    }
     this.marks.replaceChildren(...marks, ...this.names(current.length ? current : this.alerts));
     byId("map-date").textContent = this.track.dates[frame];
     this.slider.setAttribute("aria-valuetext", this.track.dates[frame]);
     listAlerts(this.alerts);
   }
 
-  // The name of each alert's strongest place, unless it would cover that of a stronger alert.
+  // Where an alert is marked: at its site, or else at each of its places, the strongest first.
+  pointsOf({ site, places }) {
+    const drawn = places.map((place) => ({ ...this.spots[place], name: page.places[place] })).filter(({ radius }) => radius);
+    return this.sites[site] ? [this.sites[site]] : drawn;
+  }
+
+  // The name of each alert's first point, unless it would cover that of a stronger alert.
   names(alerts) {
     const named = [];
-    for (const { places: [place] } of alerts.slice(0, MOST_LISTED_ALERTS)) {
-      const { x, y, radius } = this.spots[place] ?? {};
+    for (const { x, y, name } of alerts.slice(0, MOST_LISTED_ALERTS).flatMap((alert) => this.pointsOf(alert).slice(0, 1))) {
       const crowded = named.some((other) => Math.abs(other.x - x) < 220 && Math.abs(other.y - y) < 40);
-      if (radius && !crowded) named.push({ x, y, name: shorten(page.places[place], 20) });
+      if (!crowded) named.push({ x, y, name: shorten(name, 24) });
     }
     const anchor = (x) => (x < 130 ? "start" : x > page.map.width - 130 ? "end" : "middle");
     return named.map(({ x, y, name }) => label(x, y < 60 ? y + 42 : y - 25, name, anchor(x)));
