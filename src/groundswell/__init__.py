@@ -13,6 +13,7 @@ _HOMES = {
     "MultiTaskLogisticRegression": "forecast.multitask.estimator",
     "TimeBlockSplit": "forecast.multitask.selection",
     "Workspace": "pipeline.workspace",
+    "classify": "text.kinds",
     "detect_events": "pipeline.frames",
     "expand_query": "pipeline.frames",
     "geocode": "places",

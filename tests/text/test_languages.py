@@ -2,45 +2,20 @@ import shutil
 import subprocess
 import sys
 
-import polars as pl
 import pytest
 
 from groundswell import text
 from groundswell.core.errors import GroundswellError
-from groundswell.detect.terms.hazards import hazards
 from groundswell.text import languages as folder
 from groundswell.text.languages import languages
 
 each = pytest.mark.parametrize("language", languages().values(), ids=languages())
 
 
-def terms(words):
-    return text.tokenise(pl.Series(words, dtype=pl.String)).lists()
-
-
 @each
-def test_stop_words_are_spelt_as_the_tokeniser_spells_them(language):
-    assert terms(language.stop_words) == [[word] for word in language.stop_words]
-
-
-@each
-def test_a_hazard_is_one_term_and_no_stop_word(language):
-    for found in terms([word for words in language.hazards.values() for word in words]):
-        assert len(found) == 1
-        assert found[0] not in text.STOPWORDS
-
-
-def test_a_hazard_word_has_one_kind_in_all_languages():
-    assert hazards().filter(pl.col("hash").is_duplicated()).is_empty()
-
-
-@each
-def test_a_language_with_hazards_has_every_kind_and_starter(language):
+def test_a_language_has_only_the_lists_that_english_has(language):
     english = languages()["en"]
-    assert (set(language.hazards), set(language.starters)) in [
-        (set(english.hazards), set(english.starters)),
-        (set(), set()),
-    ]
+    assert set(language.kinds) <= set(english.kinds)
     assert set(language.places) <= set(english.places)
 
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         LINK,
         MENTION,
         OPENS_SENTENCE,
+        STOP_WORD,
         WORD,
     )
     from groundswell.text.phrases import Phrases
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 _HOMES = {
     **dict.fromkeys(["HASHTAG", "LINK", "MENTION", "WORD"], "kernels"),
     **dict.fromkeys(["AFTER_COMMA", "AFTER_PUNCTUATION", "ALL_CAPS", "CAPITAL", "OPENS_SENTENCE"], "kernels"),
+    "STOP_WORD": "kernels",
     "Phrases": "phrases",
     **dict.fromkeys(["STOPWORDS", "is_stopword"], "stopwords"),
     **dict.fromkeys(["Tokens", "tokenise", "utf8_bytes"], "tokens"),
@@ -40,6 +42,7 @@ __all__ = [
     "MENTION",
     "OPENS_SENTENCE",
     "STOPWORDS",
+    "STOP_WORD",
     "WORD",
     "Phrases",
     "Tokens",

@@ -12,6 +12,8 @@ Array = NDArray[Any]
 WORD, HASHTAG, MENTION, LINK = range(4)  # kinds of term
 CAPITAL, ALL_CAPS, OPENS_SENTENCE, AFTER_COMMA, AFTER_PUNCTUATION = 1, 2, 4, 8, 16  # flags of a token
 HAS_APOSTROPHE, HAS_BREAKS = 32, 64  # further flags: an apostrophe was dropped from it; it has an item in `breaks`
+JOINS_PREVIOUS = HAS_APOSTROPHE  # on a Chinese or Japanese character, that bit says that it touches the last token
+STOP_WORD = 128  # not set by the tokeniser, but in `PeriodPosts.terms`
 # Classes of character, in an order that the loops rely on: a word is made of those from UNSPACED on.
 # STOP ends a sentence, IGNORED is skipped inside a word, and UNSPACED is of a script written without spaces.
 SPACE, OTHER, STOP, IGNORED, APOSTROPHE, UNSPACED, LOWER, UPPER, CASELESS = range(9)
@@ -238,6 +240,15 @@ def hash_term(term: Array, length: int) -> np.uint64:
 
 
 @kernel
+def hash_terms(data: Array, ends: Array, hashes: Array) -> None:
+    """Write the hash of each text, taken as one folded word."""
+    start = 0
+    for text in range(len(ends)):
+        hashes[text] = hash_term(data[start:], ends[text] - start)
+        start = ends[text] + 1
+
+
+@kernel
 def fill_slots(hashes: Array, slots: Array) -> None:
     """Put each term's number into an open-addressing table that holds -1."""
     mask = len(slots) - 1
@@ -324,6 +335,8 @@ def split(
                 for byte in range(length + 1):
                     spellings[n_bytes + byte] = term[byte]
                 n_terms, n_bytes = n_terms + 1, n_bytes + length + 1
+            if char_class == UNSPACED and after_token:
+                case |= JOINS_PREVIOUS
             terms[tokens], flags[tokens] = slots[slot], context | case
             if len(starts):
                 starts[tokens] = token_start

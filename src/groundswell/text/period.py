@@ -1,6 +1,7 @@
 """A period's posts, tokenised and placed once for every use."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -8,6 +9,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from groundswell.text import Tokens, tokenise
+from groundswell.text.kinds import read
+from groundswell.text.terms import as_terms
 
 # Columns that nothing reads after tokenising and placing. Even when null, they take memory in a large period.
 _DROPPED = (
@@ -28,14 +31,28 @@ class PeriodPosts:
     `posts` has most columns of `STORED_POSTS`, with `location` as derived (null for an unplaced post) and its
     `country`, `state` and `city` (null where unknown). `tokens` has a row for each post, and holds its hashtags and
     links whether they came in the text or beside it.
+
+    `posts` also has `subkind`, a position in `SUBKINDS` or -1, and the `probability` that the post reports a hazard.
+    The post is of its subkind's kind if that is at least a half.
     """
 
     period: int
     posts: pl.DataFrame
     tokens: Tokens
 
+    @cached_property
+    def terms(self) -> Tokens:
+        """The tokens with their stop words flagged, and with words and pairs for Chinese and Japanese characters."""
+        return as_terms(self.tokens, read(self.tokens).flags)
+
     def where(self, chosen: NDArray[np.bool_]) -> "PeriodPosts":
-        return PeriodPosts(self.period, self.posts.filter(chosen), self.tokens.where(chosen))
+        """The chosen posts, with the same vocabularies."""
+        some = PeriodPosts(self.period, self.posts.filter(chosen), self.tokens.where(chosen))
+        return some._with_terms(self.terms.where(chosen))
+
+    def _with_terms(self, terms: Tokens) -> "PeriodPosts":
+        vars(self)["terms"] = terms
+        return self
 
     def authors(self) -> pl.Series:
         """A hash of each post's author. Each post without an author counts as another person's."""
@@ -56,9 +73,16 @@ class PeriodPosts:
 
     @classmethod
     def prepare(cls, period: int, posts: pl.DataFrame, locator: Placer) -> "PeriodPosts":
-        """Tokenise and place stored posts."""
+        """Tokenise, place and classify stored posts."""
         tokens = tokenise(_whole_text(posts))
-        return cls(period, posts.drop(_DROPPED).with_columns(locator.place(posts, tokens)), tokens)
+        return cls.classified(period, posts.drop(_DROPPED).with_columns(locator.place(posts, tokens)), tokens)
+
+    @classmethod
+    def classified(cls, period: int, posts: pl.DataFrame, tokens: Tokens) -> "PeriodPosts":
+        """Placed and tokenised posts, with `subkind` and `probability` added."""
+        reading = read(tokens)
+        posts = posts.with_columns(subkind=reading.subkind, probability=reading.probability)
+        return cls(period, posts, tokens)._with_terms(as_terms(tokens, reading.flags))
 
 
 def _whole_text(posts: pl.DataFrame) -> pl.Series:
