@@ -115,7 +115,7 @@ class BurstDetector(_Baseline):
 
 
 def _words(posts: PeriodPosts) -> Tables:
-    uses = term_uses(posts.tokens)
+    uses = term_uses(posts.terms)
     uses = uses.hstack(posts.posts.select("location", author=posts.authors())[uses["row"]])
     words = uses.group_by("location", "term", "kind").agg(posts=pl.len(), authors=pl.n_unique("author"))
     return {"words": words, "places": words.group_by("location").agg(volume=pl.col("authors").sum())}

@@ -10,16 +10,15 @@ from numpy.typing import NDArray
 
 from groundswell.core import schema
 from groundswell.detect.protocol import Summaries, Summary
-from groundswell.text import MENTION, Tokens, is_stopword
+from groundswell.text import MENTION, STOP_WORD, Tokens
 from groundswell.text.period import PeriodPosts
 
 Tables = Mapping[str, pl.DataFrame]
 
 
 def term_uses(tokens: Tokens) -> pl.DataFrame:
-    """The `row` of a post, and the `term` and `kind` of each distinct word, hashtag and link in it."""
-    is_term = (tokens.kinds != MENTION) & ~is_stopword(tokens.vocabulary).to_numpy()
-    kept = is_term[tokens.terms]
+    """The `row` of a post, and the `term` and `kind` of each distinct word, hashtag and link of `PeriodPosts.terms`."""
+    kept = (tokens.kinds != MENTION)[tokens.terms] & (tokens.flags & STOP_WORD == 0)
     uses = pl.DataFrame({"row": tokens.rows[kept], "number": tokens.terms[kept]}).unique()
     numbers = uses["number"].to_numpy()
     return uses.select("row", term=tokens.vocabulary.gather(numbers), kind=tokens.kinds[numbers])

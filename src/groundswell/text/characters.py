@@ -1,6 +1,7 @@
 """The class of each character, and its folded form: in lower case and without accents."""
 
 import unicodedata
+from functools import cache
 from threading import Lock
 
 import numpy as np
@@ -28,7 +29,8 @@ def _is_accent(character: str) -> bool:
     return "\u0300" <= character <= "\u036f" or "\u064b" <= character <= "\u065f" or character in "\u0640\u0670\u093c"
 
 
-def _class_and_fold(character: str) -> tuple[int, str]:
+@cache
+def class_and_fold(character: str) -> tuple[int, str]:
     category = unicodedata.category(character)
     if character in ".!?\n…¿¡。！？؟।":
         return kernels.STOP, ""
@@ -57,6 +59,6 @@ def tables_for(data: NDArray[np.uint8]) -> tuple[NDArray[np.uint8], NDArray[np.i
     kernels.code_points_in(data, seen)
     with _lock:
         for point in np.flatnonzero(seen > _known):
-            _classes[point], folded = _class_and_fold(chr(point))
+            _classes[point], folded = class_and_fold(chr(point))
             _folds[point], _known[point] = int.from_bytes(folded.encode(), "little"), True
     return _classes, _folds

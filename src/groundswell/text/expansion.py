@@ -9,14 +9,16 @@ from numpy.typing import NDArray
 
 from groundswell.core.jit import kernel
 from groundswell.core.schema import KEYWORDS, conform, stack
-from groundswell.text import HASHTAG, is_stopword
+from groundswell.text import HASHTAG, STOP_WORD
 from groundswell.text.masking import is_private
 from groundswell.text.period import PeriodPosts
+from groundswell.text.written import spellings
 
 # Set by judgement.
 TOP = 20  # dynamic words kept for each period and country
 _MIN_AUTHORS = 2  # of a dynamic word
 _MIN_RATE_RATIO = 2  # how much likelier than elsewhere a word must be in the posts around the seeds
+_SPELLING_POSTS = 200  # that are read to spell the words as people do
 
 Array = NDArray[Any]
 
@@ -29,23 +31,32 @@ class Expansion:
 
 
 @kernel
-def _tally(offsets: Array, terms: Array, rows: Array, groups: Array, weights: Array, totals: Array) -> None:
-    """Add each row's weight to its terms' totals, counting a term once among adjacent rows of one group."""
+def _tally(
+    offsets: Array, terms: Array, flags: Array, rows: Array, groups: Array, weights: Array, totals: Array
+) -> None:
+    """Add each row's weight to its terms' totals, counting a term once among adjacent rows of one group.
+
+    Here and in `_rank_posts`, stop words are skipped.
+    """
     last = np.full(len(totals), -1, np.int64)
     for at, row in enumerate(rows):
-        for term in terms[offsets[row] : offsets[row + 1]]:
-            totals[term] += weights[at] * (last[term] != groups[at])
-            last[term] = groups[at]
+        for token in range(offsets[row], offsets[row + 1]):
+            term = terms[token]
+            if not flags[token] & STOP_WORD and last[term] != groups[at]:
+                totals[term] += weights[at]
+                last[term] = groups[at]
 
 
 @kernel
-def _rank_posts(offsets: Array, terms: Array, rows: Array, ranks: Array, best_rank: Array, n_words: Array) -> None:
+def _rank_posts(
+    offsets: Array, terms: Array, flags: Array, rows: Array, ranks: Array, best_rank: Array, n_words: Array
+) -> None:
     """Fill `best_rank` and `n_words` of `Expansion` for these rows. `ranks` is per term, and 0 outside the top."""
     for row in rows:
         seen = 0  # a bit for each rank
-        for term in terms[offsets[row] : offsets[row + 1]]:
-            rank = ranks[term]
-            if rank and not seen >> rank & 1:
+        for token in range(offsets[row], offsets[row + 1]):
+            rank = ranks[terms[token]]
+            if rank and not flags[token] & STOP_WORD and not seen >> rank & 1:
                 seen |= 1 << rank
                 n_words[row] += 1
                 best_rank[row] = min(best_rank[row], rank) if best_rank[row] else rank
@@ -56,7 +67,7 @@ def expand(period: PeriodPosts, seeds: Array, counted: NDArray[np.bool_]) -> Exp
 
     `R` links a reply and its parent both ways, and `F` is the logarithm of posts over posts with the word.
     """
-    tokens, size = period.tokens, len(period.tokens)
+    tokens, size = period.terms, len(period.terms)
     parent_of = period.rows_of(period.posts["reply_to"])
     replies = np.flatnonzero(parent_of >= 0)
     parents = parent_of[replies]
@@ -71,20 +82,28 @@ def expand(period: PeriodPosts, seeds: Array, counted: NDArray[np.bool_]) -> Exp
         top = _top_terms(period, rows, seed_weights, authors)
         ranks = np.zeros(len(tokens.vocabulary), np.int32)
         ranks[top["number"].to_numpy()] = top["rank"].to_numpy()
-        _rank_posts(tokens.offsets, tokens.terms, rows, ranks, best_rank, n_words)
+        _rank_posts(tokens.offsets, tokens.terms, tokens.flags, rows, ranks, best_rank, n_words)
+        top = _as_written(top, period.posts["text"].gather(rows[seed_weights[rows] > 0]))
         tables.append(conform(top.with_columns(period=period.period, country=pl.lit(country)), KEYWORDS))
     return Expansion(stack(tables, KEYWORDS).sort("country", "rank"), best_rank, n_words)
 
 
+def _as_written(top: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
+    """The words as the texts spell them. Overlapping pairs of characters become one run, with the best one's rank."""
+    sample = texts.sort().gather_every(len(texts) // _SPELLING_POSTS + 1)
+    written = pl.Series("term", spellings(top["term"].to_list(), sample), pl.String)
+    return top.with_columns(written).unique("term", keep="first", maintain_order=True)
+
+
 def _top_terms(period: PeriodPosts, rows: Array, seed_weights: Array, authors: Array) -> pl.DataFrame:
     """The ranked words of one country's `rows`. A post is near the seeds if it, its parent or a reply has one."""
-    tokens = period.tokens
+    tokens = period.terms
 
     def tally(chosen: Array, groups: Array, weights: Array | None = None) -> Array:
         totals = np.zeros(len(tokens.vocabulary))
         if weights is None:
             weights = np.ones(len(chosen))
-        _tally(tokens.offsets, tokens.terms, chosen, groups, weights, totals)
+        _tally(tokens.offsets, tokens.terms, tokens.flags, chosen, groups, weights, totals)
         return totals
 
     near = rows[seed_weights[rows] > 0]
@@ -95,7 +114,5 @@ def _top_terms(period: PeriodPosts, rows: Array, seed_weights: Array, authors: A
     # One is added so that a word keeps a weight in posts that were all collected for it.
     weights = tally(near, near, seed_weights[near])[numbers] * np.log(1 + len(rows) / posts[numbers])
     words = pl.DataFrame({"number": numbers, "term": tokens.vocabulary.gather(numbers), "weight": weights})
-    words = words.filter(
-        ~is_stopword(words["term"]), ~pl.col("term").str.contains("^[a-z]$"), ~is_private(pl.col("term"))
-    )
+    words = words.filter(~pl.col("term").str.contains("^[a-z]$"), ~is_private(pl.col("term")))
     return words.sort("weight", "term", descending=[True, False]).head(TOP).with_row_index("rank", offset=1)

@@ -4,7 +4,6 @@ import re
 from functools import cache
 
 from groundswell.text.languages import languages
-from groundswell.text.stopwords import STOPWORDS
 
 _START = r"(?<![0-9A-Za-z$€£])(?<![0-9][.,:/-])"  # not within a longer number, and not a price
 _END = r"(?![0-9]|[.,:][0-9])"
@@ -61,6 +60,18 @@ def _words(name: str) -> frozenset[str]:
 
 
 @cache
+def _stop_words(street: str | None = None) -> frozenset[str]:
+    """Those of the languages that have this word for a street, or of all. "Van" may be part of an English name."""
+    return frozenset(
+        word
+        for language in languages().values()
+        for masking in [language.masking]
+        if not street or street in masking.after_street + masking.after_capitalised_street + masking.before_street
+        for word in language.stop_words
+    )
+
+
+@cache
 def _patterns() -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
     """A phone number after a word such as "call", a house number before its street, and one after it."""
 
@@ -90,7 +101,7 @@ def _mask_first(found: re.Match[str]) -> str:
     name = found["name"].split()
     if name[0].lower().rstrip(".") in _words("units") or any(word.endswith(".") and len(word) > 4 for word in name):
         return number
-    if any(len(word) > 2 and word.lower() in STOPWORDS and word.islower() for word in name):
+    if any(len(word) > 2 and word in _stop_words(found["kind"].lower()) and word.islower() for word in name):
         return number
     if name != ["A"] and _words("not_in_street").intersection(word.lower() for word in name):
         return number
@@ -104,8 +115,10 @@ def _mask_first(found: re.Match[str]) -> str:
 def _mask_last(found: re.Match[str]) -> str:
     """Masks 12 in "Calle Mayor 12", but not in "Calle Mayor, 12 heridos" or "la calle desde las 12"."""
     name, following = (found["name"] or "").split(), found["next"]
-    counts_something = following.lower() in _words("units") or (following.islower() and following not in STOPWORDS)
-    is_name = not name or (name[-1].lower() not in STOPWORDS and (len(name) <= 2 or not name[-1].islower()))
+    counts_something = following.lower() in _words("units") or (following.islower() and following not in _stop_words())
+    is_name = not name or (
+        name[-1].lower() not in _stop_words(found["kind"].lower()) and (len(name) <= 2 or not name[-1].islower())
+    )
     if counts_something or not is_name or found["kind"] == "via":  # in lower case, that is mostly English
         return found[0]
     return found.string[found.start() : found.start("number")] + "[number]"
