@@ -34,7 +34,7 @@ def read(tokens: Tokens, lists: Lexicon | None = None) -> Reading:
     reading = Reading(
         np.empty(size, np.int8), np.empty(size, np.float32), np.empty(size, np.int64), tokens.flags.copy()
     )
-    entries.read_texts(tokens.offsets, tokens.terms, found, lists.entries, *reading)
+    entries.read_texts(tokens.offsets, found, lists.entries, *reading)
     return reading
 
 
@@ -46,7 +46,7 @@ def classify_tokens(tokens: Tokens) -> tuple[NDArray[np.int8], NDArray[np.float3
 def kinds_named_by(phrase: str) -> frozenset[str]:
     """The kinds of which the whole phrase is an entry, at any level and in any language."""
     tokens, lists = tokenise(pl.Series([phrase])), lexicon()
-    found = entries.whole_entries(tokens, words.find_words(tokens, lists.words), lists.entries)
+    found = entries.whole_entries(words.find_words(tokens, lists.words), lists.entries)
     return frozenset(KINDS[kind] for kind in _KIND_OF[lists.entries.subkind[found]]) - {OTHER}
 
 

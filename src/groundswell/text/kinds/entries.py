@@ -11,9 +11,9 @@ from groundswell.text.kernels import AFTER_COMMA, HAS_APOSTROPHE, OPENS_SENTENCE
 from groundswell.text.kinds.words import (
     ANY_LANGUAGE,
     FIRST,
-    JOINED,
     KNOWN_IN,
-    NOT_LAST,
+    NO_END,
+    NO_START,
     OPENS_SEARCH,
     STOP_IN,
     STOP_WITH_APOSTROPHE_IN,
@@ -21,12 +21,12 @@ from groundswell.text.kinds.words import (
     UNSPACED,
     Found,
 )
-from groundswell.text.tokens import Tokens
 
 Array = NDArray[Any]
 
 LISTS = ("figurative", "sure", "likely", "weak", "harm", "witness", "unreal")  # of two equal matches, the first wins
 FIGURATIVE, SURE, LIKELY, WEAK, HARM, WITNESS, UNREAL = range(len(LISTS))
+_NOT_IN_TAG = np.array([0, 0, NO_END, NO_START | NO_END, 0, NO_START | NO_END, NO_END])  # traits that bar a lone word
 MAX_PARTS, _MAX_MATCHES = 512, 128  # a text is judged by its beginning
 
 # Evidence of a language, in tenths of a stop word.
@@ -52,6 +52,9 @@ _PREFERENCE = np.array(
 )
 _VOTE = np.array([0, 1.0, 0.7, 0.1])  # for a subkind, by list
 
+_BIT_OF = np.zeros(67, np.int64)  # the position of a lone bit, by its remainder
+_BIT_OF[2 ** np.arange(63) % 67] = np.arange(63)
+
 _ENTRY, _AT, _COVER, _RANK = range(4)  # columns of the matches. The cover has a bit for each part, modulo 64.
 
 
@@ -73,9 +76,9 @@ class Entries(NamedTuple):
     subkind: Array  # or -1
 
 
-def whole_entries(tokens: Tokens, found: Found, entries: Entries) -> list[int]:
+def whole_entries(found: Found, entries: Entries) -> list[int]:
     """The entries that take in every part of one text, whatever its language."""
-    parts = [part for term in tokens.terms for part in range(*found.first_part[term : term + 2])]
+    parts = [part for term in found.terms for part in range(*found.first_part[term : term + 2])]
     fitting = [set(found.patterns[slice(*found.parts[part : part + 2, FIRST]), 0].tolist()) for part in parts]
     slots = [
         slot
@@ -94,6 +97,14 @@ def whole_entries(tokens: Tokens, found: Found, entries: Entries) -> list[int]:
 @kernel(_nrt=False)
 def _languages(parts: Array, text: Array, stop_in: Array, english: int, votes: Array) -> tuple[int, int]:
     """The likeliest language of a text, and a bit for each that it may be in."""
+    own, others, others_alone = _ENGLISH_PRIOR, 0, 0
+    for at in range(len(text)):  # a bound that settles most English texts
+        stop, known, foreign = stop_in[at], parts[text[at], KNOWN_IN], ~(1 << english)
+        vote = max(_STOP_WORD_VOTE * (stop >> english & 1), _KNOWN_WORD_VOTE * (known >> english & 1))
+        other = max(_STOP_WORD_VOTE * (stop & foreign != 0), _KNOWN_WORD_VOTE * (known & foreign != 0))
+        own, others, others_alone = own + vote, others + other, others_alone + other * (vote == 0)
+    if others < own - _AS_LIKELY and others_alone < max(_MIN_MIXED, own // 4):
+        return english, 1 << english
     best, possible, leader, most = english, 0, 0, 0
     for mixed in range(2):  # the second round is among the words that the best language lacks
         votes[:] = 0
@@ -103,7 +114,7 @@ def _languages(parts: Array, text: Array, stop_in: Array, english: int, votes: A
             if bits & leader:
                 continue
             while bits:
-                language = int(np.log2(bits & -bits))
+                language = _BIT_OF[(bits & -bits) % 67]
                 votes[language] += _STOP_WORD_VOTE if stop_in[at] >> language & 1 else _KNOWN_WORD_VOTE
                 bits &= bits - 1
         if not mixed:
@@ -175,7 +186,7 @@ def _search(found: Found, entries: Entries, text: Array, flags: Array, best: int
                 if not after_prefix >> language & 1 or not (anywhere or possible >> language & 1):
                     continue
                 slots = entries.first_slot[entry + 1] - entries.first_slot[entry]
-                if slots == 1 and ((role == LIKELY and traits & NOT_LAST) or (role == WEAK and traits & JOINED)):
+                if slots == 1 and traits & _NOT_IN_TAG[role]:
                     continue
                 cover, size = _extend(found, entries, text, flags, at, slot)
                 if cover and count < len(matches):
@@ -264,7 +275,6 @@ def _weigh(entries: Entries, matches: Array, words: Array, sums: Array) -> tuple
 @kernel
 def read_texts(
     offsets: Array,
-    terms: Array,
     found: Found,
     entries: Entries,
     subkinds: Array,
@@ -273,7 +283,7 @@ def read_texts(
     flags: Array,
 ) -> None:
     """Write each text's subkind, probability and languages, and add STOP_WORD to its tokens' flags."""
-    first_part, parts, _ = found
+    terms, first_part, parts, _ = found
     text, marks, stop_in = np.empty(MAX_PARTS, np.int64), np.empty(MAX_PARTS, np.int64), np.empty(MAX_PARTS, np.int64)
     matches, kept = np.empty((_MAX_MATCHES, 4), np.int64), np.empty((_MAX_MATCHES, 4), np.int64)
     words, sums = np.empty(MAX_PARTS, np.float64), np.empty(len(_KIND), np.float64)
@@ -291,8 +301,7 @@ def read_texts(
         best, languages[row] = _languages(parts, text[:size], stop_in, entries.english, votes)
         for at in range(offsets[row], offsets[row + 1]):
             part, column = first_part[terms[at]], STOP_WITH_APOSTROPHE_IN if flags[at] & HAS_APOSTROPHE else STOP_IN
-            if part < first_part[terms[at] + 1] and parts[part, column] & languages[row]:
-                flags[at] |= STOP_WORD
+            flags[at] |= STOP_WORD * ((part < first_part[terms[at] + 1]) & (parts[part, column] & languages[row] != 0))
         count = _search(found, entries, text[:size], marks, best, languages[row], matches)
         subkinds[row], probabilities[row] = -1, 0
         if count:

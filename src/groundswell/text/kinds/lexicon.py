@@ -120,6 +120,7 @@ def compile_lexicon(files: Mapping[str, Language]) -> Lexicon:
     in_any_language[entry[letters.str.contains("[^\0-\u036f]").to_numpy()[pattern]]] = 2
     words = Words(
         build_trie(letters, spelt.str.starts_with(_STAR).to_numpy(), spelt.str.ends_with(_STAR).to_numpy()),
+        size,
         np.diff(first_search) > 0,
         languages_of(is_pattern),
         stop_in,

@@ -1,7 +1,7 @@
 """Finds the word patterns of the language files in each distinct term, by a trie of their UTF-8 bytes.
 
-A term is read as parts. A word is one part, and a link or a mention has none. A hashtag is split at its underscores,
-around Chinese and Japanese characters, and into the known words that were joined in it.
+A term is read as parts. A word is one part, and a link or a mention has none. A hashtag has a part for each Chinese
+or Japanese character and for each known word that was joined in it.
 """
 
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from groundswell.core.jit import kernel
-from groundswell.text.kernels import HASHTAG, MAX_TERM_BYTES, WORD
+from groundswell.text.kernels import HAS_BREAKS, HASHTAG, MAX_TERM_BYTES, WORD
 from groundswell.text.tokens import Tokens, utf8_bytes
 
 Array = NDArray[Any]
@@ -20,18 +20,20 @@ ANY_LANGUAGE = -1
 # The trie is a hash table with a row for each node: its parent and byte, and the patterns that end there.
 _KEY, _WHOLE, _STEM = range(3)
 _AT_START, _ANYWHERE = 0, 1  # its two roots
-# Columns of `Found.parts`. The last four hold a bit for each language.
+# Columns of `Found.parts`. The last three hold a bit for each language.
 FIRST, TRAITS, KNOWN_IN, STOP_IN, STOP_WITH_APOSTROPHE_IN = range(5)
-OPENS_SEARCH, UNSPACED, JOINED, NOT_LAST = 1, 2, 4, 8  # traits. The last two are of a word within a joined hashtag.
-_UNDERSCORE, _ZERO, _NINE = b"_09"
+# Traits. The last two are of a word in a hashtag, where no capital or underscore marks its start or its end.
+OPENS_SEARCH, UNSPACED, NO_START, NO_END = 1, 2, 4, 8
+_ZERO, _NINE = b"09"
 _MIN_AFTER_PREFIX = 3  # bytes
-_MIN_JOINED = 4  # letters of a word that is sought within a hashtag. A Korean syllable counts as two.
+_MIN_JOINED = 4  # letters of a word that is sought at any place in a hashtag. A Korean syllable counts as two.
 
 
 class Words(NamedTuple):
     """The word patterns. All but the trie have an item per pattern, and those in `_in` a bit for each language."""
 
     trie: Array
+    size: Array  # in bytes
     opens_search: Array  # whether an entry is sought from this word
     known_in: Array
     stop_in: Array
@@ -42,6 +44,7 @@ class Words(NamedTuple):
 class Found(NamedTuple):
     """Term t has the parts from `first_part[t]` on, and part p the patterns from `parts[p, FIRST]` on."""
 
+    terms: Array  # per token. Each way to write a hashtag with capitals and underscores is a term of its own.
     first_part: Array
     parts: Array
     patterns: Array  # a row for each: the pattern, and the languages whose prefix it follows or ANY_LANGUAGE
@@ -56,13 +59,21 @@ def build_trie(letters: pl.Series, any_beginning: Array, any_ending: Array) -> A
 
 
 def find_words(tokens: Tokens, words: Words) -> Found:
-    data, ends = utf8_bytes(tokens.vocabulary)
-    most_parts = len(ends) + int(np.diff(ends, prepend=-1)[tokens.kinds == HASHTAG].sum()) // 2 + 1
-    first_part, parts = np.empty(len(ends) + 1, np.int32), np.empty((most_parts, 5), np.int64)
-    scratch, room = np.empty((3, 2 * MAX_TERM_BYTES), np.int64), most_parts
+    terms, vocabulary, kinds = tokens.terms, tokens.vocabulary, tokens.kinds
+    breaks = np.zeros(len(kinds), np.int64)
+    if len(tokens.breaks):
+        at, terms = np.flatnonzero(tokens.flags & HAS_BREAKS), terms.copy()
+        ways, way = np.unique(tokens.breaks, return_inverse=True)
+        keys, numbers = np.unique(way * len(kinds) + terms[at], return_inverse=True)
+        terms[at], tags, breaks = len(kinds) + numbers, keys % len(kinds), np.append(breaks, ways[keys // len(kinds)])
+        vocabulary, kinds = pl.concat([vocabulary, vocabulary.gather(tags)]), np.append(kinds, kinds[tags])
+    data, ends = utf8_bytes(vocabulary)
+    room = len(ends) + int(np.diff(ends, prepend=-1)[kinds == HASHTAG].sum()) + 1
+    first_part, parts = np.empty(len(ends) + 1, np.int32), np.empty((room, 5), np.int64)
+    scratch = np.empty((3, 2 * MAX_TERM_BYTES, 2), np.int64)
     while True:
-        found = Found(first_part, parts, np.empty((room, 2), np.int64))
-        room = _find(data, ends, tokens.kinds, words, found, scratch)
+        found = Found(terms, first_part, parts, np.empty((room, 2), np.int64))
+        room = _find(data, ends, kinds, breaks, words, found, scratch)
         if room <= len(found.patterns):
             return found
 
@@ -122,52 +133,62 @@ def _match(data: Array, start: int, end: int, words: Words, found: Array, count:
 
 
 @kernel(_nrt=False)
-def _split_joined(data: Array, start: int, end: int, trie: Array, worth: Array, size: Array) -> None:
-    """Write the `size` of the known word at each byte, or 0. The words have the greatest sum of squared lengths."""
-    worth[end - start] = 0
-    for first in range(end - start - 1, -1, -1):
-        worth[first], size[first], node, letters = worth[first + 1], 0, np.int64(_AT_START), 0
-        for at in range(first, end - start):
+def _split_tag(data: Array, start: int, end: int, breaks: int, words: Words, scratch: Array) -> None:
+    """Choose the parts whose patterns have the greatest sum of squared sizes. `start` is at the #.
+
+    `scratch[0]` gets, for each byte, the size of the part that would begin there, or 0, and its traits.
+    """
+    chosen, worth, found, size = scratch[0], scratch[1], scratch[2], end - start
+    worth[size, 0], next_mark, run_end = 0, size, size
+    for first in range(size - 1, 0, -1):
+        best, last, node, letters = worth[first + 1, 0], first, np.int64(_AT_START), 0
+        if 0xE3 <= data[start + first] <= 0xE9:
+            worth[first, 0], chosen[first, 0], chosen[first, 1] = worth[first + 3, 0] + 1, 3, 0
+            next_mark = run_end = first
+            continue
+        opens_run = first == 1 or (first > 3 and 0xE3 <= data[start + first - 3] <= 0xE9)
+        is_marked = opens_run or (first < 63 and breaks >> first & 1 > 0)
+        for at in range(first, run_end):
             byte = data[start + at]
-            node = _row(trie, node, byte)
-            if trie[node, _KEY] == -1:
+            node = _row(words.trie, node, byte)
+            if words.trie[node, _KEY] == -1:
                 break
             letters += (byte & 0xC0 != 0x80) + (0xEA <= byte <= 0xED)
-            is_word = letters >= _MIN_JOINED and max(trie[node, _WHOLE], trie[node, _STEM]) >= 0
-            if is_word and letters * letters + worth[at + 1] > worth[first]:
-                worth[first], size[first] = letters * letters + worth[at + 1], at + 1 - first
+            is_word = letters >= _MIN_JOINED and max(words.trie[node, _WHOLE], words.trie[node, _STEM]) >= 0
+            if is_word and (at + 1 - first) ** 2 + worth[at + 1, 0] > best:
+                best, last = (at + 1 - first) ** 2 + worth[at + 1, 0], at + 1
+        for whole in range(is_marked + (opens_run and next_mark < run_end)):  # marked words may be short or inflected
+            stop = run_end if whole else next_mark
+            count = _match(data, start + first, start + stop, words, found, np.int64(0))
+            for at in range(min(count, len(found))):
+                if words.size[found[at, 0]] ** 2 + worth[stop, 0] >= best:
+                    best, last = words.size[found[at, 0]] ** 2 + worth[stop, 0], stop
+        has_end = last == run_end or (last < 63 and breaks >> last & 1 > 0) or _ZERO <= data[start + last] <= _NINE
+        worth[first, 0], chosen[first, 0] = best, last - first
+        chosen[first, 1] = (0 if is_marked else NO_START) | (0 if has_end else NO_END)
+        if is_marked:
+            next_mark = first
 
 
 @kernel(_nrt=False)
-def _find(data: Array, ends: Array, kinds: Array, words: Words, found: Found, scratch: Array) -> int:
+def _find(data: Array, ends: Array, kinds: Array, breaks: Array, words: Words, found: Found, scratch: Array) -> int:
     """Fill `found`. Returns the number of patterns, which may be more than it has room for."""
-    first_part, parts, patterns = found
+    _, first_part, parts, patterns = found
     part = count = np.int64(0)
     for term in range(len(ends)):
         first_part[term], is_tag = part, kinds[term] == HASHTAG
-        if kinds[term] != WORD and not is_tag:
-            continue
-        start = (ends[term - 1] + 1 if term else 0) + is_tag
-        joined_start = joined_end = 0
-        while start < ends[term]:
+        origin = ends[term - 1] + 1 if term else 0
+        if is_tag:
+            _split_tag(data, origin, ends[term], breaks[term], words, scratch)
+        start = origin + is_tag
+        while start < ends[term] and (is_tag or kinds[term] == WORD):
             end, traits, first = ends[term], UNSPACED if 0xE3 <= data[start] <= 0xE9 else 0, count
-            if start < joined_end:
-                end = start + scratch[1, start - joined_start]
-                traits = JOINED | (NOT_LAST if end < joined_end and not _ZERO <= data[end] <= _NINE else 0)
-            elif is_tag and traits:
-                end = start + 3
-            elif is_tag:
-                end = start
-                while end < ends[term] and data[end] != _UNDERSCORE and not 0xE3 <= data[end] <= 0xE9:
-                    end += 1
+            if is_tag:
+                end, traits = start + scratch[0, start - origin, 0], traits | scratch[0, start - origin, 1]
             if end == start:
                 start += 1
                 continue
             count = _match(data, start, end, words, patterns, count)
-            if is_tag and not traits and count == first:
-                _split_joined(data, start, end, words.trie, scratch[0], scratch[1])
-                joined_start, joined_end = start, end
-                continue
             known = stop = stop_with_apostrophe = 0
             for at in range(first, min(count, len(patterns))):
                 word = patterns[at, 0]
