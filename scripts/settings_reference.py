@@ -1,6 +1,7 @@
 """Write docs/settings.md from the settings model: uv run python scripts/settings_reference.py"""
 
 import json
+from dataclasses import is_dataclass
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Literal, get_args, get_origin
@@ -25,11 +26,11 @@ def kind(annotation):
         return ", ".join(f"`{part}`" for part in parts)
     if origin is Annotated:
         return kind(parts[0])
-    if origin is dict:
+    if origin is dict or is_dataclass(annotation):
         return "table"
     if origin is list:
         return f"list of {kind(parts[0])}"
-    return " or ".join(filter(None, map(kind, parts))) if parts else NAMES[annotation]
+    return " or ".join(dict.fromkeys(filter(None, map(kind, parts)))) if parts else NAMES[annotation]
 
 
 def render():

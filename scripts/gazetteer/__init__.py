@@ -3,7 +3,8 @@
     uv run --group gazetteer python -m scripts.gazetteer
 
 `sources` reads the places, `hierarchy` relates and labels them, `words` reads word frequencies, `names` indexes every
-name, and `borders` finds neighbours. `groundswell.places.gazetteer` describes the tables that they make.
+name, `fips` numbers the US counties, and `borders` finds neighbours. `groundswell.places.gazetteer` describes the
+tables that they make. `outlines` is run apart, and seldom.
 
 No benchmark chose the constants here one by one. They were set by judgement, with the results of
 benchmarks/geocoding.py in view.

@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from groundswell.places.gazetteer import DATA
 from groundswell.places.lookup import LANGUAGES
 from scripts.gazetteer.borders import find_borders
+from scripts.gazetteer.fips import fips_codes
 from scripts.gazetteer.hierarchy import arrange
 from scripts.gazetteer.names import all_names, index_names, sample_names
 from scripts.gazetteer.sources import read_places
@@ -39,7 +40,7 @@ WORDS_CREDIT = (
 def build_tables() -> dict[str, pl.DataFrame]:
     places = arrange(read_places())
     languages, frequencies = country_languages(places), word_frequencies()
-    names = all_names(places)
+    names, fips = all_names(places), fips_codes(places)
     entries, senses = index_names(names, places, languages, frequencies)
     return {
         "places": places.select(PLACE_COLUMNS),
@@ -47,7 +48,8 @@ def build_tables() -> dict[str, pl.DataFrame]:
         "senses": senses,
         "words": word_table(frequencies, names["name"]),
         "languages": languages,
-        "borders": find_borders(places),
+        "borders": find_borders(places, fips),
+        "fips": fips,
         "samples": sample_names(names),
     }
 
@@ -71,7 +73,7 @@ def main() -> None:
     parser.add_argument("folder", nargs="?", type=Path, default=DATA, help="default: the package's own data folder")
     folder = parser.parse_args().folder
     folder.mkdir(parents=True, exist_ok=True)
-    checksums = {}
+    checksums = {"outlines.parquet": hashlib.sha256((DATA / "outlines.parquet").read_bytes()).hexdigest()}
     for name, table in build_tables().items():
         path = folder / f"{name}.parquet"
         write_table(table, path, WORDS_CREDIT if name == "words" else PLACES_CREDIT)

@@ -27,7 +27,7 @@ class Study:
         topic, file = topic_of(settings, "unrest"), load_events(self.folder / "events.csv", settings.table_options)
         events, notes = topic_events(topic, file, locator, locations_with_text(text))
         self.notes = [note.text for note in notes]
-        return TopicPast(topic, events, text, locator, None, settings.places.watch), settings
+        return TopicPast(topic, events, text, locator, None, settings.places.watched_names), settings
 
     def backtest(self, events, text, topic="", backtest="", locator=None):
         past, settings = self._past(events, text, topic, f"[backtest]\n{backtest}", locator)

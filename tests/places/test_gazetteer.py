@@ -36,7 +36,7 @@ def test_labels_are_unique_and_lead_back_to_their_places(level):
     assert labels.null_count() == 0 and labels.is_unique().all()
     some = ids[:: max(1, len(ids) // 300)]
     labels = world.column("label", some)
-    assert Locator(level).describe(labels).drop("location").equals(world.described(some))
+    assert Locator(level).describe(labels).drop("location", "county").equals(world.described(some))
     assert Locator(level).match(labels, []).to_list() == labels.to_list()
 
 
@@ -89,7 +89,7 @@ def test_every_table_is_credited():
     credits = (DATA / "CREDITS.md").read_text(encoding="utf-8")
     for path in DATA.glob("*.parquet"):
         assert f"`{path.stem}" in credits
-        assert "CC BY" in pl.read_parquet_metadata(path)["credit"]
+        assert "See CREDITS.md" in pl.read_parquet_metadata(path)["credit"]
 
 
 @pytest.mark.parametrize("label", ["Kano State", "State of Kano", "estado do Kano", "Provincia de Kano", "city Kano"])

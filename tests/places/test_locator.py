@@ -36,10 +36,10 @@ def test_sources_are_tried_in_order():
 
 def test_a_post_with_nothing_to_go_by_is_kept_unplaced():
     rows = [{"text": "hello"}, {"latitude": 0.0, "longitude": 0.0}, {"latitude": 30.0, "longitude": -40.0}]
-    assert place(Locator("city"), *rows).rows() == [(None,) * 5] * 3
+    assert place(Locator("city"), *rows).rows() == [(None, "no sign", None, None, None)] * 3
 
 
-@pytest.mark.parametrize("level", ["as-given", "city", "state", "country"])
+@pytest.mark.parametrize("level", ["as-given", "city", "county", "state", "country"])
 def test_no_posts_and_no_labels(level):
     locator, posts = Locator(level), pl.DataFrame(schema=schema.STORED_POSTS)
     assert locator.place(posts, tokenise(posts["text"])).schema == PLACED
@@ -52,14 +52,14 @@ def test_a_wider_area_confines_later_sources():
     rows = [{"profile_location": "Texas", "text": text} for text in ("Fire in Dallas", "Fire in Chicago")]
     assert place(Locator("city"), *rows).rows() == [
         ("Dallas", "text", "US", "Texas", "Dallas"),
-        (None, None, "US", "Texas", None),
+        (None, "too wide", "US", "Texas", None),
     ]
 
 
 def test_a_post_from_abroad_is_not_placed_by_its_text():
     rows = [{"latitude": 48.85, "longitude": 2.35}, {"place_country": "FR"}, {"profile_location": "Lyon"}]
     rows = [{**row, "text": "Fire in Dallas"} for row in rows]
-    assert place(Locator("state", ["US"]), *rows).rows() == [(None,) * 5] * 3
+    assert place(Locator("state", ["US"]), *rows).rows() == [(None, "abroad", None, None, None)] * 3
 
 
 def test_a_tag_is_read_within_its_country():
@@ -71,14 +71,14 @@ def test_other_posts_of_an_author_count_when_they_agree():
     texts = {1: ["in Dallas", "hello"], 2: ["in Dallas", "in Chicago", "hello"], None: ["in Dallas", "hello"]}
     rows = [{"author": author, "text": text} for author, said in texts.items() for text in said]
     result = placed(Locator("city"), *rows)
-    assert [result[1], result[4], result[6]] == [("Dallas", "author"), (None, None), (None, None)]
+    assert [result[1], result[4], result[6]] == [("Dallas", "author"), (None, "no sign"), (None, "no sign")]
     assert placed(Locator("city"), *rows[::-1]) == result[::-1]
 
 
 def test_as_given_takes_the_column_as_it_stands():
     assert placed(Locator("as-given"), {"location": "Ward 3", **DENVER}, DENVER) == [
         ("Ward 3", "as-given"),
-        (None, None),
+        (None, "no label"),
     ]
 
 
@@ -202,7 +202,7 @@ def test_borders_agree_with_the_real_ones(data):
     real = pl.read_csv(data / "flu/neighbours.csv")
     truth = {frozenset(pair) for pair in real.rows()}
     ours = {frozenset(pair[:2]) for pair in Locator("state").neighbours([*real["location"], *real["neighbour"]]).rows()}
-    assert truth <= ours and len(ours - truth) <= 7
+    assert ours == truth
 
 
 def test_events_are_matched_by_name_code_or_coordinates():

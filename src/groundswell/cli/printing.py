@@ -80,6 +80,10 @@ def status_text(status: dict[str, Any]) -> str:
         ),
         ("Stopped posting", listing([f"{p['location']} (since {p['last']})" for p in status["stopped_locations"]], 8)),
         ("Placed by", ", ".join(f"{way} {share:.0%}" for way, share in status["placed_by"].items())),
+        *(
+            ("Unplaced", f"{part['posts']:,} ({part['share']:.0%}): {part['meaning']}. {part['remedy']}")
+            for part in status["unplaced"]
+        ),
         ("Locations", f"{status['locations']:,}" if span else ""),
         ("Too thin to watch", listing(status["thin_locations"], 20)),
         ("Files read", f"{len(status['files']):,}"),

@@ -59,7 +59,7 @@ files = {files}  # files, globs, folders and s3:// URLs
 # columns = {{ text = "message", time = "posted" }}  # a table's columns, if their names are not recognised
 
 [places]
-{level}  # as-given (the `location` column), city, state or country
+{level}  # as-given (the `location` column), city, county, state or country
 {neighbours}{countries}  # places many more posts, and more of them rightly
 # watch = ["Ohio"]  # alerts and the report cover only these
 

@@ -83,6 +83,7 @@ PLACES = declare(
         "location": pl.String,
         "country": pl.String,
         "state": pl.String,
+        "county": pl.String,
         "city": pl.String,
         "latitude": pl.Float64,
         "longitude": pl.Float64,
@@ -92,7 +93,8 @@ PLACES = declare(
 # Pairs of locations, in both directions. `holds` is true where `location` contains `neighbour`, as Texas does Houston.
 NEIGHBOURS = declare({"location": pl.String, "neighbour": pl.String, "holds": pl.Boolean})
 
-# Posts per period and location. The location is null for unplaced posts.
+# Posts per period and location. For unplaced posts the location is null, and `placed_by` is the reason (see
+# `Locator.place`), or null in the counts that an early version kept.
 VOLUMES = declare({"period": pl.Int32, "location": pl.String, "placed_by": pl.String, "posts": pl.Int64})
 
 # A topic's text, zeros omitted: static words, posts with any of the top k dynamic words, and those words.

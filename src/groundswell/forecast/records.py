@@ -74,6 +74,7 @@ def topic_events(
         records = records.with_columns(event=(pl.col("value") >= threshold).cast(pl.Int8))
     records = outcomes.with_periods(records, clock)
     locations, unmatched = _match(topic, records, locator, known_locations)
+    notes += locator.merging_notes(records, locations, str(topic.events), topic.name)
     records = records.with_columns(location=locations)
     chosen, absent_types = _of_types(topic, records)
     delay = topic.report_delay or ceil((events.delay_days or 0) / clock.days) or 1

@@ -29,7 +29,7 @@ def latest_forecasts(results: Results) -> pl.DataFrame:
     rounds = forecasts.group_by("topic").agg(origin.max().alias("origin"))
     rounds = rounds.join(results.topics.drop_nulls("basis"), on="topic", how="semi")
     latest = [(pl.col("topic") == topic) & (origin == last) for topic, last in rounds.iter_rows()]
-    watched = pl.col("location").is_in(results.places["location"].implode()) | results.places.is_empty()
+    watched = pl.col("location").is_in(results.places["location"].implode())
     return forecasts.filter(pl.any_horizontal(False, *latest), watched).sort(
         "topic", "lead", -pl.when(RAISED).then(_RISK).otherwise(0), -pl.col("probability"), "location"
     )

@@ -1,7 +1,7 @@
 """The locations of a workspace: their size, their neighbours, and which of them are watched."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import polars as pl
 
@@ -9,12 +9,14 @@ from groundswell.core.errors import InputError, suggestion
 from groundswell.core.notes import Note, trouble
 from groundswell.pipeline.inputs import Inputs
 from groundswell.pipeline.levels import default_level
-from groundswell.places import Locator, geocode
-from groundswell.places.gazetteer import gazetteer
+from groundswell.places import Locator
+from groundswell.places.watching import Watched
 from groundswell.settings import Settings
 from groundswell.settings.places import Places
 from groundswell.sources import InputFile, describe
 from groundswell.store.manifest import Manifest
+
+NOWHERE = "(no location)"  # stands for a watched area without data, since an empty list would watch everything
 
 
 @dataclass(frozen=True)
@@ -45,47 +47,38 @@ def workspace_locator(
     return locator_for(settings.places, labelled)
 
 
-def check_places(locator: Locator, watch: Sequence[str]) -> None:
-    """Refuse a place that the gazetteer does not know. Labels that are taken as given may be anything."""
+def check_places(locator: Locator, watch: Sequence[Watched]) -> None:
+    """Refuse a place that is unknown or finer than the level, as far as that shows without the data."""
     locator.check()
-    if locator.level == "as-given":
-        return
-    locators = [replace(locator, level=level) for level in ("city", "state", "country")]
-    for name in watch:
-        if all(locator.match([name], [])[0] is None for locator in locators):
-            known = gazetteer().places.filter(pl.col("population") >= 100_000)["label"].drop_nulls()
-            raise InputError(f"places.watch: {name!r} is no place that the gazetteer knows.{suggestion(name, known)}")
+    watched(locator, watch, [])
 
 
-def find_area(locator: Locator, locations: list[str], watch: list[str], neighbours: pl.DataFrame | None) -> Area:
+def find_area(
+    locator: Locator, locations: list[str], watch: Sequence[Watched], neighbours: pl.DataFrame | None
+) -> Area:
     """`neighbours` are the user's, or None for the gazetteer's."""
     chosen, notes = watched(locator, watch, locations)
     fixed = neighbours is None and locator.level != "as-given"  # the gazetteer's hold whichever places have posts
     if neighbours is None:
         neighbours = locator.neighbours(locations)
     version = locator if fixed else neighbours.hash_rows().bitwise_xor()
-    return Area(locator, locations, (chosen or watch) if watch else [], neighbours, version, notes)
+    return Area(locator, locations, (chosen or [NOWHERE]) if watch else [], neighbours, version, notes)
 
 
-def watched(locator: Locator, watch: list[str], locations: list[str]) -> tuple[list[str], list[Note]]:
-    """Those of `locations` that `watch` names, or whose state or country it names; all if it is empty."""
-    if not watch or not locations:
+def watched(
+    locator: Locator, watch: Sequence[Watched], locations: list[str], key: str = "places.watch"
+) -> tuple[list[str], list[Note]]:
+    """Those of `locations` that lie in the areas of `watch`, the setting `key`; all if it is empty."""
+    if not watch:
         return locations, []
-    places, chosen, notes = locator.describe(locations), set[str](), []
-    for name, label in zip(watch, locator.match(watch, locations), strict=True):
-        found = [label] if label in locations else _within(places, name, locator.countries)
-        if not found:
-            hint = suggestion(name, locations)
-            notes.append(trouble(f"places.watch names {name!r}, for which there is no data.{hint}"))
-        chosen.update(found)
-    return sorted(chosen), notes
-
-
-def _within(places: pl.DataFrame, name: str, countries: Sequence[str]) -> list[str]:
-    country, state, city = (
-        geocode([name], kind="profile", countries=countries or None).select("country", "state", "city").row(0)
-    )
-    if country is None or city is not None:
-        return []
-    inside = places.filter(pl.col("country") == country)
-    return (inside.filter(pl.col("state") == state) if state else inside)["location"].to_list()
+    try:
+        covers = locator.covers(watch, locations)
+    except InputError as error:
+        raise InputError(f"{key}: {error}") from None
+    notes = []
+    for area, cover in zip(watch, covers, strict=True):
+        notes += [Note(f"{key}: {remark}") for remark in cover.remarks]
+        if locations and not cover.locations:
+            hint = suggestion(area, locations) if isinstance(area, str) else ""
+            notes.append(trouble(f"{key} names {area!r}, for which there is no data.{hint}"))
+    return sorted({location for cover in covers for location in cover.locations}), notes

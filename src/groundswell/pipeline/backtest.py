@@ -27,7 +27,9 @@ def backtest(
     parts = [backtest_topic(past, plan, workers) for past in pasts]
     if inputs.known_events:
         scans = _scan_with_all(settings, inputs, area, store, workers)
-        parts.append(_score_detectors(settings, scans, inputs.known_events.records, area))
+        scored, notes = _score_detectors(settings, scans, inputs.known_events.records, area)
+        scored.tested = scored.tested.with_columns(pl.col("fingerprint") + inputs.polygons_version)
+        parts.append((scored, notes))
     return Backtest.joined(tables for tables, _ in parts), [note for _, notes in parts for note in notes]
 
 
@@ -42,15 +44,17 @@ def _scan_with_all(settings: Settings, inputs: Inputs, area: Area, store: Store,
 def _score_detectors(
     settings: Settings, scans: dict[str, Scans], records: pl.DataFrame, area: Area
 ) -> tuple[Backtest, list[Note]]:
-    clock, notes = settings.clock, []
+    clock, notes = settings.clock, list[Note]()
     scanned = sorted(set.intersection(*(set(scan.periods) for scan in scans.values())))
     if not scanned:
         text = "The detectors cannot be scored: too few periods have posts. Add posts, or remove backtest.events."
         return Backtest.refused(None, text), []
     events = records.filter(pl.col("event") == 1)
+    matched = area.locator.match(events, area.locations)
+    notes += area.locator.merging_notes(events, matched, str(settings.backtest.events))
     events = events.select(
         name="location",
-        location=area.locator.match(events, area.locations),
+        location=matched,
         period=pl.coalesce(clock.of_times(pl.col("time")), clock.of_dates(pl.col("date"))),
     )
     lost = events.filter(~pl.col("location").is_in(area.locations).fill_null(False))["name"].unique().sort()

@@ -20,7 +20,13 @@ def as_text(
         names = counts["location"].unique().sort()
         labels = locator.match(names.to_list(), [])
         if unknown := names.filter(labels.is_null()).to_list():
-            notes.append(trouble(f"Counts in unknown places are left out: {listing(unknown, 10)}.", topic))
+            notes.append(
+                trouble(
+                    f"Counts in unknown or too wide places are left out: {listing(unknown, 10)}.",
+                    topic,
+                )
+            )
+        notes += locator.merging_notes(names.to_list(), labels, "the counts", topic)
         counts = counts.with_columns(pl.col("location").replace_strict(names, labels)).drop_nulls("location")
     texts = {clock: _by_period(counts, clock) for clock in {own, other}}
     if len(periods := texts[own].coverage["period"]):

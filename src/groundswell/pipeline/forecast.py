@@ -49,7 +49,7 @@ def topic_pasts(
         topic = topic_of(settings, name)
         text = counts.text(name, topic.clock)
         events, about_events = topic_events(topic, file, locator, locations_with_text(text))
-        pasts.append(TopicPast(topic, events, text, locator, inputs.neighbours, settings.places.watch))
+        pasts.append(TopicPast(topic, events, text, locator, inputs.neighbours, settings.places.watched_names))
         notes += about_events
     return pasts, notes
 

@@ -5,10 +5,14 @@ from pathlib import Path
 
 import polars as pl
 
+from groundswell.core.files import fingerprint
 from groundswell.core.notes import Note, trouble
 from groundswell.pipeline.folders import named_file
+from groundswell.places.watching import Circle, Polygons, Watched
 from groundswell.settings import Settings
+from groundswell.settings.places import AreaFile, Near
 from groundswell.sources.events import Events, load_events, read_counts, read_keywords, read_neighbours
+from groundswell.sources.polygons import read_polygons
 from groundswell.text.topic_text import Query
 
 
@@ -18,8 +22,15 @@ class Inputs:
     counts: dict[str, pl.DataFrame]  # of those that have a count file
     events: dict[str, Events]  # of those that are forecast
     neighbours: pl.DataFrame | None
+    watch: list[Watched]
     known_events: Events | None  # to score the detectors against
     notes: list[Note]
+
+    @property
+    def polygons_version(self) -> str:
+        """Changes when the watched polygons do. Without any it is empty."""
+        shapes = [shape.wkb_hex for area in self.watch if isinstance(area, Polygons) for shape in area.shapes]
+        return fingerprint(shapes) if shapes else ""
 
 
 def read_inputs(folder: Path, settings: Settings) -> Inputs:
@@ -40,9 +51,16 @@ def read_inputs(folder: Path, settings: Settings) -> Inputs:
         counts={name: counts[topic.counts] for name, topic in topics.items() if topic.counts},
         events={name: events[topic.events] for name, topic in topics.items() if topic.events},
         neighbours=neighbours,
+        watch=[_read_watched(folder, entry) for entry in settings.places.watch],
         known_events=events.get(settings.backtest.events or ""),
         notes=[*map(trouble, warnings), *(Note(f"Event data: {credit}") for credit in credits)],
     )
+
+
+def _read_watched(folder: Path, entry: str | Near | AreaFile) -> Watched:
+    if isinstance(entry, AreaFile):
+        return Polygons(entry.file, read_polygons(named_file(folder, entry.file)))
+    return Circle(entry.near, entry.km) if isinstance(entry, Near) else entry
 
 
 def read_query(folder: Path, settings: Settings, name: str) -> Query:

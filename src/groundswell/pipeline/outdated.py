@@ -29,7 +29,8 @@ def mark_outdated(folder: Path, settings: Settings, inputs: Inputs, pasts: list[
     def fingerprint_now(row: dict[str, Any]) -> str:
         if row["topic"] is None:
             assert inputs.known_events
-            return known_events_fingerprint(inputs.known_events.records, settings.clock, row["records_until"])
+            events = known_events_fingerprint(inputs.known_events.records, settings.clock, row["records_until"])
+            return events + inputs.polygons_version
         return topic_fingerprint(by_name[row["topic"]], row["records_until"], row["text_until"])
 
     outdated = [fingerprint_now(row) != row["fingerprint"] for row in backtest.tested.iter_rows(named=True)]

@@ -50,10 +50,10 @@ def update(
     from groundswell.pipeline.scans import Scans, scan_posts
 
     # Check: a mistake in the settings or the side files stops the run before anything is stored.
-    method, budget, watch = settings.detect.method, settings.detect.alerts_per_day, settings.places.watch
+    method, budget = settings.detect.method, settings.detect.alerts_per_day
     inputs, detector = read_inputs(folder, settings), make_detector(method, settings.clock, budget)
     locator = workspace_locator(settings, store.manifest, inputs, pending.files)
-    check_places(locator, watch)
+    check_places(locator, inputs.watch)
     check_retention(settings, inputs.queries, locator.level, detector, store.manifest)
     check_events(settings, inputs, locator)
 
@@ -64,7 +64,7 @@ def update(
     # Count and scan. Old posts expire only after that, and what is left is then counted and scanned on its own.
     def count_and_scan() -> tuple[Counts, Area, Scans]:
         counts = count(settings, inputs, locator, {method: detector}, store, workers)
-        area = find_area(locator, counts.locations(), watch, inputs.neighbours)
+        area = find_area(locator, counts.locations(), inputs.watch, inputs.neighbours)
         return counts, area, scan_posts(counts.posts, area, method, budget, final_scans(store), workers)
 
     counts, area, scans = count_and_scan()
@@ -92,7 +92,7 @@ def update(
 
     # Write.
     locations = sorted({*area.locations, *forecasted.locations})
-    shown, unwatched_notes = watched(locator, watch, locations)
+    shown, unwatched_notes = watched(locator, inputs.watch, locations)
     results = Results(
         title=settings.title or folder.name,
         made=datetime.now(UTC),

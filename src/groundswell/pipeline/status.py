@@ -3,7 +3,7 @@
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -24,6 +24,24 @@ _RECENT_DAYS = 28
 _MOST_TO_PLACE = 300_000  # posts that no run has placed yet
 _REPLAY = timedelta(days=2)  # a collector that catches up may be this far behind
 _THIN = 5  # posts a day
+
+
+class _Reason(NamedTuple):
+    meaning: str
+    remedy: str
+
+
+_REASONS = {  # by the `placed_by` of an unplaced post
+    "no sign": _Reason(
+        "no sure sign of a place", "Set places.countries, and name each feed's place in places.communities."
+    ),
+    "too wide": _Reason("only an area wider than the level", "Set a wider places.level."),
+    "abroad": _Reason("outside places.countries", "Add their countries, if they are wanted."),
+    "no label": _Reason(
+        "no label, where labels are taken as given", 'Fill the `location` column, or set places.level = "state".'
+    ),
+    "unknown": _Reason("counted by an earlier release, which kept no reason", "Later posts will have one."),
+}
 
 
 def status(settings: Settings, root: Path) -> dict[str, Any]:
@@ -122,20 +140,29 @@ def _is_behind(timeline: Timeline) -> bool:
 def _placement(locator: Locator, timeline: Timeline) -> dict[str, Any]:
     """How the recent posts were placed, and which locations have too few of them to show a local event."""
     volumes = _recent_volumes(locator, timeline) if timeline.live else VOLUMES.to_frame()
-    ways = volumes.group_by(pl.col("placed_by").fill_null("unplaced")).agg(
-        pl.col("posts").sum() / volumes["posts"].sum()
-    )
+    way = pl.when(pl.col("location").is_not_null()).then("placed_by").otherwise(pl.lit("unplaced"))
+    ways = volumes.group_by(way).agg(pl.col("posts").sum() / volumes["posts"].sum())
     days = volumes["period"].n_unique() * timeline.clock.days
     totals = volumes.drop_nulls("location").group_by("location").agg(pl.col("posts").sum())
     return {
         "locations": totals.height,
         "placed_by": dict(ways.sort("posts", "placed_by", descending=True).iter_rows()),
+        "unplaced": _unplaced(volumes),
         "stopped_locations": [
             {"location": location, "last": timeline.clock.label(last)}
             for location, last in stopped_places(volumes, timeline.clock).iter_rows()
         ],
         "thin_locations": totals.filter(pl.col("posts") < _THIN * days)["location"].sort().to_list(),
     }
+
+
+def _unplaced(volumes: pl.DataFrame) -> list[dict[str, Any]]:
+    """The posts without a location by their reason, the commonest first."""
+    reasons = volumes.filter(pl.col("location").is_null()).group_by(pl.col("placed_by").fill_null("unknown"))
+    return [
+        {"reason": reason, "posts": posts, "share": posts / volumes["posts"].sum(), **_REASONS[reason]._asdict()}
+        for reason, posts in reasons.agg(pl.sum("posts")).sort(-pl.col("posts"), "placed_by").iter_rows()
+    ]
 
 
 def _recent_volumes(locator: Locator, timeline: Timeline) -> pl.DataFrame:

@@ -15,7 +15,12 @@
 `languages`
     A row per country: its first `language`, or -1, and the `boost` that each language adds to `expected_zipf` there.
 `borders`
-    The ids, `one` and `other`, of countries or states that share a border, in both directions.
+    The ids of areas that share a border, with `one` less than `other`.
+`fips`
+    The `place` of each `fips` code, or -1. `same` is false for a former county, whose place has most of its people.
+`outlines`
+    A row per ring of a US county: its `fips` code, whether it is a `hole` in the ring before, and `x` and `y`, steps
+    in longitude and latitude (see `outlines.rings`).
 `samples`
     Some names with the `key` that they had in the build, for a test that the tokeniser still gives the same.
 """
@@ -28,6 +33,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from groundswell.places.counties import county_labels, county_locations
 from groundswell.places.lookup import COUNTRY, LANGUAGES, MAIN_LANGUAGES, RARE, US_TERRITORIES
 from groundswell.places.once import once
 
@@ -104,11 +110,25 @@ class Gazetteer:
         return self.names(ids).with_columns(self.column("latitude", ids), self.column("longitude", ids))
 
     def at_level(self, level: str, ids: Ids) -> Ids:
-        """The city, state or country of each place. A country without states, such as Singapore, is its own state."""
+        """The location of each place. A country without states, such as Singapore, is its own state."""
+        if level == "county":
+            return self._county_locations[ids]
         if level != "state":
             return getattr(self, level)[ids]
         country = self.country[ids]
         return np.where(self._has_states[country], self.state[ids], country)
+
+    def labels(self, level: str) -> pl.Series:
+        """The label of each place that is a location of the level."""
+        return self._county_labels if level == "county" else self.places["label"]
+
+    @cached_property
+    def _county_locations(self) -> Ids:
+        return np.append(county_locations(self.places).to_numpy(), np.int32(-1))
+
+    @cached_property
+    def _county_labels(self) -> pl.Series:
+        return county_labels(self.places, pl.Series(self._county_locations[:-1]))
 
     @cached_property
     def _has_states(self) -> NDArray[np.bool_]:

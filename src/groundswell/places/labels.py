@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from groundswell.core.errors import InputError, suggestion
+from groundswell.places import fips
 from groundswell.places.cues import cue_words
 from groundswell.places.gazetteer import Ids, gazetteer, positions
 from groundswell.places.lookup import COUNTRY, NAME, STATE, prefix_keys
@@ -20,7 +22,7 @@ _ISO_CODE = re.compile(r"[A-Z]{2}-[A-Z0-9]{1,3}")
 # Set by judgement: no benchmark measures labels.
 _PLAUSIBLE = 1.5  # powers of ten by which a sense may be rarer than a name's likeliest
 _COMMON = 0.8  # powers of ten by which a word may be more frequent than its place accounts for
-_ISO_CODE_ZIPF = 5.0  # the expected frequency that is given to a full code, such as "US-OH"
+_ISO_CODE_ZIPF = 5.0  # the expected frequency that is given to a full code, such as "US-OH" or "FIPS 39"
 
 
 class Sense(NamedTuple):
@@ -57,6 +59,9 @@ def _senses_of_names(names: Collection[str]) -> dict[str, list[Sense]]:
     codes = [name for name in names if _ISO_CODE.fullmatch(name)]
     for place, code in world.places.select("code").with_row_index().filter(pl.col("code").is_in(codes)).rows():
         found[code] = [Sense(place, _ISO_CODE_ZIPF, by_code=False, common=False)]
+    for name in names:
+        if (place := fips.place_of(name)) >= 0:
+            found[name] = [Sense(place, _ISO_CODE_ZIPF, by_code=False, common=False)]
     return found
 
 
@@ -99,10 +104,15 @@ def likeliest(options: Sequence[Sense], countries: Collection[int] = (), kind: i
     return max(options, key=score).place if options else -1
 
 
+def _inside(options: Sequence[Sense], countries: Collection[int]) -> list[Sense]:
+    places = np.array([sense.place for sense in options], np.int32)
+    return list(compress(options, gazetteer().inside(countries, places)))
+
+
 def plausible(options: Sequence[Sense], countries: Collection[int]) -> list[int]:
     """The places that a label may well mean, whatever labels stand beside it: at most one in each country."""
     world = gazetteer()
-    options = [sense for sense in options if not countries or world.country[sense.place] in countries]
+    options = _inside(options, countries)
     top = max((sense.expected_zipf for sense in options), default=0)
     options = [s for s in options if s.expected_zipf >= top - _PLAUSIBLE and (countries or not s.common)]
     their_countries = dict.fromkeys(int(world.country[sense.place]) for sense in options)
@@ -111,9 +121,8 @@ def plausible(options: Sequence[Sense], countries: Collection[int]) -> list[int]
 
 def read_together(labels: Sequence[str], countries: Collection[int]) -> Ids:
     """The place of each label, given that they come from one table and are mostly of one country and kind."""
-    world, options = gazetteer(), senses(labels)
-    if countries:
-        options = [[s for s in found if world.country[s.place] in countries] for found in options]
+    world, options = gazetteer(), senses(fips.spelt_out(labels, countries))
+    options = [_inside(found, countries) for found in options]
     votes = Counter(
         int(world.country[place])
         for found in options

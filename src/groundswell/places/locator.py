@@ -10,19 +10,20 @@ import polars as pl
 
 from groundswell.core import schema
 from groundswell.core.errors import InputError, suggestion
+from groundswell.core.notes import Note
 from groundswell.core.words import listing
-from groundswell.places import labels, matching
+from groundswell.places import fips, labels, matching, merging, watching
 from groundswell.places.gazetteer import Ids, gazetteer
-from groundswell.places.lookup import COUNTRY, STATE, TOWN
+from groundswell.places.lookup import COUNTRY, COUNTY, STATE, TOWN
 from groundswell.places.neighbours import adjacent
 from groundswell.places.placing import community_keys, place_posts
 from groundswell.text import Tokens
 
-Level = Literal["as-given", "city", "state", "country"]
+Level = Literal["as-given", "city", "county", "state", "country"]
 
 PLACED = pl.Schema(dict.fromkeys(("location", "placed_by", "country", "state", "city"), pl.String))
 _IS_BARE = pl.all_horizontal(pl.exclude("location").is_null())
-_KINDS = {"as-given": None, "city": TOWN, "state": STATE, "country": COUNTRY}
+_KINDS = {"as-given": None, "city": TOWN, "county": COUNTY, "state": STATE, "country": COUNTRY}
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Locator:
 
     Parameters
     ----------
-    level : "as-given", "city", "state" or "country"
+    level : "as-given", "city", "county", "state" or "country"
     countries : names or ISO codes. Places elsewhere are no locations.
     communities : the place of each subreddit, server or feed, such as ``{"boston": "Boston, MA"}``.
     """
@@ -61,30 +62,35 @@ class Locator:
     def place(self, posts: pl.DataFrame, tokens: Tokens) -> pl.DataFrame:
         """The `PLACED` columns for each of a period's posts, whose texts are `tokens`.
 
-        A post without a location may still have a wider area. As given, `country`, `state` and `city` are null.
+        A post without a location may still have a wider area, and its `placed_by` is the reason: "no sign", "too wide",
+        "abroad" or "no label". As given, `country`, `state` and `city` are null.
         """
         if self.level == "as-given":
             placed, source = posts.select(pl.col("location").str.normalize("NFC")), pl.lit("as-given")
+            reason = pl.lit("no label")
         else:
             world = gazetteer()
             found, sources = place_posts(posts, tokens, self.level, self._countries, self._communities)
-            placed = world.names(np.where(world.inside(self._countries, found), found, -1))
+            inside = world.inside(self._countries, found)
+            placed = world.names(np.where(inside, found, -1))
+            reason = pl.lit(pl.Series(["no sign", "abroad", "too wide"]).gather((found >= 0).astype(np.uint8) + inside))
             placed, source = placed.with_columns(location=self._labels(found)), pl.lit(sources)
-        return schema.conform(
-            placed.with_columns(placed_by=pl.when(pl.col("location").is_not_null()).then(source)), PLACED
-        )
+        placed_by = pl.when(pl.col("location").is_not_null()).then(source).otherwise(reason)
+        return schema.conform(placed.with_columns(placed_by=placed_by), PLACED)
 
     def describe(self, names: Iterable[str]) -> pl.DataFrame:
         """A row of `schema.PLACES` for each location. As-given labels are read together, as one table's."""
         names = list(names)
-        described = gazetteer().described(self._ids(names))
+        world, ids = gazetteer(), self._ids(names)
+        described = world.described(ids).with_columns(county=world.column("name", world.county[ids]))
         return schema.conform(described.with_columns(location=pl.Series(names, dtype=pl.String)), schema.PLACES)
 
     def neighbours(self, names: Iterable[str]) -> pl.DataFrame:
-        """`schema.NEIGHBOURS` among these locations, in both directions. No pair depends on the other locations."""
+        """`schema.NEIGHBOURS` among these locations, in both directions. No pair of names depends on the others."""
         names = sorted(set(names))
         if self.level == "as-given":
-            places = [labels.plausible(options, self._countries) for options in labels.senses(names)]
+            senses = labels.senses(fips.spelt_out(names, self._countries))
+            places = [labels.plausible(options, self._countries) for options in senses]
         else:
             places = [[place] for place in self._ids(names).tolist()]
         meant = pl.DataFrame({"location": names, "one": places}, {"location": pl.String, "one": pl.List(pl.Int32)})
@@ -109,15 +115,32 @@ class Locator:
         matched = self._same_label(distinct, known)
         rest = matched.is_null().arg_true()
         if len(rest):
-            matched = matched.scatter(rest, self._by_gazetteer(distinct[rest], known))
+            coded = matching.with_codes_spelt_out(distinct, self._countries, self.level in ("state", "country"))
+            matched = matched.scatter(rest, self._by_gazetteer(coded[rest], known))
         answers = distinct.with_columns(matched=matched)
         joined = events.join(answers, on=events.columns, how="left", nulls_equal=True, maintain_order="left")
         return joined["matched"].rename("location")
+
+    def merging_notes(
+        self, events: pl.DataFrame | list[str], matched: pl.Series, file: str, topic: str | None = None
+    ) -> list[Note]:
+        """Which of a file's own divisions are lost in the locations that they were `matched` to."""
+        names = matched.drop_nulls().unique().sort().to_list()
+        ids = matched.replace_strict(names, self._ids(names), default=-1, return_dtype=pl.Int32).to_numpy()
+        merges = merging.merged(matching.as_places(events), matched, ids, _KINDS[self.level], self._countries)
+        return merging.merging_notes(merges, file, topic)
+
+    def covers(self, areas: Iterable[watching.Watched], known: Sequence[str]) -> list[watching.Cover]:
+        """The known locations in each area. Raises InputError for an unknown place, or one finer than the level."""
+        scope = watching.Scope(self.level, _KINDS[self.level], self._countries, list(known), self._ids(list(known)))
+        return [scope.cover(area) for area in areas]
 
     def _same_label(self, events: pl.DataFrame, known: list[str]) -> pl.Series:
         """The known label that each event's `location` spells, but for case."""
         spellings = {label.lower(): label for label in known}
         name = pl.col("location")
+        if self.level == "as-given":  # a county's label goes before that of its state
+            name = pl.when(pl.col("county").is_in(known), name == pl.col("state")).then("county").otherwise(name)
         recased = name.str.to_lowercase().replace_strict(spellings, default=None, return_dtype=pl.String)
         same = pl.when(name.is_in(known)).then(name).otherwise(recased)
         if self.level != "as-given":  # a label has one meaning, and the other columns may say that it is not that one
@@ -130,7 +153,7 @@ class Locator:
         kind = _KINDS[self.level]
         if self.level == "as-given" and (world.kind[ids] == STATE).any():
             kind = STATE
-        found = matching.places_of(events, likely, kind)
+        found = matching.places_of(events, self.level, likely, kind)
         if self.level != "as-given":
             labelled = self._ids(events["location"].fill_null("").to_list())
             is_label = world.inside(likely, labelled) & events.select(_IS_BARE).to_series().to_numpy()
@@ -143,13 +166,15 @@ class Locator:
         if self.level == "as-given":
             return labels.read_together(names, self._countries)
         world = gazetteer()
-        ids = world.places["label"].is_in(names).arg_true().to_numpy().astype(np.int32)
+        all_labels = world.labels(self.level)
+        ids = all_labels.is_in(names).arg_true().to_numpy().astype(np.int32)
         ids = ids[world.at_level(self.level, ids) == ids]
-        labelled = dict(zip(world.column("label", ids), ids, strict=True))
+        labelled = dict(zip(all_labels.gather(ids), ids, strict=True))
         return np.array([labelled.get(name, -1) for name in names], np.int32)
 
     def _labels(self, ids: Ids) -> pl.Series:
-        return gazetteer().column("label", gazetteer().locations(self.level, self._countries, ids))
+        locations = gazetteer().locations(self.level, self._countries, ids)
+        return gazetteer().labels(self.level).gather(pl.Series(locations).cast(pl.UInt32, strict=False))
 
     @cached_property
     def _countries(self) -> tuple[int, ...]:

@@ -173,7 +173,7 @@ def _elect(size: int, texts: NDArray[np.int32], areas: Ids, votes: NDArray[np.fl
 
 
 def _decide(mentions: Mentions) -> Ids:
-    """Elect each text's country, then a state in it, then a city in that."""
+    """Elect each text's country, then a state in it, then a city in that, or else a county."""
     world, size = mentions.world, len(mentions.tokens)
     result = np.full(size, -1, np.int32)
     if not len(mentions.texts):
@@ -189,7 +189,8 @@ def _decide(mentions: Mentions) -> Ids:
             votes = np.where(world.holds(result[mentions.texts], places), votes, 0)
         winners = _elect(size, mentions.texts, areas[places], votes)
         result = np.where(winners >= 0, winners, result)
-    return result
+    counties = _elect(size, mentions.texts, world.county[places], votes)
+    return np.where((counties >= 0) & (world.kind[result] <= STATE), counties, result)
 
 
 def _pieces(tokens: Tokens) -> Iterator[Tokens]:
@@ -202,7 +203,7 @@ def _pieces(tokens: Tokens) -> Iterator[Tokens]:
 
 
 def places_named(tokens: Tokens, countries: tuple[int, ...], profiles: bool = False) -> Ids:
-    """The smallest area that each text surely points to: a city, a state or a country.
+    """The smallest area that each text surely points to: a city, a county, a state or a country.
 
     A post's mentions of places outside `countries` are passed over. A profile may well point there.
     """

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from groundswell.places.gazetteer import Ids, gazetteer, read_table
-from groundswell.places.lookup import EARTH_RADIUS_KM, STATE, unit_vectors
+from groundswell.places.lookup import EARTH_RADIUS_KM, TOWN, unit_vectors
 
 # Two towns are neighbours if their circles touch: at 30 km for the smallest, and 160 km for two of a million people.
 # These were set by judgement.
@@ -21,10 +21,9 @@ def adjacent(ids: Ids) -> pl.DataFrame:
     given = pl.Series(ids).implode()
     inner, outer = np.repeat(ids, 3), world.areas[ids, 1:].ravel()
     nested = pl.DataFrame({"one": inner, "other": outer}).filter(pl.col("other").is_in(given))
-    pairs = [nested, nested.select(one="other", other="one"), _near(ids[world.kind[ids] > STATE])]
-    if (world.kind[ids] <= STATE).sum() > 1:
-        pairs.append(read_table("borders").filter(pl.col("one").is_in(given), pl.col("other").is_in(given)))
-    return pl.concat(pairs).filter(pl.col("one") != pl.col("other"))
+    bordering = read_table("borders").filter(pl.col("one").is_in(given), pl.col("other").is_in(given))
+    pairs = pl.concat([nested, bordering, _near(ids[world.kind[ids] == TOWN])]).filter(pl.col("one") != pl.col("other"))
+    return pl.concat([pairs, pairs.select(one="other", other="one")]).unique()
 
 
 def _near(ids: Ids) -> pl.DataFrame:

@@ -30,7 +30,7 @@ def place_posts(
             break
         match source:
             case "coordinates":
-                new = places_at(posts["latitude"].to_numpy(), posts["longitude"].to_numpy())[rows]
+                new = places_at(posts["latitude"].to_numpy(), posts["longitude"].to_numpy(), level)[rows]
             case "place":
                 new = _tagged(posts.select("place", "place_country").filter(rows), countries)
             case "community":

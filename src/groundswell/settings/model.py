@@ -89,7 +89,7 @@ class Settings(Section):
 
     def side_files(self) -> list[str]:
         """The files named here that hold something other than posts."""
-        names = [self.places.neighbours, self.backtest.events]
+        names = [self.places.neighbours, *self.places.watched_files, self.backtest.events]
         names += [
             name for t in self.topics.values() for name in (t.counts, t.events, t.keywords) if isinstance(name, str)
         ]

@@ -31,7 +31,7 @@ def frame(columns, rows):
 
 
 def place(location, latitude=None, longitude=None, country=None, state=None, city=None):
-    return dict(zip(schema.PLACES, (location, country, state, city, latitude, longitude), strict=True))
+    return dict(zip(schema.PLACES, (location, country, state, None, city, latitude, longitude), strict=True))
 
 
 def alert(name, period, locations, terms, **more):

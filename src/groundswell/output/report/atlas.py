@@ -19,7 +19,7 @@ Points = NDArray[np.float64]  # (n, 2): longitude and latitude, or x and y once 
 
 @dataclass(eq=False)
 class Shape:
-    """A country or a state. `part` is 0 on the mainland, and numbers each group of far-off states."""
+    """A country, a state or a county. `part` is 0 on the mainland, and numbers each group of far-off states."""
 
     names: list[str]
     part: int
@@ -46,6 +46,20 @@ def countries() -> dict[str, Shape]:
 def states(codes: set[str]) -> dict[str, list[Shape]]:
     """The states of these countries. A country without any has an empty list."""
     return _read(pl.col("state").is_not_null() & pl.col("country").is_in(list(codes)))
+
+
+@cache
+def counties() -> dict[tuple[str, str | None, str], Shape]:
+    """The US counties, from the gazetteer, by their country's code, their state and their name."""
+    from groundswell.places.gazetteer import gazetteer  # slow to import, and most maps have no county
+    from groundswell.places.outlines import county_outlines, rings
+
+    outlines, found = county_outlines(), dict[tuple[str, str | None, str], Shape]()
+    ids = outlines["place"].to_numpy()
+    keys = gazetteer().names(ids).select("country", "state", gazetteer().column("name", ids)).rows()
+    for key, ring in sorted(zip(keys, rings(outlines), strict=True), key=lambda pair: -np.ptp(pair[1], 0).prod()):
+        found.setdefault(key, Shape([key[2]], 0)).rings.append(ring)
+    return found
 
 
 def find_state(name: str, longitude: float, latitude: float, shapes: list[Shape]) -> Shape | None:

@@ -65,7 +65,9 @@ def _places(placed: pl.DataFrame, states: dict[str, list[Shape]]) -> list[_Place
     for row in placed.iter_rows(named=True):
         country, home = row["country"], homes.get((row["country"], row["state"]))
         places.append(_Place(row["place"], country, np.array([[row["longitude"], row["latitude"]]]), home, []))
-        if not row["city"]:
+        if row["county"] and not row["city"]:
+            claims[atlas.counties().get((country, row["state"], row["county"]))].append(places[-1])
+        elif not row["city"]:
             claims[home if row["state"] else atlas.countries().get(country)].append(places[-1])
     for shape, (place, *rivals) in claims.items():
         if shape and not rivals:  # an outline can show only one forecast

@@ -27,6 +27,7 @@ RECORDS = declare(
         "title": pl.String,
         "country": pl.String,
         "state": pl.String,
+        "county": pl.String,  # a name or a FIPS code
         "city": pl.String,
         "latitude": pl.Float64,
         "longitude": pl.Float64,
@@ -75,12 +76,12 @@ def load_events(path: Source, options: TableOptions | None = None) -> Events:
 
 
 def _read_places(sheet: Sheet) -> None:
-    """`location` falls back on the smallest place named. Coordinates must be on the globe, and not (0, 0)."""
-    sheet.put(**{field: sheet.text(field) for field in ("location", "city", "state", "country")})
+    """`location` falls back on the other places named. Coordinates must be on the globe, and not (0, 0)."""
+    sheet.put(**{field: sheet.text(field) for field in ("location", "city", "county", "state", "country")})
     north, east = sheet.measurements("latitude"), sheet.measurements("longitude")
     valid = (north.abs() <= 90) & (east.abs() <= 180) & ((north != 0) | (east != 0))
     sheet.put(
-        location=pl.coalesce("location", "city", "state", "country"),
+        location=pl.coalesce("location", "city", "state", "county", "country"),
         latitude=pl.when(valid).then(north),
         longitude=pl.when(valid).then(east),
     )

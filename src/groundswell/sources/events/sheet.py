@@ -14,7 +14,7 @@ from groundswell.sources import LINE, Table, bad_records
 Warn = Callable[[str], None]
 Names = Mapping[str, Sequence[str]]  # for each field, the headers that may hold it, the likeliest first
 
-PLACE_FIELDS = ("location", "city", "state", "country", "latitude")
+PLACE_FIELDS = ("location", "city", "county", "state", "country", "latitude")
 MISSING = ["x", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", ".", "?", "unknown"]
 
 _EARLIEST = date(1900, 1, 2)

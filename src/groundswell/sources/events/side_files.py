@@ -16,7 +16,8 @@ _KEYWORD = with_translations("keyword", "keywords", "term", "word", "@keyword")
 _KEYWORD_HEADER = {"keyword", "keywords", "term"}  # on a first line, any other word may be a keyword itself
 _EVENT_NAMES = layouts("events")[PLAIN].columns
 COUNT_NAMES: Names = {
-    "location": (*_EVENT_NAMES["location"], "state", "city", "country"),
+    "location": (*_EVENT_NAMES["location"], "county_fips", "fips", "state", "state_fips", "county", "city", "country"),
+    "county": ("county",),
     "date": _EVENT_NAMES["date"],
     "clock": _EVENT_NAMES["clock"],
     "keyword": _KEYWORD,
@@ -37,7 +38,10 @@ def read_counts(path: Source, options: TableOptions | None = None, warn: Warn = 
     counts = sheet.numbers("count", whole=True)
     if sheet.frame["count"].dtype == pl.String and (counts % 1 > 0).any():  # normalised, so 1.234 is no thousand
         counts = sheet.numbers("count")
-    sheet.put(location=sheet.text("location"), keyword=sheet.text("keyword"), written=pl.col("count"), count=counts)
+    location = sheet.text("location")
+    if "county" in sheet and header(sheet.headers["location"]) == "state":  # or the counties would be added up
+        location = (sheet.text("county") + ", " + location).fill_null(location)
+    sheet.put(location=location, keyword=sheet.text("keyword"), written=pl.col("count"), count=counts)
     sheet.skip(pl.col("count").fill_null(-1) < 0, "count '{}' is not a number of zero or more", "written")
     for field in ("location", "keyword"):
         sheet.skip(pl.col(field).is_null(), f"no {field}")
