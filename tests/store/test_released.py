@@ -3,7 +3,9 @@
 `released/format-1.tar.xz` is a workspace written by commit b80cbd5, with the CSV files of its last run. It has invented
 posts from three kinds of table, a file of tweets and a Bluesky collector; a deleted tweet and a forgotten author;
 three posts and a delete waiting in the inbox; marks, three rounds of forecasts, one sent message, and expired days.
-Never write it again with a later release.
+`released/format-2.tar.xz` was written by commit b8de9ea, before alerts had kinds and sites. It has invented posts from
+two tables; two marked alerts, one of them in the expired days; and five alerts sent in one message.
+Never write either again with a later release.
 """
 
 import tarfile
@@ -21,10 +23,12 @@ FORGOTTEN_AUTHOR = "a1020"
 
 
 @pytest.fixture
-def folder(tmp_path, monkeypatch, hook, set_clock):
+def folder(request, tmp_path, monkeypatch, hook, set_clock):
     set_clock(day(51.9))  # collected posts expire by the clock
     monkeypatch.setenv("HOOK", hook.url)
-    with tarfile.open(Path(__file__).with_name("released") / "format-1.tar.xz") as archive:
+    with tarfile.open(
+        Path(__file__).with_name("released") / f"format-{getattr(request, 'param', 1)}.tar.xz"
+    ) as archive:
         archive.extractall(tmp_path, filter="data")
     return tmp_path
 
@@ -65,7 +69,7 @@ def test_a_run_on_format_1_loses_and_doubles_nothing(folder, hook):
     assert_frame_equal(
         written(folder, "forecasts.csv").filter(settled).select(forecasts.columns), forecasts.filter(settled)
     )
-    assert not any("Elm: rubble" in message["message"] for message in hook.messages)  # it was sent before
+    assert not any("rubble" in message["message"] for message in hook.messages)  # it was sent before
 
 
 def test_alerts_that_format_1_sent_or_marked_outlast_another_detector(folder):
@@ -81,6 +85,22 @@ def test_alerts_that_format_1_sent_or_marked_outlast_another_detector(folder):
 def test_a_file_that_format_1_read_can_be_taken_out(folder):
     rows = pl.read_csv(folder / "in/b-without-ids.csv").height
     assert gs.Workspace(folder).forget(file="in/b-without-ids.csv") == rows
+
+
+@pytest.mark.parametrize("folder", [2], indirect=True)
+def test_a_run_on_format_2_keeps_its_alerts_and_sends_none_again(folder, hook):
+    before = written(folder, "alerts.csv")
+    told = before.filter(pl.col("mark").is_not_null() | (pl.col("date") >= "2024-02-13"))
+    space = gs.Workspace(folder)
+    space.run()
+    after = written(folder, "alerts.csv")
+    assert (told.height, space.posts) == (7, 1284)
+    assert_frame_equal(after.join(told, "id", "semi").select(told.columns), told)
+    quakes = after.filter(pl.col("terms").str.contains("quake"))
+    assert quakes["site", "kind"].rows() == [("Cedar", "other"), ("Birch", "other"), ("Elm", "other")]
+    assert quakes["headline"][0] == "Talk of quake, shaking and sirens in Cedar"
+    assert not any("rubble" in message["message"] for message in hook.messages)
+    assert all(id in space.report.read_text() for id in told["id"])
 
 
 def test_format_1_is_not_upgraded_under_another_key(folder):

@@ -6,7 +6,6 @@ import pytest
 
 import groundswell as gs
 from groundswell.core.schema import POSTS, conform
-from groundswell.detect.muting import unmuted
 from groundswell.places import Locator
 from groundswell.store.pseudonyms import pseudonymise
 from groundswell.text.counts import count_topic
@@ -84,13 +83,6 @@ def test_each_country_has_its_own_keywords():
         ("US", "fever"),
         ("US", "flu"),
     ]
-
-
-def test_muting_knows_words_hashtags_domains_and_authors():
-    texts = ["Sunset!", "#sunset", "https://m.spam.org/a", "https://notspam.org", "hi", "hi", "bob", "t https://t.co/x"]
-    posts = frame(texts, author=[*"abcd", "Bob", "did:1", "e", "f"], links=[None] * 7 + [["http://spam.org"]])
-    kept = unmuted(period(posts), ["sunset", "www.Spam.org", "@bob", "did:1"], KEY)
-    assert np.flatnonzero(kept).tolist() == [3, 6]
 
 
 @pytest.mark.parametrize(

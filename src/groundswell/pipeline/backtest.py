@@ -13,9 +13,8 @@ from groundswell.forecast.backtest.topic import Plan, backtest_topic
 from groundswell.forecast.past import TopicPast
 from groundswell.pipeline.area import Area
 from groundswell.pipeline.count import count
-from groundswell.pipeline.expire import final_scans
 from groundswell.pipeline.inputs import Inputs
-from groundswell.pipeline.scans import Scans, scan_posts
+from groundswell.pipeline.scans import Scans, final_scans, scan_posts
 from groundswell.settings import Settings
 from groundswell.store import Store
 

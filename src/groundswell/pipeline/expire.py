@@ -11,20 +11,21 @@ from groundswell.core.errors import InputError
 from groundswell.core.files import fingerprint
 from groundswell.core.notes import Note
 from groundswell.core.parallel import Workers
-from groundswell.core.schema import CANDIDATES
 from groundswell.core.words import count
 from groundswell.detect.protocol import Detector
 from groundswell.pipeline.count import Counts
-from groundswell.pipeline.scans import Scans, ready_periods
+from groundswell.pipeline.details import EXPIRED_DETAILS
+from groundswell.pipeline.detect import Raised
+from groundswell.pipeline.rules import rule_detector
+from groundswell.pipeline.scans import keep_scans, ready_periods
 from groundswell.settings import Settings
-from groundswell.store import Store, retention
+from groundswell.store import retention
 from groundswell.store.manifest import Manifest
 from groundswell.store.retention import expired_name
 from groundswell.text.topic_text import Query
 
 _SPARE_DAYS = 7  # beyond the detector's warm-up, so that a gap does not stop it and late posts still count
 _LONGEST_LEAP, _LONGEST_BREAK = timedelta(days=30), timedelta(days=7)
-_PERIODS = pl.Schema({"period": pl.Int32})
 
 
 def check_retention(
@@ -47,13 +48,7 @@ def check_retention(
         )
 
 
-def final_scans(store: Store) -> Scans:
-    """The scans that cannot be made again, since posts in their window have expired."""
-    periods = store.kept(expired_name("scanned", "posts"), _PERIODS)["period"].to_list()
-    return Scans(store.kept(expired_name("candidates", "posts"), CANDIDATES), periods)
-
-
-def expire(settings: Settings, counts: Counts, scans: Scans, workers: Workers, confirmed: bool) -> list[Note]:
+def expire(settings: Settings, counts: Counts, raised: Raised, workers: Workers, confirmed: bool) -> list[Note]:
     """Drop the posts that are older than the retention allows. Returns a note on them if there were any.
 
     Posts from files age by the newest post, so that an archive can be studied. Collected posts age by the clock, and
@@ -70,7 +65,7 @@ def expire(settings: Settings, counts: Counts, scans: Scans, workers: Workers, c
     if counts.clock.period(cutoff) > counts.posts.timeline.live[0]:
         if not confirmed and manifest.total("collected") < stored:
             _refuse_a_leap(counts, days, newest, cutoff, by_clock)
-        _expire_periods(settings, counts, scans, newest, cutoff, workers)
+        _expire_periods(settings, counts, raised, newest, cutoff, workers)
     from_all = stored - manifest.posts
     collected = retention.expire_collected(store, clock_cutoff, workers)
     if manifest.newest != micros(newest):
@@ -106,7 +101,7 @@ def _refuse_a_leap(counts: Counts, retention_days: int, newest: datetime, cutoff
 
 
 def _expire_periods(
-    settings: Settings, counts: Counts, scans: Scans, newest: datetime, cutoff: datetime, workers: Workers
+    settings: Settings, counts: Counts, raised: Raised, newest: datetime, cutoff: datetime, workers: Workers
 ) -> None:
     posts, clock = counts.posts, counts.clock
     timeline, store, first = posts.timeline, posts.timeline.store, clock.period(cutoff)
@@ -117,16 +112,14 @@ def _expire_periods(
     detector, left = posts.recipe.detectors[settings.detect.method], [p for p in timeline.live if p >= first]
     repeatable = set(ready_periods(left, posts.restarts, detector.window, detector.warm_up))
     settled = min(first + detector.window, clock.period(newest - timedelta(_SPARE_DAYS)))
-    _keep_scans(store, scans, [p for p in scans.periods if p < settled or p not in repeatable], first)
+    scans, rule_scans = raised.post_scans, raised.rule_scans
+    keep_scans(store, scans, [p for p in scans.periods if p < settled or p not in repeatable], first)
+    reaches_expired = first + rule_detector(settings).window
+    if rule_scans.periods:
+        keep_scans(store, rule_scans, [p for p in rule_scans.periods if p < reaches_expired], first, of_rules=True)
+    store.keep(EXPIRED_DETAILS, raised.details.filter(pl.col("period") < first))
     store.manifest.expired_with = _counted_with(settings, posts.recipe.queries, posts.recipe.locator.level)
     retention.expire_before(store, cutoff, workers)
-
-
-def _keep_scans(store: Store, scans: Scans, periods: list[int], first_live: int) -> None:
-    final = scans.candidates.filter(pl.col("period").is_in(periods))
-    examples = pl.when(pl.col("period") >= first_live).then("examples").otherwise(pl.col("examples").list.head(0))
-    store.keep(expired_name("candidates", "posts"), final.with_columns(examples))
-    store.keep(expired_name("scanned", "posts"), pl.DataFrame({"period": periods}, schema=_PERIODS))
 
 
 def _counted_with(settings: Settings, queries: Mapping[str, Query], level: str) -> dict[str, str]:

@@ -9,14 +9,16 @@ import polars as pl
 
 from groundswell.core.clock import Clock, localise
 from groundswell.core.errors import InputError
+from groundswell.core.kinds import KINDS
 from groundswell.core.parallel import Workers, runs_of
 from groundswell.core.results import SHOWN_POSTS, Results
 from groundswell.core.schema import CANDIDATES, POSTS, conform, stack
 from groundswell.detect.alerts import raise_alerts, ranking_periods
-from groundswell.detect.muting import unmuted
+from groundswell.detect.muting import mute_posts
 from groundswell.detect.registry import make_detector
 from groundswell.output.tables import alerts_table
 from groundswell.pipeline.area import locator_for
+from groundswell.pipeline.details import details_from, with_details, with_location_as_site
 from groundswell.pipeline.detect import as_counted
 from groundswell.pipeline.examples import quotable, shown, with_ids
 from groundswell.pipeline.levels import mostly_labelled
@@ -75,6 +77,7 @@ def detect_events(
     timezone: str = "UTC",
     level: str | None = None,
     countries: str | Sequence[str] = (),
+    kinds: str | Sequence[str] = KINDS,
     mute: str | Sequence[str] = (),
     method: str = "default",
 ) -> pl.DataFrame:
@@ -89,14 +92,16 @@ def detect_events(
     -------
     A row for each alert and period, with the columns of `alerts.csv` and a few `examples`.
     """
-    detect = {"alerts_per_day": alerts_per_day, "mute": listed(mute), "method": method}
+    detect = {"alerts_per_day": alerts_per_day, "kinds": listed(kinds), "mute": listed(mute), "method": method}
     places = {"level": level, "countries": listed(countries)}
     settings = validate({"period": period, "timezone": timezone, "detect": detect, "places": places}, "detect_events")
     clock = Clock(settings.period, timezone)
     stored = _as_stored(posts, clock)
     locator = locator_for(settings.places, mostly_labelled(stored["location"].count(), stored.height))
-    candidates, scanned, neighbours = _scan(stored, clock, locator, settings)
+    candidates, scanned, locations, neighbours = _scan(stored, clock, locator, settings)
     alerts = raise_alerts(candidates, scanned, clock, alerts_per_day, neighbours)
+    alerts = with_details(alerts, details_from(stored.lazy(), alerts, locator, locations))
+    alerts = with_location_as_site(alerts, locator.describe(locations))
     alerts = as_counted(alerts, stored["author"].count(), stored.height)
     lists = alerts["examples"].to_list()
     examples = shown(quotable(stored.filter(with_ids(lists)), lists))
@@ -112,8 +117,8 @@ def detect_events(
 
 def _scan(
     stored: pl.DataFrame, clock: Clock, locator: Locator, settings: Settings
-) -> tuple[pl.DataFrame, list[int], pl.DataFrame]:
-    """The candidates, the periods scanned, and the neighbours among the locations."""
+) -> tuple[pl.DataFrame, list[int], list[str], pl.DataFrame]:
+    """The candidates, the periods scanned, the locations, and the neighbours among them."""
     detector = make_detector(settings.detect.method, clock, settings.detect.alerts_per_day)
     locations: set[str] = set()
 
@@ -121,7 +126,7 @@ def _scan(
         posts = PeriodPosts.prepare(*part, locator)
         locations.update(posts.posts["location"].drop_nulls().unique())
         if settings.detect.mute:
-            posts = posts.where(unmuted(posts, settings.detect.mute, _KEY))
+            posts = posts.where(mute_posts(posts, settings.detect.mute, _KEY).kept)
         return posts.period, detector.summarise(posts, {})
 
     with Workers() as workers:
@@ -135,7 +140,7 @@ def _scan(
     if len(ready) <= ranking_periods(clock):
         needed = detector.warm_up + ranking_periods(clock) + 1
         warn(f"Alerts need posts in {needed} {clock.unit}s, close together; these have {len(summaries)}.", stacklevel=3)
-    return candidates, ready, neighbours
+    return candidates, ready, sorted(locations), neighbours
 
 
 def _as_stored(posts: Any, clock: Clock) -> pl.DataFrame:

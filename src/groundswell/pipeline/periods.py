@@ -23,6 +23,7 @@ from groundswell.store.timeline import Timeline, within
 from groundswell.text.topic_text import Query
 
 if TYPE_CHECKING:
+    from groundswell.detect.muting import Muting
     from groundswell.text import Tokens
     from groundswell.text.period import PeriodPosts, Placer
 
@@ -48,10 +49,11 @@ class Entries:
     volumes: Path
     topics: dict[str, Path]
     summaries: dict[str, Path]
+    muted: Path | None  # None if nothing is muted
 
     @property
     def counts(self) -> list[Path]:
-        return [self.volumes, *self.topics.values()]
+        return [self.volumes, *self.topics.values(), *filter(None, [self.muted])]
 
 
 @dataclass(frozen=True)
@@ -73,9 +75,8 @@ def plan(timeline: Timeline, recipe: Recipe) -> dict[int, Entries]:
     """The entries of every period that has posts, whether they exist yet or not."""
     cache, unit = timeline.store.cache, timeline.clock.unit
     placing = fingerprint(timeline.clock, recipe.locator, code_version("text", "places"))
-    topics = {
-        name: fingerprint(placing, query, recipe.mute, recipe.muted_authors) for name, query in recipe.queries.items()
-    }
+    muting = fingerprint(placing, recipe.mute, recipe.muted_authors, recipe.mute and code_version("detect"))
+    topics = {name: fingerprint(muting, query) for name, query in recipe.queries.items()}
     summaries = {name: summary_fingerprint(recipe, name) for name in recipe.detectors}
     planned = {}
     for period in timeline.live:
@@ -84,6 +85,7 @@ def plan(timeline: Timeline, recipe: Recipe) -> dict[int, Entries]:
             cache.path(f"counts-{unit}", revision, placing),
             {name: cache.path(f"counts-{unit}", revision, topic) for name, topic in topics.items()},
             {name: cache.path(f"terms-{name}", content, own, ".npz") for name, own in summaries.items()},
+            cache.path(f"counts-{unit}", revision, muting) if recipe.mute else None,
         )
     return planned
 
@@ -171,8 +173,8 @@ def _for_detectors(root: Path, recipe: Recipe, period: int, stored: pl.DataFrame
     from groundswell.text.period import PeriodPosts  # Numba is slow to import
 
     posts = PeriodPosts.prepare(period, stored, recipe.locator)
-    kept = _unmuted(posts, root, recipe)
-    return posts if kept is None else posts.where(kept)
+    muting = _muting(posts, root, recipe)
+    return posts.where(muting.kept) if muting else posts
 
 
 def load_period(root: Path, period: int, files: list[str], span: tuple[int, int], locator: "Placer") -> "PeriodPosts":
@@ -181,10 +183,10 @@ def load_period(root: Path, period: int, files: list[str], span: tuple[int, int]
     return PeriodPosts.prepare(period, scan_posts(root, files).filter(within(span)).collect(), locator)
 
 
-def _unmuted(posts: "PeriodPosts", root: Path, recipe: Recipe) -> NDArray[np.bool_] | None:
-    from groundswell.detect.muting import unmuted
+def _muting(posts: "PeriodPosts", root: Path, recipe: Recipe) -> "Muting | None":
+    from groundswell.detect.muting import mute_posts
 
-    return unmuted(posts, recipe.mute, load_key(root), recipe.muted_authors) if recipe.mute else None
+    return mute_posts(posts, recipe.mute, load_key(root), recipe.muted_authors) if recipe.mute else None
 
 
 @dataclass(frozen=True)
@@ -225,9 +227,12 @@ def _summarise(work: tuple[Path, Recipe, list[list[_Task]]]) -> None:
 def _write_entries(posts: "PeriodPosts", root: Path, recipe: Recipe, entries: Entries) -> None:
     from groundswell.text.counts import count_topic, count_volumes
 
-    kept = _unmuted(posts, root, recipe)
+    muting = _muting(posts, root, recipe)
+    kept = muting.kept if muting else None
     topics = {name: count_topic(posts, query, kept) for name, query in recipe.queries.items()}
     tables = {entries.volumes: count_volumes(posts), **{entries.topics[name]: topics[name].table for name in topics}}
+    if muting and entries.muted:
+        tables[entries.muted] = muting.counts
     for path, table in tables.items():
         if not path.exists():
             with atomic(path, durable=False) as temporary:

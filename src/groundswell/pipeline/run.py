@@ -38,22 +38,25 @@ def update(
         return results
 
     # These import Numba and SciPy, which a run with nothing new does without.
+    from groundswell.detect import rules
     from groundswell.detect.registry import make_detector
     from groundswell.pipeline.area import Area, check_places, find_area, watched, workspace_locator
     from groundswell.pipeline.count import Counts, count
-    from groundswell.pipeline.detect import detect
-    from groundswell.pipeline.expire import check_retention, expire, final_scans
+    from groundswell.pipeline.detect import Raised, detect, scan_and_raise
+    from groundswell.pipeline.expire import check_retention, expire
     from groundswell.pipeline.forecast import check_events, forecast, topic_pasts
     from groundswell.pipeline.health import silence_notes, store_notes
     from groundswell.pipeline.inputs import read_inputs
+    from groundswell.pipeline.muted import muted_notes
     from groundswell.pipeline.outdated import mark_outdated
-    from groundswell.pipeline.scans import Scans, scan_posts
+    from groundswell.pipeline.rules import rule_detector
 
     # Check: a mistake in the settings or the side files stops the run before anything is stored.
     method, budget = settings.detect.method, settings.detect.alerts_per_day
     inputs, detector = read_inputs(folder, settings), make_detector(method, settings.clock, budget)
     locator = workspace_locator(settings, store.manifest, inputs, pending.files)
     check_places(locator, inputs.watch)
+    watched(locator, [place for rule in settings.rules for place in rule.places], [], "rules.places")
     check_retention(settings, inputs.queries, locator.level, detector, store.manifest)
     check_events(settings, inputs, locator)
 
@@ -61,22 +64,24 @@ def update(
     ingest(settings, pending, store, workers)
     locator = workspace_locator(settings, store.manifest, inputs)
 
-    # Count and scan. Old posts expire only after that, and what is left is then counted and scanned on its own.
-    def count_and_scan() -> tuple[Counts, Area, Scans]:
-        counts = count(settings, inputs, locator, {method: detector}, store, workers)
-        area = find_area(locator, counts.locations(), inputs.watch, inputs.neighbours)
-        return counts, area, scan_posts(counts.posts, area, method, budget, final_scans(store), workers)
+    # Count, scan and raise alerts. Old posts expire only after that, and it is then done again for what is left.
+    detectors = {method: detector, **({rules.NAME: rule_detector(settings)} if settings.rules else {})}
 
-    counts, area, scans = count_and_scan()
-    expired = [] if expiry == "none" else expire(settings, counts, scans, workers, expiry == "confirmed")
+    def count_and_scan() -> tuple[Counts, Area, Raised]:
+        counts = count(settings, inputs, locator, detectors, store, workers)
+        area = find_area(locator, counts.locations(), inputs.watch, inputs.neighbours)
+        return counts, area, scan_and_raise(settings, counts, area, workers)
+
+    counts, area, raised = count_and_scan()
+    expired = [] if expiry == "none" else expire(settings, counts, raised, workers, expiry == "confirmed")
     if expired:
-        counts, area, scans = count_and_scan()
+        counts, area, raised = count_and_scan()
     notes = [*map(trouble, last_run.failed_sends(store.root)), *store_notes(settings, store)]
     notes += silence_notes(counts.posts.volumes, counts.coverage(), settings.clock, area.watched)
-    notes += inputs.notes + area.notes + counts.notes
+    notes += inputs.notes + area.notes + counts.notes + muted_notes(counts.posts)
 
-    # Detect.
-    detected = detect(settings, counts, area, scans, workers)
+    # Join the alerts to those on record.
+    detected = detect(settings, counts, area, raised, workers)
 
     # Forecast.
     pasts, event_notes = topic_pasts(settings, inputs, counts, locator)
@@ -100,6 +105,7 @@ def update(
         area=locator.area,
         simulated=settings.simulated,
         last_scanned=detected.last_scanned,
+        rules_only=detected.rules_only,
         topics=forecasted.topics,
         places=locator.describe(locations).filter(pl.col("location").is_in(shown)),
         alerts=detected.alerts,

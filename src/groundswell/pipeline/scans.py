@@ -14,17 +14,22 @@ import polars as pl
 from groundswell.core.files import atomic, fingerprint
 from groundswell.core.parallel import Workers, runs_of
 from groundswell.core.schema import CANDIDATES, COUNTS, conform, stack
+from groundswell.detect import rules
 from groundswell.detect.protocol import Detector, Revising
 from groundswell.detect.registry import make_detector
+from groundswell.detect.rules import RuleDetector
 from groundswell.pipeline.area import Area
 from groundswell.pipeline.count import Counts, PostCounts
 from groundswell.pipeline.periods import make, summary_fingerprint
 from groundswell.pipeline.summaries import SavedSummary, revised
-from groundswell.store import Cache, code_version
+from groundswell.store import Cache, Store, code_version
+from groundswell.store.retention import expired_name
 from groundswell.store.timeline import window_fingerprints
-from groundswell.text.topic_text import part_of
+from groundswell.text import Phrases
+from groundswell.text.topic_text import Query, part_of
 
 _POSTS_IN_A_RUN = 1_000_000
+_PERIODS = pl.Schema({"period": pl.Int32})
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,25 @@ class Scans:
     def joined(cls, scans: Sequence["Scans"]) -> "Scans":
         periods = {period for scan in scans for period in scan.periods}
         return cls(stack((scan.candidates for scan in scans), CANDIDATES), sorted(periods))
+
+
+def _final_names(of_rules: bool) -> tuple[str, str]:
+    prefix = "rule-" * of_rules
+    return expired_name(f"{prefix}candidates", "posts"), expired_name(f"{prefix}scanned", "posts")
+
+
+def final_scans(store: Store, *, of_rules: bool = False) -> Scans:
+    """The detector's or the rules' scans that cannot be made again, since posts in their window have expired."""
+    candidates, scanned = _final_names(of_rules)
+    return Scans(store.kept(candidates, CANDIDATES), store.kept(scanned, _PERIODS)["period"].to_list())
+
+
+def keep_scans(store: Store, scans: Scans, periods: list[int], first_live: int, *, of_rules: bool = False) -> None:
+    """Make these periods the `final_scans`, with the next commit."""
+    candidates, scanned = _final_names(of_rules)
+    examples = pl.when(pl.col("period") >= first_live).then("examples").otherwise(pl.col("examples").list.head(0))
+    store.keep(candidates, scans.candidates.filter(pl.col("period").is_in(periods)).with_columns(examples))
+    store.keep(scanned, pl.DataFrame({"period": periods}, schema=_PERIODS))
 
 
 def history(periods: Sequence[int], restarts: Sequence[int], window: int) -> dict[int, int]:
@@ -56,10 +80,29 @@ def scan_posts(
     posts: PostCounts, area: Area, name: str, alerts_per_day: float, final: Scans, workers: Workers
 ) -> Scans:
     """The candidates of one of the detectors for which the posts were summarised. `final` is not scanned again."""
-    timeline, restarts, entries = posts.timeline, posts.restarts, posts.entries
-    detector = make_detector(name, timeline.clock, alerts_per_day, area.watched, area.neighbours)
+    detector = make_detector(name, posts.timeline.clock, alerts_per_day, area.watched, area.neighbours)
+    return _scan_summaries(posts, name, detector, posts.restarts, area.neighbours_version, final, workers)
+
+
+def scan_rules(posts: PostCounts, detector: RuleDetector, final: Scans, workers: Workers) -> Scans:
+    """The candidates of the standing rules. They compare with no baseline, so a change of filter restarts nothing."""
+    if not detector.rules:
+        return final
+    return _scan_summaries(posts, rules.NAME, detector, [], None, final, workers)
+
+
+def _scan_summaries(
+    posts: PostCounts,
+    name: str,
+    detector: Detector,
+    restarts: list[int],
+    neighbours_version: object,
+    final: Scans,
+    workers: Workers,
+) -> Scans:
+    timeline, entries = posts.timeline, posts.entries
     ready = sorted(set(ready_periods(timeline.live, restarts, detector.window, detector.warm_up)) - set(final.periods))
-    settings = (detector, summary_fingerprint(posts.recipe, name), restarts, area.neighbours_version)
+    settings = (detector, summary_fingerprint(posts.recipe, name), restarts, neighbours_version)
     wanted = window_fingerprints(timeline.revisions(), ready, detector.window, *settings)
     span = detector.span if isinstance(detector, Revising) else 1
 
@@ -90,10 +133,12 @@ def _scan(task: tuple[Detector, list[int], dict[int, Path]]) -> pl.DataFrame:
 def scan_topic(counts: Counts, area: Area, topic: str, workers: Workers) -> Scans:
     """The candidates for a topic that rises across a region."""
     from groundswell.detect.regional import regional_warm_up, regional_window, scan_regions
+    from groundswell.detect.regional.keywords import rising_keywords
 
-    posts, clock = counts.posts, counts.clock
+    posts, clock, static = counts.posts, counts.clock, None
     if topic in posts.topics:
         authors = part_of(posts.topics[topic], "authors", COUNTS).with_columns(keyword=pl.lit(topic))
+        static = part_of(posts.topics[topic], "static", COUNTS)
         coverage, restarts = posts.coverage_of(topic), posts.topic_restarts[topic]
         tables = [authors, posts.totals(), coverage]
     elif text := counts.text(topic, clock):
@@ -103,7 +148,7 @@ def scan_topic(counts: Counts, area: Area, topic: str, workers: Workers) -> Scan
         return Scans.joined([])
     window, periods = regional_window(clock), coverage["period"].to_list()
     ready = ready_periods(periods, restarts, window, regional_warm_up(clock))
-    digests = [_digests(table) for table in tables if table is not None]
+    digests = [_digests(table) for table in (*tables, static) if table is not None]
     contents = {period: [digest.get(period) for digest in digests] for period in periods}
     settings = (clock, area.watched, area.neighbours_version, restarts, code_version("detect", "places"))
 
@@ -113,10 +158,19 @@ def scan_topic(counts: Counts, area: Area, topic: str, workers: Workers) -> Scan
             in_window = pl.col("period").is_between(max(restart + 1, run[0] - window), run[-1])
             parts = [None if table is None else table.filter(in_window) for table in tables]
             tasks.append((scan_regions, (*parts, area.neighbours, clock, run, topic, tuple(area.watched))))
-        return workers.map(_call, tasks, f"Scanning {topic}")
+        found = workers.map(_call, tasks, f"Scanning {topic}")
+        if static is None:
+            return found
+        named = static.with_columns(pl.col("keyword").replace(_spellings(posts.recipe.queries[topic])))
+        return [rows.with_columns(terms=rising_keywords(rows, named, coverage["period"], window)) for rows in found]
 
     wanted = window_fingerprints(contents, ready, window, *settings)
     return Scans(_cached(posts.timeline.store.cache, f"topic-{fingerprint(topic)}", wanted, scan), ready)
+
+
+def _spellings(query: Query) -> dict[str, str]:
+    """How the settings spell each static keyword."""
+    return {name: word.strip() for word in (*query.keywords, *query.seeds) for name in Phrases([word]).names}
 
 
 def _runs_between_restarts(periods: list[int], restarts: list[int], count: int) -> Iterator[tuple[int, list[int]]]:

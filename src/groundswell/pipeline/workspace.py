@@ -205,7 +205,7 @@ class Workspace:
             if dry_run:
                 return removed
             withdraw(self.folder)
-            for kind in ("candidates", "results"):
+            for kind in ("candidates", "details", "results"):
                 store.cache.clear(kind)
             store.commit()
             self.results = None

@@ -7,14 +7,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
+from groundswell.core.schema import SITES
 from groundswell.places.gazetteer import Ids, gazetteer
 from groundswell.places.locator import Locator
 from groundswell.places.lookup import COUNTRY, COUNTY, EARTH_RADIUS_KM, STATE, TOWN, unit_vectors
 from groundswell.places.mentions import Mentions
 from groundswell.places.search import Search
 from groundswell.text import tokenise
-
-SITES = pl.Schema({"site": pl.String, "latitude": pl.Float64, "longitude": pl.Float64, "is_town": pl.Boolean})
 
 # The numbers in this file were set by judgement.
 _NEAR_KM = {COUNTRY: 1500, STATE: 700, COUNTY: 300, TOWN: 300}  # from a location's centre, to be just outside it

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from groundswell.text import Tokens, tokenise
-from groundswell.text.kinds import read
+from groundswell.text.kinds import kinds_of, read
 from groundswell.text.terms import as_terms
 
 # Columns that nothing reads after tokenising and placing. Even when null, they take memory in a large period.
@@ -53,6 +53,10 @@ class PeriodPosts:
     def _with_terms(self, terms: Tokens) -> "PeriodPosts":
         vars(self)["terms"] = terms
         return self
+
+    def kinds(self) -> pl.Series:
+        """The name of each post's kind."""
+        return kinds_of(self.posts["subkind"].to_numpy(), self.posts["probability"].to_numpy())
 
     def authors(self) -> pl.Series:
         """A hash of each post's author. Each post without an author counts as another person's."""

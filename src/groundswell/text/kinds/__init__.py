@@ -56,8 +56,12 @@ def classify(texts: Iterable[str | None]) -> pl.DataFrame:
     The kind is `other` where the probability is below a half. A missing text counts as an empty one.
     """
     subkind, probability = classify_tokens(tokenise(_as_series(texts)))
-    kind = _KIND_OF[np.where(probability >= THRESHOLD, subkind, -1)]
-    return pl.DataFrame({"kind": pl.Series(KINDS).gather(kind), "probability": probability})
+    return pl.DataFrame({"kind": kinds_of(subkind, probability), "probability": probability})
+
+
+def kinds_of(subkind: NDArray[np.int8], probability: NDArray[np.float32]) -> pl.Series:
+    """The name of each text's kind, from those fields of its `Reading`."""
+    return pl.Series(KINDS).gather(_KIND_OF[np.where(probability >= THRESHOLD, subkind, -1)])
 
 
 def _as_series(texts: Iterable[str | None]) -> pl.Series:
