@@ -130,4 +130,5 @@ def test_labels_as_given_may_be_codes():
     given, labels = Locator("as-given"), ["17031", "17089", "6037"]
     assert given.describe(labels)["county"].to_list() == ["Cook County", "Kane County", "Los Angeles County"]
     assert given.neighbours(labels)["location"].to_list() == ["17031", "17089"]
+    assert given.match(["06003"], ["6003"]).to_list() == ["6003"]  # a county that the gazetteer lacks
     assert given.match(["Chicago", "06037", "17089"], labels).to_list() == ["17031", "6037", "17089"]

@@ -85,7 +85,7 @@ def status_text(status: dict[str, Any]) -> str:
             for part in status["unplaced"]
         ),
         ("Locations", f"{status['locations']:,}" if span else ""),
-        ("Too thin to watch", listing(status["thin_locations"], 20)),
+        ("Too thin to watch", listing(status["thin_locations"], 20, "; ")),
         ("Files read", f"{len(status['files']):,}"),
         *(("Bad records", line) for line in _skipped(status["files"])),
         *(("Set aside", line) for line in _set_aside(status["files"])),

@@ -33,7 +33,7 @@ class _Reason(NamedTuple):
 
 _REASONS = {  # by the `placed_by` of an unplaced post
     "no sign": _Reason(
-        "no sure sign of a place", "Set places.countries, and name each feed's place in places.communities."
+        "no sure sign of a place", "It helps to set places.countries, and each feed's place in places.communities."
     ),
     "too wide": _Reason("only an area wider than the level", "Set a wider places.level."),
     "abroad": _Reason("outside places.countries", "Add their countries, if they are wanted."),

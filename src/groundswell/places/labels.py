@@ -142,7 +142,13 @@ def read_together(labels: Sequence[str], countries: Collection[int]) -> Ids:
     if not countries:
         options = [[s for s in found if not s.common or world.country[s.place] in home] for found in options]
     likely = [[s for s in found if s.expected_zipf >= found[0].expected_zipf - 2 * _PLAUSIBLE] for found in options]
-    return np.array([likeliest(found, () if kind == COUNTRY else home, kind) for found in likely], np.int32)
+    places = np.array([likeliest(found, () if kind == COUNTRY else home, kind) for found in likely], np.int32)
+    if kind is None and (world.kind[places] == STATE).any():  # beside Texas and Seattle, Washington is the state
+        held = Counter(world.state[places].tolist())
+        for at, found in enumerate(likely):
+            states = (s.place for s in found if world.kind[s.place] == STATE)
+            places[at] = next((s for s in states if held[s] > (world.state[places[at]] == s)), places[at])
+    return places
 
 
 def country_ids(names: Sequence[str]) -> tuple[int, ...]:

@@ -26,6 +26,10 @@ _IS_BARE = pl.all_horizontal(pl.exclude("location").is_null())
 _KINDS = {"as-given": None, "city": TOWN, "county": COUNTY, "state": STATE, "country": COUNTRY}
 
 
+def _plain(name: pl.Expr) -> pl.Expr:
+    return name.str.to_lowercase().str.replace(r"^0+(\d+)$", "$1")
+
+
 @dataclass(frozen=True)
 class Locator:
     """Names locations of one size. It holds settings alone, so it is cheap to pickle and safe to share.
@@ -136,12 +140,14 @@ class Locator:
         return [scope.cover(area) for area in areas]
 
     def _same_label(self, events: pl.DataFrame, known: list[str]) -> pl.Series:
-        """The known label that each event's `location` spells, but for case."""
-        spellings = {label.lower(): label for label in known}
+        """The known label that each event's `location` spells, but for case or a number's leading zeros."""
+        spellings = dict(
+            zip(pl.select(_plain(pl.lit(pl.Series(known, dtype=pl.String)))).to_series(), known, strict=True)
+        )
         name = pl.col("location")
         if self.level == "as-given":  # a county's label goes before that of its state
             name = pl.when(pl.col("county").is_in(known), name == pl.col("state")).then("county").otherwise(name)
-        recased = name.str.to_lowercase().replace_strict(spellings, default=None, return_dtype=pl.String)
+        recased = _plain(name).replace_strict(spellings, default=None, return_dtype=pl.String)
         same = pl.when(name.is_in(known)).then(name).otherwise(recased)
         if self.level != "as-given":  # a label has one meaning, and the other columns may say that it is not that one
             same = pl.when(_IS_BARE).then(same)

@@ -64,5 +64,5 @@ def merged(
 
 
 def _letters(name: pl.Expr) -> pl.Expr:
-    """A name without its case, accents, spaces and punctuation."""
-    return name.str.normalize("NFKD").str.to_lowercase().str.replace_all(r"[^\p{L}\p{N}]", "")
+    """A name without its case, accents, spaces, punctuation and leading zeros."""
+    return name.str.normalize("NFKD").str.to_lowercase().str.replace_all(r"^0+|[^\p{L}\p{N}]", "")

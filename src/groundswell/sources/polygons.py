@@ -43,6 +43,8 @@ def _shapes(item: Any, where: str) -> Iterator[Any]:
                 f"{where} is a {kind}, which has no area. Draw a polygon around it, or watch a radius: "
                 '{ near = "Dayton, OH", km = 40 }.'
             )
+        case {"type": str(kind)} if kind not in ("Feature", "FeatureCollection", "GeometryCollection"):
+            raise InputError(f"{where} has the type {kind[:40]!r}, which is not one of GeoJSON's. {_REMEDY}")
         case _:
             raise InputError(f"{where} has no GeoJSON geometry. {_REMEDY}")
 
