@@ -79,8 +79,8 @@ def demo(context: Context, folder: Annotated[Path, Argument(help="A new or empty
 def init(
     context: Context,
     files: Annotated[list[str] | None, Argument(help="Files, globs or folders of posts, events and counts.")] = None,
-    topic: Annotated[list[str] | None, Option(help="Add a starter topic: flu or protest.")] = None,
-    language: Annotated[list[str] | None, Option(help="The starter topics' language: en, es or pt.")] = None,
+    topic: Annotated[list[str] | None, Option(help="Add a starter topic: flu, or a kind such as flood.")] = None,
+    language: Annotated[list[str] | None, Option(help="The starter topics' language, such as en or ar.")] = None,
     timezone: Annotated[str, Option(help="Where days begin, such as America/New_York.")] = "UTC",
 ) -> None:
     """Write a groundswell.toml that fits your files."""

@@ -20,6 +20,8 @@ from groundswell.places.lookup import US_TERRITORIES
 from groundswell.settings import FILE_NAME, validate
 from groundswell.sources import InputFile, TableOptions, describe, list_files, read_batches
 from groundswell.sources.events import Events, kind_of, load_events
+from groundswell.text import tokenise
+from groundswell.text.kinds import count_languages
 from groundswell.text.languages import languages
 
 _LANGUAGES = {code: language for code, language in languages().items() if language.starters}
@@ -153,10 +155,12 @@ def _as_globs(folder: Path, names: list[str]) -> list[str]:
 
 
 def _language(files: Sequence[InputFile]) -> str:
-    """The starter topics' language whose function words the first posts use most."""
+    """The starter topics' language that most of the first posts may be in, or English."""
     batch = next(read_batches(files[0]), None) if files else None
-    words = " ".join(batch.posts["text"].head(2000)).lower().split() if batch else []
-    return max(_LANGUAGES, key=lambda code: sum(map(set(_LANGUAGES[code].stop_words).__contains__, words)))
+    if not batch:
+        return "en"
+    posts = count_languages(tokenise(batch.posts["text"].head(2000)))
+    return max(_LANGUAGES, key=lambda code: (posts[code], code == "en"))
 
 
 def _topics(found: _Found, asked: Sequence[str], codes: Sequence[str]) -> dict[str, dict[str, object]]:
@@ -179,7 +183,7 @@ def _topics(found: _Found, asked: Sequence[str], codes: Sequence[str]) -> dict[s
             codes = codes or [_language(found.posts)]
             starters = [_LANGUAGES[code].starters[name] for code in codes if name in _LANGUAGES[code].starters]
             topic |= {
-                key: list(dict.fromkeys(w for starter in starters for w in starter[key]))
+                key: list(dict.fromkeys(w for starter in starters for w in starter.get(key, [])))
                 for key in ("seeds", "keywords", "exclude")
             }
             found.lines.append(f"Topic {name}: starter words in {' and '.join(codes)}. Read and adapt them.")

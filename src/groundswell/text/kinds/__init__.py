@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from groundswell.core.errors import InputError
 from groundswell.core.kinds import KINDS, OTHER, SUBKINDS
+from groundswell.text.kernels import STOP_WORD
 from groundswell.text.kinds import entries, words
 from groundswell.text.kinds.lexicon import Lexicon, lexicon
+from groundswell.text.languages import languages
 from groundswell.text.tokens import Tokens, tokenise
 
 THRESHOLD = 0.5  # the probability from which a text has its subkind's kind
@@ -41,6 +43,13 @@ def read(tokens: Tokens, lists: Lexicon | None = None) -> Reading:
 def classify_tokens(tokens: Tokens) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
     """Each text's `subkind` and `probability`, as in `Reading`."""
     return read(tokens)[:2]
+
+
+def count_languages(tokens: Tokens) -> dict[str, int]:
+    """How many texts may be in each language, by its code. A text without a stop word shows too little to count."""
+    reading = read(tokens)
+    bits = reading.languages[np.unique(tokens.rows[reading.flags & STOP_WORD > 0])]
+    return {code: int((bits >> number & 1).sum()) for number, code in enumerate(languages())}
 
 
 def kinds_named_by(phrase: str) -> frozenset[str]:

@@ -50,6 +50,9 @@ _KIND = np.array([HAZARDS.index(subkind.kind) for subkind in SUBKINDS.values()])
 _PREFERENCE = np.array(
     [1.0 if name == kind or kind in ("earthquake", "flood") else 3.0 for name, (kind, _) in SUBKINDS.items()]
 )
+# Where a text reports several kinds, a usual cause outweighs its effects, as a storm does an outage.
+_CAUSES = {"earthquake": 3.0, "flood": 2.0, "storm": 2.0, "explosion": 1.0, "fire": 0.5, "disease": 0.5}
+_AS_CAUSE = np.array([_CAUSES.get(kind, 0.0) for kind in HAZARDS])
 _VOTE = np.array([0, 1.0, 0.7, 0.1])  # for a subkind, by list
 
 _BIT_OF = np.zeros(67, np.int64)  # the position of a lone bit, by its remainder
@@ -220,7 +223,8 @@ def _weigh(entries: Entries, matches: Array, words: Array, sums: Array) -> tuple
 
     Each entry of a kind is weighed with the signs around it, and the strongest gives the kind.
     """
-    kind, best, best_harm = -1, -np.inf, -np.inf
+    kind, best, best_claim, best_harm = -1, -np.inf, -np.inf, -np.inf
+    length = _PER_LENGTH * np.log(max(1.0, words[-1] / _SHORT))
     for one in range(len(matches)):
         entry, place = matches[one, _ENTRY], words[matches[one, _AT]]
         role = entries.role[entry]
@@ -250,16 +254,17 @@ def _weigh(entries: Entries, matches: Array, words: Array, sums: Array) -> tuple
             else:
                 sort, weight = 1, weight * _OTHER_KIND * (sign < WEAK)
             sums[2 * sort], sums[2 * sort + 1] = max(sums[2 * sort], weight), sums[2 * sort + 1] + weight
-        odds = _ALONE[role] - _PER_DEPTH * np.log(max(1.0, place / _EARLY))
+        odds = _ALONE[role] - length - _PER_DEPTH * np.log(max(1.0, place / _EARLY))
         for sort in range(4):
             greatest, total = sums[2 * sort], sums[2 * sort + 1]
             odds += (greatest + _FURTHER * min(total - greatest, 2 * greatest)) * (-1 if sort == 3 else 1)
         if own < 0:
             best_harm = max(best_harm, odds)
-        elif odds > best + 1e-9:
-            kind, best = own, odds
-    length = _PER_LENGTH * np.log(max(1.0, words[-1] / _SHORT))
-    probability = max(1 / (1 + np.exp(length - best)), min(1 / (1 + np.exp(length - best_harm)), _MOST_WITHOUT_KIND))
+            continue
+        best, claim = max(best, odds), odds + _AS_CAUSE[own] * (odds > 0 and role < WEAK)
+        if claim > best_claim + 1e-9:
+            kind, best_claim = own, claim
+    probability = max(1 / (1 + np.exp(-best)), min(1 / (1 + np.exp(-best_harm)), _MOST_WITHOUT_KIND))
     subkind = -1
     sums[:] = 0
     for one in range(len(matches)):
