@@ -17,7 +17,7 @@ ANYWHERE = (
     *("job", "formats", "geocoding", "collector", "solver", "solver_scaling"),
     *("forecasts_from_posts", "graph_scan", "regional_scan", "report", "scale", "deletes"),
 )
-ON_REAL_DATA = ("forecasts", "sensitivity", "detection", "detectors", "kinds")
+ON_REAL_DATA = ("forecasts", "sensitivity", "hazards", "detection", "detectors", "kinds")
 
 
 def run(name):

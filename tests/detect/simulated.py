@@ -24,7 +24,6 @@ SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprt" for vowel in "aeio
 WORDS = np.array([f"{one}{two}x" for one in SYLLABLES for two in SYLLABLES])
 ODDS = 1 / np.arange(10, len(WORDS) + 10)
 STORY = ["zeppelin", "mooring", "tangled", "steeple", "ropes", "ballast"]
-STRONG = 12  # the background stays well below this score
 
 _SUMMARIES = {}  # by a period's content, since most tests share most periods of the background
 
@@ -64,7 +63,8 @@ def periods(*parts, clock=DAY, key=0):
     posts = schema.conform(posts, schema.STORED_POSTS).sample(fraction=1, shuffle=True, seed=key)
     groups = posts.with_columns(period=clock.of_times(pl.col("time"))).partition_by("period", as_dict=True)
     return {
-        period: PeriodPosts(period, groups[period,], tokenise(groups[period,]["text"])) for (period,) in sorted(groups)
+        period: PeriodPosts.classified(period, groups[period,], tokenise(groups[period,]["text"]))
+        for (period,) in sorted(groups)
     }
 
 
@@ -76,9 +76,9 @@ def summarise(detector, posts, topics=()):
     }
 
 
-def scan(*parts, clock=DAY, key=0, watch=(), topics=()):
+def scan(*parts, clock=DAY, key=0, watch=(), topics=(), neighbours=NEIGHBOURS):
     """The candidates, and the periods scanned."""
-    detector = TermDetector(clock, watch, neighbours=NEIGHBOURS)
+    detector = TermDetector(clock, watch, neighbours=neighbours)
     summaries = {}
     for period, part in periods(*parts, clock=clock, key=key).items():
         content = (part.posts.hash_rows().bitwise_xor(), *topics)
@@ -90,8 +90,6 @@ def scan(*parts, clock=DAY, key=0, watch=(), topics=()):
 
 
 def alerts(*parts, clock=DAY, **options):
-    """The alerts that stand out from the background, with the `day` on which their period begins."""
+    """The alerts, with the `day` on which their period begins."""
     raised = raise_alerts(*scan(*parts, clock=clock, **options), clock, 2, NEIGHBOURS)
-    return raised.filter(pl.col("score") > STRONG).with_columns(
-        day=(pl.col("period") - clock.period(START)) * clock.days
-    )
+    return raised.with_columns(day=(pl.col("period") - clock.period(START)) * clock.days)

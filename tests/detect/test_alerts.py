@@ -13,7 +13,7 @@ from groundswell.detect.alerts import raise_alerts, ranking_periods
 A, B, C, D = PLACES[:4]
 
 
-def noise(periods, each=40, detector="default", topic=None, scale=1.0, seed=0):
+def noise(periods, each=40, detector="default", topic=None, scale=1.0, seed=0, kind=None):
     """Unrelated candidates with exponential scores."""
     rng, size = np.random.default_rng(seed), periods * each
     columns = {
@@ -22,12 +22,12 @@ def noise(periods, each=40, detector="default", topic=None, scale=1.0, seed=0):
         "terms": [[f"{seed}-{n}"] for n in range(size)],
         "score": scale * rng.exponential(size=size),
     }
-    return conform(pl.DataFrame({**columns, "detector": detector, "topic": topic}), CANDIDATES)
+    return conform(pl.DataFrame({**columns, "detector": detector, "topic": topic, "kind": kind}), CANDIDATES)
 
 
-def candidate(period, locations, terms, score=50.0, topic=None, detector="default", authors=10):
+def candidate(period, locations, terms, score=50.0, topic=None, detector="default", authors=10, **more):
     row = {"period": period, "locations": locations, "terms": terms.split(), "score": score, "authors": authors}
-    return conform(pl.DataFrame([{**row, "topic": topic, "detector": detector}]), CANDIDATES)
+    return conform(pl.DataFrame([{**row, "topic": topic, "detector": detector, **more}]), CANDIDATES)
 
 
 def strong(*candidates):
@@ -57,7 +57,7 @@ def test_the_p_value_is_the_rank_among_earlier_periods():
     raised = raise_alerts(candidates, range(60), DAY, 2)
     assert raised.height > 50
     for period, score, p_value in raised.select("period", "score", "p_value").rows():
-        earlier = best[max(period - 28, 0) : period]
+        earlier = best[max(period - 56, 0) : period]
         assert p_value == pytest.approx((np.sum(earlier >= score) + 1) / (len(earlier) + 1))
 
 
@@ -146,3 +146,82 @@ def test_a_small_candidate_does_not_tie_two_stories_together():
 def test_a_regional_rise_continues_whatever_its_keywords():
     days = [candidate(day, [A, B], words, 50, "flu", "regional") for day, words in ((30, "cough"), (31, "fever"))]
     assert strong(*days)["state"].to_list() == ["new", "continuing"]
+
+
+def mixed(hazards=20):
+    """Hazards, and events of no kind whose scores are far higher."""
+    kinds = (noise(200, hazards, kind=kind, seed=seed) for seed, kind in enumerate(["flood", "fire"]))
+    return pl.concat([*kinds, noise(200, kind="other", scale=100, seed=2)])
+
+
+@pytest.mark.parametrize("budget", [0.5, 1, 4])
+def test_hazards_come_first_and_the_rest_get_at_most_a_third(budget):
+    raised = raise_alerts(mixed(), range(200), DAY, budget)
+    assert raised.height / 193 == pytest.approx(budget, rel=0.15)
+    assert 0.15 < (raised["kind"] == "other").mean() <= 1 / 3
+    assert raised.equals(raised.sort("period", pl.col("kind") == "other", maintain_order=True))
+
+
+def test_the_rest_do_not_take_what_hazards_leave():
+    assert raise_alerts(mixed(hazards=0), range(200), DAY, 3).height / 193 < 1
+
+
+@pytest.mark.parametrize("kinds", [["flood"], ["other"], ["fire", "other"]])
+def test_chosen_kinds_have_the_whole_budget(kinds):
+    raised = raise_alerts(mixed(), range(200), DAY, 2, kinds=kinds)
+    assert sorted(set(raised["kind"])) == kinds
+    assert raised.height / 193 == pytest.approx(2, rel=0.15)
+
+
+def test_a_hazard_does_not_continue_a_story_of_another_kind():
+    buskers = candidate(30, [A], "fire twirling", topic="hazards", kind="fire", authors=4)
+    rise = candidate(30, [A], "hazards", 30, "hazards", "regional", authors=6, kind="other")
+    quake = candidate(31, [A], "earthquake felt", topic="hazards", kind="earthquake", authors=6)
+    assert strong(buskers, rise, quake).filter(period=31)["state"].to_list() == ["new"]
+
+
+def test_a_small_story_does_not_take_in_a_much_larger_event_after_its_first_day():
+    def states(*authors):
+        days = [candidate(30 + n, [A], "quake", kind="earthquake", authors=size) for n, size in enumerate(authors)]
+        return strong(*days)["state"].to_list()
+
+    assert states(3, 40, 60) == ["new", "continuing", "continuing"]
+    assert states(3, 3, 40) == ["new", "continuing", "new"]
+
+
+def test_events_too_weak_for_an_alert_do_not_link_two_alerts():
+    days = [candidate(day, [A], "flood river", 50 if day in (20, 30) else 2.5, kind="flood") for day in range(20, 31)]
+    assert strong(*days)["state"].to_list() == ["new", "new"]
+
+
+def test_two_shootings_on_two_days_are_two_alerts_and_a_storm_is_one():
+    def ids(kind, *terms):
+        return strong(*(candidate(30 + n, [A], own, kind=kind) for n, own in enumerate(terms)))["id"].n_unique()
+
+    assert ids("violence", "shooting mall", "shooting school") == 2
+    assert ids("violence", "shooting mall", "mall suspect shooting") == 1
+    assert ids("storm", "tornado sirens", "hail") == 1
+
+
+def rule(period, locations, authors=1):
+    return candidate(period, locations, "tornado", authors, None, "rule", authors, kind="storm", rule="twisters")
+
+
+def test_a_rule_fires_once_for_an_event_from_the_first_period_and_whatever_the_kinds():
+    candidates = pl.concat([rule(0, [A]), rule(1, [A], 30), rule(1, [B]), rule(2, [B]), rule(9, [A])])
+    raised = raise_alerts(candidates, [], DAY, 1, NEIGHBOURS, kinds=["flood"])
+    assert raised["state"].to_list() == ["new", "continuing", "continuing", "new"]
+    assert raised.select("rule", "p_value").unique().rows() == [("twisters", None)]
+
+
+def test_a_rule_and_the_detector_raise_one_alert_for_one_event():
+    raised = raise_alerts(
+        pl.concat([noise(40), rule(29, [A]), rule(30, [A], 8), candidate(30, [A], "sirens roof", kind="storm")]),
+        range(40),
+        DAY,
+        1,
+    ).filter(kind="storm")
+    assert raised.select("state", "detector", "rule").rows() == [
+        ("new", "rule", "twisters"),
+        ("continuing", "default", "twisters"),
+    ]

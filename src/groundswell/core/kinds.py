@@ -6,6 +6,18 @@ OTHER = "other"
 HAZARDS = ("earthquake", "flood", "storm", "fire", "explosion", "violence", "accident", "outage", "disease", "protest")
 KINDS = (*HAZARDS, OTHER)
 
+WIDE = frozenset({"earthquake", "flood", "storm", "outage", "disease", "protest"})  # one event may cover many places
+# Pairs of kinds that witnesses of one event report side by side.
+_RELATED = {
+    frozenset(pair)
+    for pair in (("storm", "flood"), ("explosion", "fire"), ("explosion", "violence"), ("explosion", "accident"))
+}
+
+
+def are_related(one: str, other: str) -> bool:
+    """Whether reports of these two kinds may tell of one event."""
+    return one == other or frozenset((one, other)) in _RELATED
+
 
 class Subkind(NamedTuple):
     """A part of a kind that has its own words in the language files, and its own name in a headline."""

@@ -1,15 +1,18 @@
 """From any detector's candidates to alerts: shortlist them, join them into events, apply the budget, and give ids."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from hashlib import blake2b
 
 import polars as pl
 
 from groundswell.core.clock import Clock
+from groundswell.core.kinds import KINDS, OTHER
 from groundswell.core.schema import ALERTS, conform
-from groundswell.detect.joining import LEADING_TERMS, Event, join
+from groundswell.detect.joining import LEADING_TERMS, RULE, Event, join
+from groundswell.detect.locations import adjacency_of
 from groundswell.detect.masking import mask_terms
-from groundswell.detect.ranking import MIN_HISTORY, shortlist, within_budget
+from groundswell.detect.ranking import MIN_HISTORY, Rarity, rank_events, shortlist
+from groundswell.detect.stories import number_stories
 
 _MAX_TERMS = 10
 
@@ -25,17 +28,27 @@ def raise_alerts(
     clock: Clock,
     alerts_per_day: float,
     neighbours: pl.DataFrame | None = None,
+    kinds: Collection[str] = KINDS,
 ) -> pl.DataFrame:
-    """The `ALERTS` among the `CANDIDATES` of the `scanned` periods, by period and then strongest first.
+    """The `ALERTS` among the `CANDIDATES`: by period, then hazards first, and then strongest first.
 
-    `p_value` is the share of recent periods that had an event at least as strong, counting this one.
+    The budget is for the events of these `kinds` in the `scanned` periods. A standing rule's event is always raised.
     """
-    candidates = candidates.filter(pl.col("period").is_in(list(scanned))).with_row_index("row")
-    shortlisted = shortlist(candidates, scanned, clock, alerts_per_day)
-    if shortlisted.is_empty():
-        return pl.DataFrame(schema=ALERTS)
-    events = join(shortlisted, neighbours, clock)
-    return mask_terms(_tabulate(within_budget(events, scanned, clock, alerts_per_day), candidates, clock))
+    candidates, adjacency = candidates.with_row_index("row"), adjacency_of(neighbours)
+    is_rule = pl.col("detector") == RULE
+    detected = candidates.filter(~is_rule, pl.col("period").is_in(list(scanned)))
+    names = (pl.col(name).list.join(";") for name in ("locations", "terms"))
+    of_rules = candidates.filter(is_rule).sort(-pl.col("score"), "rule", *names)
+    shortlisted = pl.concat([shortlist(detected, scanned, clock, alerts_per_day), of_rules])
+    events = join(shortlisted.sort("period", maintain_order=True), adjacency)
+    # Only by hour does a story have several events in a day.
+    stories = number_stories(events, adjacency, clock) if clock.unit == "hour" else range(len(events))
+    rarities = rank_events(events, stories, scanned, clock, alerts_per_day, kinds)
+    raised = [at for at, event in enumerate(events) if event.rule or (at in rarities and rarities[at].is_within_budget)]
+    # Stories are numbered anew, so that events too weak for an alert cannot link two alerts.
+    events = [events[at] for at in raised]
+    ranks = [rarities.get(at) for at in raised]
+    return mask_terms(_tabulate(events, number_stories(events, adjacency, clock), ranks, candidates, clock))
 
 
 def _new_id(event: Event, clock: Clock, used: set[str]) -> str:
@@ -49,19 +62,31 @@ def _new_id(event: Event, clock: Clock, used: set[str]) -> str:
     return name
 
 
-def _tabulate(raised: Iterable[tuple[Event, float]], candidates: pl.DataFrame, clock: Clock) -> pl.DataFrame:
-    """A row for each event and its p-value: its main candidate's, with the places and terms of all its candidates."""
+def _terms(event: Event) -> list[str]:
+    """The main candidate's, and the leading ones of others that share a term with it."""
+    main = event.main
+    related = (other for other in event.candidates if main.is_general or not main.words.isdisjoint(other.words))
+    terms = dict.fromkeys([*main.terms, *(term for other in related for term in other.terms[:LEADING_TERMS])])
+    return list(terms)[: max(_MAX_TERMS, len(main.terms))]
+
+
+def _tabulate(
+    events: Sequence[Event],
+    stories: Sequence[int],
+    rarities: Sequence[Rarity | None],
+    candidates: pl.DataFrame,
+    clock: Clock,
+) -> pl.DataFrame:
+    """A row for each event: its main candidate's, with the places and terms of all its candidates."""
     ids: dict[int, str] = {}
     used: set[str] = set()
     rows = []
-    for event, p_value in raised:
-        state = "continuing" if event.story in ids else "new"
+    for event, story, rarity in zip(events, stories, rarities, strict=True):
+        state = "continuing" if story in ids else "new"
         if state == "new":
-            ids[event.story] = _new_id(event, clock, used)
-        main = event.main
-        others = (term for candidate in event.candidates for term in candidate.terms[:LEADING_TERMS])
-        terms = list(dict.fromkeys([*main.terms, *others]))[: max(_MAX_TERMS, len(main.terms))]
-        rows.append((main.row, ids[event.story], event.topic, event.locations, terms, p_value, state))
-    names = ("id", "topic", "locations", "terms", "p_value", "state")
+            ids[story] = _new_id(event, clock, used)
+        about = (event.topic, event.locations, _terms(event), event.main.kind or OTHER, event.rule)
+        rows.append((event.main.row, ids[story], state, *about, *(rarity or (None, None))[:2]))
+    names = ("id", "state", "topic", "locations", "terms", "kind", "rule", "p_value", "compared")
     alerts = pl.DataFrame(rows, schema={"row": pl.Int64, **{name: ALERTS[name] for name in names}}, orient="row")
     return conform(candidates[alerts["row"]].with_columns(alerts), ALERTS)

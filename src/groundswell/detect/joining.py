@@ -1,26 +1,25 @@
-"""Joins candidates into events across places and topics, and events into stories from period to period."""
+"""Joins the candidates of a period into events, across places, topics and detectors."""
 
 import re
-from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
+from datetime import datetime
 from itertools import groupby
 from operator import attrgetter
 
 import polars as pl
 
-from groundswell.core.clock import Clock
-from groundswell.detect.locations import both_ways
+from groundswell.core.kinds import HAZARDS, OTHER, WIDE, are_related
+from groundswell.detect.locations import Adjacency
+
+RULE = "rule"  # in the column `detector`, for the candidates of standing rules
 
 # All set by judgement.
 LEADING_TERMS = 2  # a candidate's first terms, which name its subject
 _SUBJECT_TERMS = 6  # later terms may be what a few of its authors wrote about other things
 _LOCAL_SHARE = 1 / 2  # a place keeps its own alert if it scores this share of the whole area's
-_MAX_PAUSE = {"hour": 12, "day": 2, "week": 1}  # periods after which an event starts a new story
 
 _AFFIX = re.compile(r"^#|(?<=\w{3})(s|ing|ed)$")
-
-_Neighbours = Mapping[str, frozenset[str]]
 
 
 @dataclass(slots=True)
@@ -35,20 +34,32 @@ class Candidate:
     terms: list[str]
     score: float
     authors: int | None
+    kind: str | None
+    rule: str | None
+    first_post: datetime | None
     words: frozenset[str] = field(init=False)
     leading: frozenset[str] = field(init=False)
     is_general: bool = field(init=False)  # a rise in a whole topic or place, whose terms name no subject
+    is_hazard: bool = field(init=False)
 
     def __post_init__(self) -> None:
         words = [_AFFIX.sub("", term) for term in self.terms]
         self.words, self.leading = frozenset(words[:_SUBJECT_TERMS]), frozenset(words[:LEADING_TERMS])
         self.is_general = self.detector == "regional" or not words
+        self.is_hazard = self.kind in HAZARDS
 
     def has_half_the_authors_of(self, other: "Candidate") -> bool:
         return 2 * (self.authors or 0) >= (other.authors or 0)
 
+    def has_related_kind(self, other: "Candidate") -> bool:
+        return self.is_hazard and are_related(self.kind or OTHER, other.kind or OTHER)
+
     def shares_subject(self, other: "Candidate") -> bool:
         """Whether they have enough terms in common. If either is general, their topic and sizes decide."""
+        if self.rule and self.rule == other.rule:
+            return True
+        if self.is_hazard and other.is_hazard and not self.has_related_kind(other):
+            return False
         if self.topic == other.topic and (self.is_general or other.is_general):
             similar_size = self.has_half_the_authors_of(other) and other.has_half_the_authors_of(self)
             return self.is_general == other.is_general or similar_size
@@ -61,18 +72,41 @@ class Candidate:
             or not (common.isdisjoint(self.leading) or common.isdisjoint(other.leading))
         )
 
+    def is_near(self, other: "Candidate", adjacency: Adjacency) -> bool:
+        if not self.locations or not other.locations:
+            return self.is_general == other.is_general or self.locations == other.locations
+        return any(
+            place in other.locations or not adjacency.get(place, {}).keys().isdisjoint(other.locations)
+            for place in self.locations
+        )
+
+    def is_same_hazard(self, other: "Candidate", adjacency: Adjacency) -> bool:
+        """Whatever their terms: near reports of a kind that covers a wide area, or of a rule's kind."""
+        one_event = (self.kind in WIDE and other.kind in WIDE) or bool(self.rule or other.rule)
+        local = bool(self.locations and other.locations) and not (self.is_general or other.is_general)
+        return one_event and local and self.has_related_kind(other) and self.is_near(other, adjacency)
+
 
 @dataclass(slots=True)
 class Event:
-    """The candidates of one period that are about one thing, strongest first."""
+    """The candidates of one period that are about one thing: hazards, the rest, and then those of rules."""
 
     candidates: list[Candidate]
-    story: int = -1  # shared with the events of other periods that are about the same thing
+
+    @property
+    def period(self) -> int:
+        return self.candidates[0].period
+
+    @property
+    def ranked(self) -> list[Candidate]:
+        """The candidates whose scores are the event's. A hazard is ranked among hazards, by those that report it."""
+        first = self.candidates[0]
+        return [one for one in self.candidates if not one.rule and (one.kind == OTHER) == (first.kind == OTHER)]
 
     @property
     def main(self) -> Candidate:
         """The candidate that the alert shows: the best one from the first's detector, preferring one with a place."""
-        peers = [candidate for candidate in self.candidates if candidate.detector == self.candidates[0].detector]
+        peers = [one for one in self.ranked or self.candidates if one.detector == self.candidates[0].detector]
         return max(peers, key=lambda candidate: candidate.score * (1 if candidate.locations else _LOCAL_SHARE))
 
     @property
@@ -89,41 +123,32 @@ class Event:
         topics = (other.topic for other in self.candidates if other.topic and other.has_half_the_authors_of(main))
         return main.topic or next(topics, None)
 
-    def accepts(self, candidate: Candidate, neighbours: _Neighbours) -> bool:
+    @property
+    def rule(self) -> str | None:
+        return min((candidate.rule for candidate in self.candidates if candidate.rule), default=None)
+
+    def accepts(self, candidate: Candidate, adjacency: Adjacency) -> bool:
         """Only an event's larger candidates set its subject, so that small ones cannot link unrelated events."""
         first = self.candidates[0]
+        if first.is_hazard and not (candidate.is_hazard or candidate.rule or first.has_half_the_authors_of(candidate)):
+            return False  # a few reports of a hazard do not stand for a much larger story
+        if candidate.is_same_hazard(first, adjacency):
+            return True
         on_subject = any(
-            candidate.shares_subject(other) and other.has_half_the_authors_of(first) for other in self.candidates
+            candidate.shares_subject(other) and (other.has_half_the_authors_of(first) or other.rule)
+            for other in self.candidates
         )
         # The whole area is near every place. For a local candidate, that counts only if the first is the whole area's.
         comparable = (
             other for other in self.candidates if other.locations or not first.locations or not candidate.locations
         )
-        return on_subject and any(_near(candidate, other, neighbours) for other in comparable)
+        return on_subject and any(candidate.is_near(other, adjacency) for other in comparable)
 
 
-def _near(one: Candidate, other: Candidate, neighbours: _Neighbours) -> bool:
-    if not one.locations or not other.locations:
-        return one.detector == other.detector or one.locations == other.locations
-    return any(
-        place in other.locations or not neighbours.get(place, frozenset()).isdisjoint(other.locations)
-        for place in one.locations
-    )
-
-
-def _continues(later: Candidate, earlier: Candidate, neighbours: _Neighbours) -> bool:
-    """A story of the whole area may continue a local one, but a local story continues only a local one."""
-    if not later.shares_subject(earlier) or not _near(later, earlier, neighbours):
-        return False
-    if later.locations:
-        return bool(earlier.locations)
-    return not earlier.locations or len(later.words & earlier.words) > LEADING_TERMS
-
-
-def _join_period(candidates: Iterable[Candidate], neighbours: _Neighbours) -> list[Event]:
+def _join_period(candidates: Iterable[Candidate], adjacency: Adjacency) -> list[Event]:
     events: list[Event] = []
     for candidate in candidates:
-        joined = [event for event in events if event.accepts(candidate, neighbours)]
+        joined = [event for event in events if event.accepts(candidate, adjacency)]
         if not joined:
             events.append(Event([candidate]))
             continue
@@ -134,32 +159,15 @@ def _join_period(candidates: Iterable[Candidate], neighbours: _Neighbours) -> li
             # A candidate that fits several events unites them, unless it is the whole area's and the first is local.
             links = bool(candidate.locations or not first.main.locations)
             large = candidate.has_half_the_authors_of(one) and candidate.has_half_the_authors_of(other)
-            if links and (one.shares_subject(other) or large):
+            fits = one.has_related_kind(other) or not (one.is_hazard or other.is_hazard)
+            if links and fits and (one.shares_subject(other) or large):
                 first.candidates += event.candidates
                 events.remove(event)
     return events
 
 
-def join(table: pl.DataFrame, neighbours: pl.DataFrame | None, clock: Clock) -> list[Event]:
-    """Group `CANDIDATES` with a `row`, which come by period and then strongest first, into events.
-
-    An event continues the story of a recent one on the same subject, in the same or a neighbouring place.
-    """
-    pairs = both_ways(neighbours).group_by("location").agg("neighbour")
-    by_place = {place: frozenset(others) for place, others in pairs.iter_rows()}
+def join(table: pl.DataFrame, adjacency: Adjacency) -> list[Event]:
+    """Group `CANDIDATES` with a `row` into events. They come by period, and then in the order of `Event`."""
     columns = [column.name for column in fields(Candidate) if column.init]
     candidates = (Candidate(*row) for row in table.select(columns).iter_rows())
-    events: list[Event] = []
-    recent: deque[tuple[Candidate, int]] = deque()  # the latest and strongest first
-    for period, group in groupby(candidates, attrgetter("period")):
-        while recent and recent[-1][0].period < period - _MAX_PAUSE[clock.unit]:
-            recent.pop()
-        current, taken = _join_period(group, by_place), set()
-        for event in current:
-            main = event.main
-            stories = (story for other, story in recent if _continues(main, other, by_place) and story not in taken)
-            event.story = next(stories, len(events))
-            taken.add(event.story)
-            events.append(event)
-        recent.extendleft((candidate, event.story) for event in reversed(current) for candidate in event.candidates)
-    return events
+    return [event for _, group in groupby(candidates, attrgetter("period")) for event in _join_period(group, adjacency)]

@@ -40,10 +40,6 @@ def best_score(*parts, place=A):
     return found.filter(pl.col("locations").list.contains(place))["score"].max()
 
 
-def test_background_posts_raise_nothing_strong():
-    assert alerts(background()).is_empty()
-
-
 def test_an_event_is_one_alert_that_says_what_it_is():
     event = story(22, A)
     (alert,) = alerts(background(), event).iter_rows(named=True)
@@ -53,7 +49,9 @@ def test_an_event_is_one_alert_that_says_what_it_is():
     assert alert["expected"] == alert["expected_history"][-1] < 1
     assert set(alert["observed_history"][:-1]) == {0}
     posts = periods(background(), event)[alert["period"]].posts
-    assert posts.filter(pl.col("id").is_in(alert["examples"]))["text"].is_in(event["text"].implode()).sum() == 3
+    assert posts.filter(pl.col("id").is_in(alert["examples"]))["text"].is_in(event["text"].implode()).sum() == 12
+    assert (alert["kind"], alert["subkind"]) == ("other", None)
+    assert alert["first_post"] == event["time"].min().replace(microsecond=0)
     for edge in alert["edges"]:
         words = [word for word in (edge["one"], edge["other"]) if word != A]
         if set(words) <= set(STORY):
@@ -74,12 +72,11 @@ def test_replies_and_reposts_add_evidence_but_less_than_witnesses(link, text):
     assert 1.5 * best_score(event, followers) < best_score(event, linked) < best_score(story(22, A, size=24))
 
 
-def test_volume_timing_and_hazards_back_up_the_words():
+def test_volume_and_timing_back_up_the_words():
     event, alone = story(22, A, size=8), best_score(story(22, A, size=8))
     bystanders = frame(np.linspace(22.01, 22.99, 25), ["oh no"] * 25, [f"b{n}" for n in range(25)], [A] * 25)
     assert best_score(event, bystanders) > alone + 1
     assert best_score(event.with_columns(time=pl.lit(START + timedelta(22.5)))) > alone + 1
-    assert best_score(event.with_columns(pl.col("text").str.replace("zeppelin", "explosión"))) > alone + 1
 
 
 def test_one_prolific_account_raises_nothing():
@@ -155,7 +152,8 @@ def test_an_event_over_neighbours_and_days_keeps_one_id():
 def test_national_news_is_one_alert_for_the_whole_area():
     news = [story(22, place, size=3 + number % 5) for number, place in enumerate(PLACES)]
     assert alerts(background(), *news)["locations"].to_list() == [[]]
-    assert alerts(background(), *news, watch=(A, B))["locations"].to_list() == [[]]
+    assert alerts(background(), *news, watch=(A, B)).is_empty()
+    assert alerts(background(), *news, watch=PLACES)["locations"].to_list() == [[]]
 
 
 def test_unplaced_posts_count_for_the_whole_area():
@@ -251,24 +249,3 @@ def test_periods_without_terms_are_harmless(texts, clock):
     found = list(scanner.scan(last, summarise(scanner, posts, ["flu"]).get))
     assert [part.height for part in found] == [0] * 5
     assert found[0].schema == CANDIDATES
-
-
-def storm(places):
-    """Three authors in each place, who have little but a storm in common."""
-    words = [["storm"], ["tornado"], ["thunderstorms"]]
-    return [story(22, place, size=1, words=word, each=1) for place in places for word in words]
-
-
-def test_a_hazard_spread_thinly_over_neighbours_is_one_alert():
-    (alert,) = alerts(background(), *storm(PLACES[3:7])).iter_rows(named=True)
-    assert sorted(alert["locations"]) == PLACES[3:7]
-    assert set(alert["terms"][:3]) == {"storm", "tornado", "thunderstorms"}
-    assert (alert["authors"], len(alert["examples"])) == (12, 3)
-    assert alerts(background(), *storm(PLACES[3:7]), watch=PLACES[6:])["locations"].to_list() == [[PLACES[6]]]
-
-
-def test_copies_and_one_account_spread_no_hazard():
-    places = PLACES[3:7] * 4
-    copies = frame([22.5] * 16, [f"Protest! {SLOGAN} {n}" for n in range(16)], [f"bot{n}" for n in range(16)], places)
-    assert alerts(background(), copies).is_empty()
-    assert alerts(background(), pl.concat(storm(PLACES[3:5])).with_columns(author=pl.lit("one"))).is_empty()

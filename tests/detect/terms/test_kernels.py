@@ -46,13 +46,13 @@ def test_an_author_counts_once_and_a_long_post_less():
     assert set(weights_of([" ".join(f"w{n}" for n in range(24))], ["a"]).values()) == {0.5}
 
 
-@pytest.mark.parametrize(("copies", "total"), [(1, 1), (2, 1.5), (3, 1), (6, 0.5), (7, 0), (300, 0)])
+@pytest.mark.parametrize(("copies", "total"), [(1, 1), (2, 1), (7, 1), (40, 1), (300, 0)])
 def test_copies_share_a_weight_but_short_posts_do_not(copies, total):
-    weights = weights_of(
-        ["buy cheap magic beans"] * copies + ["Earthquake!"] * copies, list(map(str, range(2 * copies)))
-    )
+    texts = ["buy cheap magic beans", "Earthquake!", "there is a tornado over here"] * copies
+    weights = weights_of(texts, list(map(str, range(len(texts)))))
     assert weights.get("beans", 0) == pytest.approx(total, abs=0.01)
     assert weights["earthquake"] == copies
+    assert weights["tornado"] == pytest.approx(copies**0.75, rel=0.05)
 
 
 def test_merged_periods_keep_every_use():

@@ -7,6 +7,7 @@ from detect.simulated import DAY, PLACES, WORDS, frame, periods
 
 from groundswell.detect.protocol import Remainder
 from groundswell.detect.terms import TermDetector
+from groundswell.detect.terms.summary import PER_POST
 from groundswell.text import tokenise
 from groundswell.text.period import PeriodPosts
 
@@ -35,7 +36,7 @@ def tangled(rng, size=400):
 
 
 def prepared(posts):
-    return PeriodPosts(0, posts, tokenise(posts["text"]))
+    return PeriodPosts.classified(0, posts, tokenise(posts["text"]))
 
 
 def as_past(summary):
@@ -44,9 +45,10 @@ def as_past(summary):
     places = np.repeat(summary["places"], np.diff(summary["bounds"])).tolist()
     writers = list(zip(places, summary["authors"].tolist(), strict=True))
     platforms, starts = summary["platform_names"][summary["platforms"]].tolist(), summary["starts"]
-    posts = sorted((writers[n], platforms[n], uses[starts[n] : starts[n + 1]]) for n in range(len(places)))
+    rest = list(zip(*(summary[name].tolist() for name in PER_POST), strict=True))
+    posts = sorted((writers[n], platforms[n], rest[n], uses[starts[n] : starts[n + 1]]) for n in range(len(places)))
     names = [summary[name].tolist() for name in ("places", "platform_names", "hashes")]
-    return writers, posts, names, sorted(summary["hazards"][["place", "author", "hash", "weight"]].tolist())
+    return writers, posts, names
 
 
 def revised(summary, left, noticed, loaded):
@@ -80,4 +82,4 @@ def test_repeated_revisions_equal_summaries_from_scratch(seed):
 def test_the_last_post_can_go():
     posts = tangled(np.random.default_rng(0)).head(1)
     summary = revised(DETECTOR.summarise(prepared(posts), {}), posts.clear(), posts.with_columns(removed=True), [])
-    assert as_past(summary) == ([], [], [[], [], []], [])
+    assert as_past(summary) == ([], [], [[], [], []])

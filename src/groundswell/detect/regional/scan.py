@@ -12,6 +12,7 @@ from scipy.special import ndtr
 from groundswell.core import schema
 from groundswell.core.clock import Clock
 from groundswell.detect.graph.adjacency import Array, from_edges
+from groundswell.detect.kinds import with_kinds_of_terms
 from groundswell.detect.locations import is_watched
 from groundswell.detect.regional import expectation
 from groundswell.detect.regional.table import CountTable
@@ -85,7 +86,7 @@ def scan_regions(
         for found in _Period(table, period - table.first, baseline).candidates(scanners)
         if is_watched(found["locations"], watch)
     ]
-    return pl.DataFrame(rows, schema=schema.CANDIDATES)
+    return with_kinds_of_terms(pl.DataFrame(rows, schema=schema.CANDIDATES))
 
 
 def _can_scan(table: CountTable, row: int, baseline: _Baseline) -> bool:

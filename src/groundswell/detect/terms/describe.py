@@ -7,104 +7,117 @@ import numpy as np
 import polars as pl
 
 from groundswell.core.jit import kernel
-from groundswell.core.schema import CANDIDATES, WORDS, conform
+from groundswell.core.schema import CANDIDATES, TIME, TYPICAL_POSTS, WORDS, conform
+from groundswell.detect.kinds import kind_columns
 from groundswell.detect.protocol import Array
-from groundswell.detect.terms.expectation import by_lag
-from groundswell.detect.terms.history import History
-from groundswell.detect.terms.scan import Clusters, ScanInput
+from groundswell.detect.terms.clusters import Clusters, ScanInput
+from groundswell.detect.terms.history import Past
 from groundswell.detect.terms.search import MAX_TERMS
+from groundswell.detect.terms.subjects import match_terms
 from groundswell.detect.terms.summary import first_of_authors
 from groundswell.detect.terms.windows import Windows
 from groundswell.text.masking import without_paths
 
 NAME = "default"  # in the column `detector`
-EXAMPLES = 3  # posts of a candidate
 _CHART_TERMS = 3  # leading terms, of which the chart shows the most used
 _LINKED_TERMS = 7  # leading terms that have `edges`
-_MIN_AUTHORS = 3  # of a candidate; set by judgement
+
+# What a candidate needs, so that a quiet area stays quiet. Chosen so that simulated posts without events give none.
+MIN_SCORE, MIN_AUTHORS = 12.0, 4
+MIN_HAZARD_SCORE, MIN_HAZARD_AUTHORS = 6.0, 2
 
 Columns = dict[str, Any]  # arrays with a row per candidate
 
 
-def describe(current: ScanInput, clusters: Clusters, history: History, rows: Array, windows: Windows) -> Columns:
-    """The clusters that have several authors, and a post in the period itself. `rows` are the nodes' in `history`."""
-    uses, size = current.uses, len(clusters.scores)
-    terms = np.where(clusters.nodes >= 0, current.nodes.terms[clusters.nodes], -1)
-    matched = np.zeros((3, len(clusters.posts)), np.int64)
-    _match_terms(clusters.cluster_of, clusters.posts, uses.starts, uses.terms, uses.weights, terms, *matched)
-    relevant = matched[0] > 0
-    cluster_of, posts, (term_bits, relevance, text_hash) = (
-        clusters.cluster_of[relevant],
-        clusters.posts[relevant],
-        matched[:, relevant],
+def describe(current: ScanInput, clusters: Clusters, past: Past, windows: Windows) -> Columns:
+    columns = describe_posts(current, clusters.cluster_of, clusters.posts, clusters.terms(current.nodes))
+    expected = clusters.expected * columns["authors"] / clusters.weighted_authors
+    counts = np.zeros((len(clusters.scores), _CHART_TERMS, windows.shown + windows.span - 1))
+    history, rows = past.history, np.where(clusters.nodes >= 0, past.rows[clusters.nodes], -1)
+    _counts_by_lag(history.starts, history.columns, history.counts, rows, past.column, counts)
+    observed = np.ceil(chart(current, counts, windows).max(axis=1))
+    observed[:, -1] = columns["authors"]
+    relative_volume = (
+        chart(current, past.volume[clusters.places], windows) / current.nodes.volume[clusters.places, None]
     )
+    return columns | {
+        "topic": np.full(len(expected), clusters.topic, object),
+        "locations": clusters.locations,
+        "subkind": clusters.subkinds,
+        "score": clusters.scores,
+        "expected": expected,
+        "observed_history": observed,
+        "expected_history": relative_volume * expected[:, None],
+    }
 
+
+def describe_posts(
+    current: ScanInput, cluster_of: Array, posts: Array, terms: Array, prefer_reports: bool = False
+) -> Columns:
+    """The columns that follow from each candidate's posts, which are sorted by candidate and author, and its terms."""
+    uses, size = current.uses, len(terms)
+    term_bits, relevance, text_hash = match_terms(uses, cluster_of, posts, terms)
+    seconds, starts = uses.seconds[posts], np.searchsorted(cluster_of, np.arange(size))
     first = first_of_authors(cluster_of, uses.authors[posts])
     authors = np.bincount(cluster_of[first], minlength=size)
     together = np.zeros((size, _LINKED_TERMS, _LINKED_TERMS), np.int64)
     _count_pairs(cluster_of[first], np.bitwise_or.reduceat(term_bits, np.flatnonzero(first)), together)
 
-    order = np.lexsort((text_hash, uses.seconds[posts], -relevance, cluster_of))
+    relevance += prefer_reports * MAX_TERMS * uses.reports[posts].astype(np.int64)
+    order = np.lexsort((text_hash, seconds, -relevance, cluster_of))
     order = order[np.sort(np.unique(np.cumsum(first)[order], return_index=True)[1])]  # each author's best post
-    examples = np.minimum((np.cumsum(authors) - authors)[:, None] + np.arange(EXAMPLES), len(order) - 1)
+    examples = np.minimum((np.cumsum(authors) - authors)[:, None] + np.arange(TYPICAL_POSTS), len(order) - 1)
+    # A post with only a minor term may have used it by chance, before the event.
+    is_typical = 3 * relevance >= np.maximum.reduceat(relevance, starts)[cluster_of]
 
     words = np.full(terms.shape, None)
     words[terms >= 0] = uses.spell(terms[terms >= 0])
-    expected = clusters.expected * authors / clusters.weighted_authors
-    observed, relative_volume = _chart(current, clusters, history, rows, windows)
-    observed[:, -1] = authors
-    columns = {
+    return {
         "period": np.full(size, current.period),
-        "topic": np.full(size, clusters.topic, object),
-        "place": np.append(uses.places.astype(object), np.array([None]))[clusters.places],
-        "locations": clusters.locations,
         "terms": words,
-        "score": clusters.scores,
         "posts": np.bincount(cluster_of, minlength=size),
         "authors": authors,
-        "expected": expected,
-        "observed_history": observed,
-        "expected_history": relative_volume * expected[:, None],
         "together": together,
         "examples": uses.ids[posts[order[examples]]],
+        "n_examples": authors,
+        "first_post": np.minimum.reduceat(np.where(is_typical, seconds, seconds.max()), starts),
+        "is_current": np.maximum.reduceat(seconds, starts) >= current.start,
     }
-    kept = (authors >= _MIN_AUTHORS) & (np.bincount(cluster_of, uses.seconds[posts] >= current.start, size) > 0)
-    return {name: column[kept] for name, column in columns.items()}
 
 
-def _chart(
-    current: ScanInput, clusters: Clusters, history: History, rows: Array, windows: Windows
-) -> tuple[Array, Array]:
-    """For each period shown: the count of the most used leading term, and the place's volume relative to now."""
-    lags = windows.shown + windows.span - 1
-    counts = np.zeros((len(clusters.scores), _CHART_TERMS, lags))
-    term_rows = np.where(clusters.nodes >= 0, rows[clusters.nodes], -1)
-    _counts_by_lag(history.starts, history.columns, history.counts, term_rows, current.period - history.first, counts)
-    places = history.place_rows(current.uses.places)[clusters.places]
-    volume = by_lag(history.volume, history, places, current.period, windows)
-
-    def spans(table: Array) -> Array:
-        total = np.sum([table[..., lag : lag + windows.shown] for lag in range(windows.span)], axis=0)
-        return np.where(current.usable[: windows.shown], total, np.nan)[..., ::-1]
-
-    return np.ceil(spans(counts).max(axis=1)), spans(volume) / current.nodes.volume[clusters.places, None]
+def chart(current: ScanInput, by_lag: Array, windows: Windows) -> Array:
+    """Values whose last axis goes by lag, for the periods that a candidate shows: the earliest first, NaN in a gap."""
+    total = np.sum([by_lag[..., lag : lag + windows.shown] for lag in range(windows.span)], axis=0, dtype=np.float64)
+    return np.where(current.usable[: windows.shown], total, np.nan)[..., ::-1]
 
 
 def tabulate(parts: Sequence[Columns]) -> pl.DataFrame:
-    """The results of `describe` as one table of `CANDIDATES`."""
-    if not any(len(part["score"]) for part in parts):
+    """`CANDIDATES` of those that are strong enough, and have a post in the period itself."""
+    if not parts:
         return pl.DataFrame(schema=CANDIDATES)
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    is_hazard = columns["subkind"] >= 0
+    kept = columns.pop("is_current") & (columns["score"] >= np.where(is_hazard, MIN_HAZARD_SCORE, MIN_SCORE))
+    kept &= columns["authors"] >= np.where(is_hazard, MIN_HAZARD_AUTHORS, MIN_AUTHORS)
+    if not kept.any():
+        return pl.DataFrame(schema=CANDIDATES)
+    columns = {name: column[kept] for name, column in columns.items()}
     words = pl.Series(columns.pop("terms").ravel().tolist(), dtype=pl.String)
     words = pl.select(without_paths(pl.lit(words))).to_series()
-    labels = {name: pl.Series(columns.pop(name).tolist(), dtype=pl.String) for name in ("topic", "place")}
-    edges = _edges(columns.pop("together"), words, labels["place"])
-    labels["locations"] = pl.Series(columns.pop("locations").tolist(), strict=False).cast(WORDS)
+    labels = {
+        "topic": pl.Series(columns["topic"].tolist(), dtype=pl.String),
+        "locations": pl.Series(columns["locations"].tolist(), dtype=WORDS),
+        **kind_columns(columns["subkind"]),
+    }
+    edges = _edges(columns.pop("together"), words, labels["locations"].list.first())
     frame = pl.DataFrame({**columns, **labels, "terms": words.reshape((-1, MAX_TERMS))}).with_row_index("row")
+    terms = pl.col("terms").arr.to_list().list.drop_nulls().list.unique(maintain_order=True)
     frame = frame.join(edges, on="row", how="left", maintain_order="left").with_columns(
         pl.col("observed_history", "expected_history").arr.to_list().list.eval(pl.element().fill_nan(None)),
-        pl.col("terms").arr.to_list().list.drop_nulls().list.unique(maintain_order=True),
+        pl.when(terms.list.len() > 0).then(terms).otherwise(pl.concat_list("subkind")),
+        pl.col("examples").arr.to_list().list.head(pl.col("n_examples")),
         pl.col("edges").fill_null([]),
+        (pl.col("first_post") * 1_000_000).cast(TIME),
         detector=pl.lit(NAME),
     )
     return conform(frame, CANDIDATES)
@@ -124,31 +137,6 @@ def _edges(together: Array, words: pl.Series, locations: pl.Series) -> pl.DataFr
     )
     edges = edges.filter(pl.col("one") != pl.col("other"))
     return edges.group_by("row").agg(edges=pl.struct("one", "other", "authors"))
-
-
-@kernel
-def _match_terms(
-    cluster_of: Array,
-    posts: Array,
-    starts: Array,
-    terms: Array,
-    weights: Array,
-    shown: Array,
-    term_bits: Array,
-    relevance: Array,
-    text_hash: Array,
-) -> None:
-    """For each post, set a bit for each of its cluster's terms that it has, and sum their weights as `relevance`.
-
-    `text_hash` orders equally relevant posts by their terms, which do not depend on the workspace's key.
-    """
-    for member in range(len(posts)):
-        for at in range(starts[posts[member]], starts[posts[member] + 1]):
-            text_hash[member] = text_hash[member] * 31 + terms[at]
-            for rank in range(shown.shape[1]):
-                if shown[cluster_of[member], rank] == terms[at]:
-                    term_bits[member] |= 1 << rank
-                    relevance[member] += weights[at] * (shown.shape[1] + 2 - rank)
 
 
 @kernel

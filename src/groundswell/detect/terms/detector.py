@@ -10,14 +10,17 @@ import numpy as np
 import polars as pl
 
 from groundswell.core.clock import Clock
+from groundswell.detect.locations import adjacency_of
 from groundswell.detect.protocol import Array, Remainder, Summaries, Summary
+from groundswell.detect.terms.clusters import ScanInput
 from groundswell.detect.terms.describe import describe, tabulate
+from groundswell.detect.terms.hazards import HazardScan
 from groundswell.detect.terms.history import read_history
 from groundswell.detect.terms.nodes import find_nodes
 from groundswell.detect.terms.platforms import comparable, included_posts, posts_by_platform
+from groundswell.detect.terms.reports import Reports
 from groundswell.detect.terms.revision import revise
-from groundswell.detect.terms.scan import ScanInput, find_clusters
-from groundswell.detect.terms.spread import hazard_uses, spread_hazards
+from groundswell.detect.terms.scan import find_clusters
 from groundswell.detect.terms.summary import Uses, merge, summarise
 from groundswell.detect.terms.windows import WINDOWS, Windows
 
@@ -31,7 +34,7 @@ BATCH_PERIODS = 500
 
 @dataclass(frozen=True)
 class TermDetector:
-    """Finds groups of terms that unusually many authors use together, in each place and in the whole area.
+    """Finds unusually many reports of a hazard, and terms that unusually many authors use together.
 
     Parameters
     ----------
@@ -42,7 +45,7 @@ class TermDetector:
     candidates_per_day
         How many of the best clusters to keep, of all posts and of each topic's. Several times the alert budget.
     neighbours
-        `NEIGHBOURS`, over which to look for hazards that span several places.
+        `NEIGHBOURS`, over which reports of one kind are pooled.
     """
 
     clock: Clock
@@ -73,7 +76,7 @@ class TermDetector:
 
     def summarise(self, posts: "PeriodPosts", topics: Mapping[str, Array]) -> Summary:
         uses, runs = summarise(posts, topics)
-        return {**vars(uses), "hazards": hazard_uses(uses), "runs": runs[:, 0], "run_ids": uses.ids[runs[:, 1]]}
+        return {**vars(uses), "runs": runs[:, 0], "run_ids": uses.ids[runs[:, 1]]}
 
     def revise(self, summary: Summary, remainder: Remainder) -> Summary | None:
         return revise(summary, remainder, lambda posts: self.summarise(posts, {}))
@@ -103,26 +106,33 @@ class TermDetector:
             watched = np.isin(uses.places, list(self.watch)) if self.watch else np.ones(len(uses.places), np.bool_)
             start = int(self.clock.start(period).timestamp())
             nodes = find_nodes(uses, included, watched)
-            yield ScanInput(period, start, uses, nodes, included, watched, usable), excluded
+            yield (
+                ScanInput(period, start, round(self.clock.days * 86_400), uses, nodes, included, watched, usable),
+                excluded,
+            )
 
     def _scan_batch(
         self, batch: Sequence[ScanInput], summaries: Summaries, excluded: frozenset[str]
     ) -> Iterator[pl.DataFrame]:
         windows = self._windows
         max_clusters = ceil(self.candidates_per_day * max(self.clock.days * windows.span, 1 / 4))
-        past = range(batch[0].period - windows.window, batch[-1].period + 1)
-        history, rows = read_history([(current.uses, current.nodes) for current in batch], past, summaries, excluded)
-        parts = [
-            describe(current, clusters, history, row, windows)
-            for current, row in zip(batch, rows, strict=True)
-            if len(row)
-            for clusters in find_clusters(current, history, row, windows, max_clusters)
-        ]
+        window = range(batch[0].period - windows.window, batch[-1].period + 1)
+        history, rows = read_history([(current.uses, current.nodes) for current in batch], window, summaries, excluded)
+        adjacency, parts = adjacency_of(self.neighbours), []
+
+        @lru_cache(max(windows.pooled))
+        def reports(period: int) -> Reports | None:
+            if (summary := summaries(period)) is None:
+                return None
+            return Reports.of(summary, included_posts(summary["platform_names"], summary["platforms"], excluded))
+
+        for current, row in zip(batch, rows, strict=True):
+            past = history.past_of(current, row, windows)
+            hazards = HazardScan(current, past, reports, adjacency, windows)
+            of_all_posts, *of_topics = map(hazards.discounted, find_clusters(current, past, windows, max_clusters))
+            pooled, left = hazards.describe(of_all_posts, max_clusters)
+            parts += pooled + [describe(current, own, past, windows) for own in (left, *of_topics) if len(own.scores)]
         table = tabulate(parts)
-        if self.neighbours is not None and self.neighbours.height and not excluded:
-            periods = [current.period for current in batch]
-            spread = spread_hazards(periods, summaries, self.neighbours, self.clock, self.watch)
-            table = pl.concat([table, *spread]).sort("period", maintain_order=True)
         ends = np.searchsorted(table["period"].to_numpy(), [current.period for current in batch], "right").tolist()
         for begin, end in zip([0, *ends], ends, strict=False):
             yield table[begin:end]

@@ -4,7 +4,7 @@ import numpy as np
 
 from groundswell.core.jit import kernel
 from groundswell.detect.protocol import Array
-from groundswell.detect.terms.history import History
+from groundswell.detect.terms.history import Past
 from groundswell.detect.terms.nodes import Nodes
 from groundswell.detect.terms.windows import Windows
 
@@ -20,42 +20,22 @@ FLOOR, FLOOR_VOLUME, FLOOR_POWER = 0.02, 300.0, 0.75
 ORDINARY_GROWTH, GROWTH_POWER = 1.5, 0.6
 
 
-def comparison_sets(windows: Windows, usable: Array) -> Array:
-    """The sets of earlier periods to compare with, as (sets, lags): a stretch's number, or -1 outside the set.
+def expected_counts(nodes: Nodes, past: Past, windows: Windows) -> Array:
+    """Each node's ordinary count.
 
-    A stretch is up to `span` adjacent periods. The sets are the whole window; the same stretch of each earlier day or
-    week; the last two such weeks; and the recent past.
-    """
-    lags = np.arange(windows.window + 1)
-    cyclic = [np.where(lags % cycle < windows.span, lags // cycle, -1) for cycle in windows.cycles]
-    last_two_cycles = [np.where(stretches <= 2, stretches, -1) for stretches in cyclic[-1:]]
-    recent = np.where((lags > windows.ongoing) & (lags <= windows.ongoing + windows.recent), lags // windows.span, -1)
-    return np.where(usable & (lags >= windows.span), [lags, *cyclic, *last_two_cycles, recent], -1)
-
-
-def by_lag(values: Array, history: History, places: Array, period: int, windows: Windows) -> Array:
-    """One of the history's tables as (places, lags)."""
-    now = period - history.first
-    return values[places, now - windows.window : now + 1][:, ::-1]
-
-
-def expected_counts(
-    nodes: Nodes, history: History, rows: Array, volume: Array, period: int, sets: Array, windows: Windows
-) -> Array:
-    """Each node's ordinary count. `volume` is the past's, by lag.
-
-    A term is expected at its place's own rate, shrunk to the whole area's, or at its rate in another of the `sets` if
+    A term is expected at its place's own rate, shrunk to the whole area's, or at its rate in another of the sets if
     that is higher; and its rise in the other places is added.
     """
-    sums, peaks = np.zeros((2, len(sets), len(rows)))
-    _sum_past(history.starts, history.columns, history.counts, rows, period - history.first, sets, sums, peaks)
+    history, volume, sets = past.history, past.volume, past.sets
+    sums, peaks = np.zeros((2, len(sets), len(past.rows)))
+    _sum_past(history.starts, history.columns, history.counts, past.rows, past.column, sets, sums, peaks)
     place, local = nodes.places, nodes.bounds[-2]  # the first `local` nodes are the places', the rest the whole area's
     exposures = [volume[:, members >= 0].sum(axis=1) for members in sets]
-    past, area = exposures[0][place], max(exposures[0][-1], 1.0)
+    own, area = exposures[0][place], max(exposures[0][-1], 1.0)
     overall = np.zeros(len(nodes.totals))
     overall[nodes.terms[local:]] = sums[0, local:]
     overall = overall[nodes.terms]  # per node: its term's past count in the whole area
-    rate = (sums[0] + PRIOR_COUNT + PRIOR_VOLUME * overall / area) / (past + PRIOR_VOLUME)
+    rate = (sums[0] + PRIOR_COUNT + PRIOR_VOLUME * overall / area) / (own + PRIOR_VOLUME)
 
     for members, total, peak, exposure in zip(sets[1:], sums[1:], peaks[1:], exposures[1:], strict=True):
         n_stretches = len(set(members[(members >= 0) & (volume[-1] > 0)].tolist()))
@@ -65,7 +45,7 @@ def expected_counts(
 
     # The term's rate in the other places, now and in the past.
     now = (nodes.totals[nodes.terms] - nodes.counts) / np.maximum(nodes.volume[-1] - nodes.volume, PRIOR_VOLUME)[place]
-    before = (overall - sums[0]) / np.maximum(area - past, PRIOR_VOLUME)
+    before = (overall - sums[0]) / np.maximum(area - own, PRIOR_VOLUME)
     ordinary = exposures[0] * windows.span / np.maximum(np.count_nonzero(volume[:, sets[0] >= 0], axis=1), 1)
     floor = FLOOR * np.maximum(ordinary / FLOOR_VOLUME, 0.1) ** FLOOR_POWER
     return nodes.volume[place] * (rate + np.maximum(now - before, 0)) + floor[place]

@@ -6,11 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from groundswell.core.jit import kernel
+from groundswell.core.kinds import HAZARDS, SUBKINDS
 from groundswell.detect.protocol import Array, Summaries
+from groundswell.detect.terms.clusters import ScanInput
 from groundswell.detect.terms.nodes import Nodes
 from groundswell.detect.terms.platforms import included_posts
-from groundswell.detect.terms.summary import Uses
+from groundswell.detect.terms.reports import Reports, by_subkind
+from groundswell.detect.terms.summary import PER_POST, Uses, count_authors, is_independent
 from groundswell.detect.terms.weights import ONE
+from groundswell.detect.terms.windows import Windows
 
 
 @dataclass(frozen=True)
@@ -27,10 +31,32 @@ class History:
     counts: Array
     volume: Array  # (places, periods); 0 in a gap
     authors: Array  # (places, periods)
+    kinds: Array  # (places, periods, kinds of hazard): the weighted authors who report each
+    subkinds: Array  # (periods, subkinds): the weight of the whole area's reports
 
-    def place_rows(self, names: Array) -> Array:
-        """The position of each place, and then of the whole area."""
-        return np.append(np.searchsorted(self.places, names), len(self.places))
+    def past_of(self, current: ScanInput, rows: Array, windows: Windows) -> "Past":
+        """`rows` are those of the period's nodes."""
+        places = np.append(np.searchsorted(self.places, current.uses.places), len(self.places))
+        now = current.period - self.first
+        by_lag = (
+            table[places, now - windows.window : now + 1][:, ::-1] for table in (self.volume, self.authors, self.kinds)
+        )
+        subkinds = self.subkinds[now - windows.window : now + 1 - max(windows.pooled)].sum(axis=0)
+        return Past(self, rows, now, windows.comparison_sets(current.usable), subkinds, *by_lag)
+
+
+@dataclass(frozen=True)
+class Past:
+    """The history as one period sees it. Its tables have a row for each of that period's places, and go by lag."""
+
+    history: History
+    rows: Array  # of the period's nodes
+    column: int  # of the period
+    sets: Array  # see `Windows.comparison_sets`
+    subkinds: Array  # summed over the periods before any that are pooled
+    volume: Array
+    authors: Array
+    kinds: Array
 
 
 def _positions(known: Array, wanted: Array) -> Array:
@@ -58,28 +84,32 @@ def read_history(
     wanted = np.searchsorted(pairs, np.arange(len(places) + 2) << 32), (pairs & 0xFFFFFFFF).astype(np.int32)
 
     volume, authors = np.zeros((2, len(periods), len(places) + 1))
+    kinds = np.zeros((len(periods), len(places) + 1, len(HAZARDS)), np.float32)
+    subkinds = np.zeros((len(periods), len(SUBKINDS)))
     found, rows, counts = [], np.empty(len(pairs), np.int32), np.empty(len(pairs), np.float32)
     starts = np.zeros(len(pairs) + 2, np.int64)
     for column, period in enumerate(periods):
         if (summary := summaries(period)) is None:
             continue
+        arrays = {name: summary[name] for name in ("places", "bounds", *PER_POST[1:])}
         included = included_posts(summary["platform_names"], summary["platforms"], excluded)
-        posts = (
-            summary["bounds"],
-            summary["authors"],
-            included,
-            summary["starts"],
-            summary["terms"],
-            summary["weights"],
-        )
-        numbers = _positions(places, summary["places"]), _positions(hashes, summary["hashes"])
-        size = _count(*posts, *numbers, *wanted, volume[column], authors[column], starts[2:], rows, counts)
+        posts = (arrays["bounds"], included, summary["starts"], summary["terms"], summary["weights"])
+        numbers = _positions(places, arrays["places"]), _positions(hashes, summary["hashes"])
+        size = _count(*posts, *numbers, *wanted, volume[column], starts[2:], rows, counts)
+        rows_there = np.append(numbers[0], len(places))
+        known, independent = rows_there >= 0, included & is_independent(arrays["shares"])
+        authors[column, rows_there[known]] = count_authors(arrays["bounds"], arrays["authors"], independent)[known]
+        reports = Reports.of(arrays, included)
+        kinds[column, rows_there[known]] = reports.by_kind()[known]
+        subkinds[column] = by_subkind(reports.subkinds, reports.reports)
         found.append((column, rows[:size].copy(), counts[:size].copy()))
     np.cumsum(starts, out=starts)
     columns, counts = np.empty(starts[-1], np.int16), np.empty(starts[-1], np.float32)
     for column, rows, values in found:
         _append(column, rows, values, starts[1:], columns, counts)
-    history = History(periods.start, places, starts[:-1], columns, counts, volume.T / ONE, authors.T)
+    history = History(
+        periods.start, places, starts[:-1], columns, counts, volume.T / ONE, authors.T, kinds.swapaxes(0, 1), subkinds
+    )
     return history, [np.searchsorted(pairs, key) for key in keys]
 
 
@@ -92,7 +122,6 @@ def _distinct(values: Array) -> Array:
 @kernel
 def _count(
     posts: Array,
-    author: Array,
     included: Array,
     starts: Array,
     terms: Array,
@@ -102,7 +131,6 @@ def _count(
     bounds: Array,
     wanted: Array,
     volume: Array,
-    authors: Array,
     lengths: Array,
     rows: Array,
     counts: Array,
@@ -116,19 +144,16 @@ def _count(
         number, sums = area, overall
         if place < len(place_numbers):
             number, sums = place_numbers[place], local
-            weight, n_authors, previous = 0, 0, -1
+            weight = 0
             for post in range(posts[place], posts[place + 1]):
                 if included[post]:
-                    n_authors += previous < 0 or author[post] != author[previous]
-                    previous = post
                     for at in range(starts[post], starts[post + 1]):
                         local[term_numbers[terms[at]]] += weights[at]
                         overall[term_numbers[terms[at]]] += weights[at]
                         weight += weights[at]
             volume[area] += weight
-            authors[area] += n_authors
             if number >= 0:
-                volume[number], authors[number] = weight, n_authors
+                volume[number] = weight
         if number >= 0:
             for row in range(bounds[number], bounds[number + 1]):
                 if sums[wanted[row]]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from groundswell.core.jit import kernel
 from groundswell.detect.protocol import Array
-from groundswell.detect.terms.summary import UNPLACED, Uses
+from groundswell.detect.terms.summary import UNPLACED, Uses, count_authors, is_independent
 from groundswell.detect.terms.weights import ONE
 
 # Chosen together on planted events, as in `benchmarks/detection.py days`.
@@ -25,7 +25,7 @@ class Nodes:
     counts: Array  # per node
     totals: Array  # per term: its count in the whole area
     volume: Array  # per place
-    authors: Array  # per place: distinct authors, unweighted
+    authors: Array  # per place: distinct authors of independent posts
 
     @cached_property
     def places(self) -> Array:
@@ -35,10 +35,11 @@ class Nodes:
 def find_nodes(uses: Uses, included: Array, watched: Array) -> Nodes:
     """Terms that several authors used, and in a place more than elsewhere. Only the `included` posts count."""
     n_places, capacity = len(uses.places), len(uses.terms) // 2 + 1
-    totals, volume, authors = np.zeros(len(uses.hashes), np.int64), np.zeros(n_places + 1), np.zeros(n_places + 1)
+    totals, volume = np.zeros(len(uses.hashes), np.int64), np.zeros(n_places + 1)
+    authors = count_authors(uses.bounds, uses.authors, included & is_independent(uses.shares)).astype(np.float64)
     bounds, terms, counts = np.zeros(n_places + 2, np.int64), np.empty(capacity, np.int32), np.empty(capacity)
-    posts = (uses.bounds, uses.authors, included, uses.starts, uses.terms, uses.weights)
-    _local_nodes(*posts, watched & (uses.places != UNPLACED), totals, volume, authors, bounds, terms, counts)
+    posts = (uses.bounds, included, uses.starts, uses.terms, uses.weights)
+    _local_nodes(*posts, watched & (uses.places != UNPLACED), totals, volume, bounds, terms, counts)
     local = bounds[-2]
     # Every term of a place is also a node of the whole area, whose past is needed to judge it.
     overall = totals >= MIN_OVERALL_COUNT * ONE
@@ -53,7 +54,6 @@ def find_nodes(uses: Uses, included: Array, watched: Array) -> Nodes:
 @kernel
 def _local_nodes(
     posts: Array,
-    author: Array,
     included: Array,
     starts: Array,
     terms: Array,
@@ -61,23 +61,18 @@ def _local_nodes(
     watched: Array,
     totals: Array,
     volume: Array,
-    authors: Array,
     bounds: Array,
     found: Array,
     counts: Array,
 ) -> None:
-    """Fill `totals`, `volume` and `authors`, and list the nodes of each watched place in `found` and `counts`."""
+    """Fill `totals` and `volume`, and list the nodes of each watched place in `found` and `counts`."""
     for place in range(len(watched)):
-        previous = -1
         for post in range(posts[place], posts[place + 1]):
             if included[post]:
-                authors[place] += previous < 0 or author[post] != author[previous]
-                previous = post
                 for at in range(starts[post], starts[post + 1]):
                     totals[terms[at]] += weights[at]
                     volume[place] += weights[at]
         volume[-1] += volume[place]
-        authors[-1] += authors[place]
     sums, end = np.zeros(len(totals), np.int64), 0
     for place in range(len(watched)):
         if watched[place]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from groundswell.detect.protocol import Array, Summary
+from groundswell.detect.terms.summary import is_independent
 from groundswell.detect.terms.windows import Windows
 
 _MAJOR_SHARE = 0.15  # of the posts; set by judgement
@@ -14,7 +15,9 @@ _MAJOR_SHARE = 0.15  # of the posts; set by judgement
 def posts_by_platform(summary: Summary | None) -> dict[str, int]:
     if summary is None:
         return {}
-    return dict(zip(summary["platform_names"].tolist(), np.bincount(summary["platforms"]).tolist(), strict=True))
+    names = summary["platform_names"].tolist()
+    counts = np.bincount(summary["platforms"][is_independent(summary["shares"])], minlength=len(names))
+    return dict(zip(names, np.maximum(counts, 1).tolist(), strict=True))
 
 
 def included_posts(names: Array, platforms: Array, excluded: frozenset[str]) -> Array:

@@ -2,7 +2,7 @@
 
 A post's weights depend on its author's other posts, on its copies (the posts that share a run of terms with it), on its
 siblings (those with the same parent), and on its parent with that one's copies and siblings. `_reach` follows these.
-A revised summary has only what a scan reads of its past: no spellings, times or topics.
+A revised summary has only what a scan reads of its past: no spellings or topics.
 """
 
 from collections.abc import Callable
@@ -13,23 +13,13 @@ import polars as pl
 
 from groundswell.core.jit import kernel
 from groundswell.detect.protocol import Array, Remainder, Summary
-from groundswell.detect.terms.weights import CAMPAIGN_COPIES
+from groundswell.detect.terms.summary import PER_POST
+from groundswell.detect.terms.weights import MAX_COPIES
 
 if TYPE_CHECKING:
     from groundswell.text.period import PeriodPosts
 
-_PAST = (
-    "places",
-    "bounds",
-    "starts",
-    "terms",
-    "weights",
-    "hashes",
-    "authors",
-    "platforms",
-    "platform_names",
-    "hazards",
-)
+_PAST = (*PER_POST, "places", "bounds", "starts", "terms", "weights", "hashes", "platforms", "platform_names")
 
 
 def revise(summary: Summary, remainder: Remainder, summarise: Callable[["PeriodPosts"], Summary]) -> Summary | None:
@@ -79,8 +69,8 @@ def _reach(
         rows = written.filter(pl.col("run").is_in(pl.Series(wanted).implode())).filter(kept)
         return _among(posts.ids, rows["id"].to_numpy())
 
-    # Copies are counted only up to CAMPAIGN_COPIES, so more than that change nothing and need not be read.
-    copies = with_runs(lost_runs, times_written < CAMPAIGN_COPIES)
+    # Copies are counted only up to MAX_COPIES, so more than that change nothing and need not be read.
+    copies = with_runs(lost_runs, times_written < MAX_COPIES)
     # A post's own weights change with its copies and its siblings, and it hands them on to its replies and reposts.
     changed = copies | _among(posts.parents, removed.parents)
     heirs = _among(posts.parents, removed.ids, removed.aliases, posts.ids[changed], posts.aliases[changed])
@@ -88,7 +78,7 @@ def _reach(
 
     own = _among(posts.authors, authors)
     weighed = own | _among(posts.ids, posts.parents[own]) | _among(posts.aliases, posts.parents[own])
-    first_few = pl.int_range(pl.len()).over("run") < CAMPAIGN_COPIES
+    first_few = pl.int_range(pl.len()).over("run") < MAX_COPIES
     their_copies = with_runs(runs[_among(run_ids, posts.ids[weighed])], first_few)
     return authors, weighed | their_copies | _among(posts.parents, posts.parents[weighed])
 
@@ -120,11 +110,7 @@ def _replace_authors(old: Summary, new: Summary, authors: Array) -> Summary:
         _copy_uses(posts, part["starts"], part["terms"], part["weights"], numbers, starts, terms, weights, used)
     _renumber(terms, np.cumsum(used, dtype=np.int32) - 1)
 
-    hazards = np.concatenate([old["hazards"], new["hazards"]])
-    hazards["place"] = np.append(old_places[old["hazards"]["place"]], new_places[new["hazards"]["place"]])
-    hazards = hazards[_among(hazards["author"], authors) == (np.arange(len(hazards)) >= len(old["hazards"]))]
     sizes = np.bincount(place[order], minlength=len(places))
-    hazards["place"] = (np.cumsum(sizes > 0) - 1)[hazards["place"]]
     platforms = np.append(old_platforms[old["platforms"]], new_platforms[new["platforms"]])[order]
     present = np.bincount(platforms, minlength=len(platform_names)) > 0
     return {
@@ -134,10 +120,9 @@ def _replace_authors(old: Summary, new: Summary, authors: Array) -> Summary:
         "terms": terms,
         "weights": weights,
         "hashes": hashes[used],
-        "authors": author[order],
+        **{name: np.append(old[name], new[name])[order] for name in PER_POST},
         "platforms": (np.cumsum(present, dtype=np.int16) - 1)[platforms],
         "platform_names": platform_names[present],
-        "hazards": hazards,
     }
 
 

@@ -11,12 +11,14 @@ import polars as pl
 from groundswell.detect.protocol import Array, Summary
 from groundswell.detect.terms import weights as kernels
 from groundswell.detect.terms.weights import ONE
-from groundswell.text import LINK, MENTION, Tokens, is_stopword, utf8_bytes
+from groundswell.text import LINK, MENTION, STOP_WORD, Tokens, utf8_bytes
+from groundswell.text.kinds import THRESHOLD
 
 if TYPE_CHECKING:
     from groundswell.text.period import PeriodPosts
 
 UNPLACED = ""
+PER_POST = ("ids", "authors", "seconds", "shares", "subkinds", "reports")  # these hold no positions in other arrays
 _MAX_TABLE_BITS = 25  # the table that counts copies has at most 2 ** this many slots
 
 
@@ -34,9 +36,12 @@ class Uses:
     weights: Array
     hashes: Array  # sorted
     spellings: Array  # UTF-8, each followed by a NUL
-    ids: Array  # per post, as are `authors`, `seconds` and `platforms`
+    ids: Array  # per post, as are all of `PER_POST`
     authors: Array
     seconds: Array
+    shares: Array  # `ONE`, or less for a repost or a copy
+    subkinds: Array  # positions in `SUBKINDS`, or -1
+    reports: Array  # its share, times the probability that it reports a hazard
     platforms: Array  # positions in `platform_names`
     platform_names: Array
     topics: Array  # (topics, posts)
@@ -59,14 +64,14 @@ class Uses:
 
 def summarise(period: "PeriodPosts", topics: Mapping[str, Array]) -> tuple[Uses, Array]:
     """Also returns the `runs` of `count_copies`. `revision` must know of every way in which posts affect each other."""
-    posts, tokens = period.posts, period.tokens
+    posts, tokens = period.posts, period.terms
     places, place = _numbered(posts["location"])
     platform_names, platforms = _numbered(posts["platform"])
     authors = period.authors().to_numpy()
     order = np.lexsort((authors, place))
     place, authors = place[order], authors[order]
     author_bounds = np.append(np.flatnonzero(first_of_authors(place, authors)), len(order))
-    starts, terms, weights, runs = _weighted_terms(period, order, author_bounds)
+    starts, terms, weights, shares, runs = _weighted_terms(period, order, author_bounds)
 
     used = np.zeros(len(tokens.hashes), np.bool_)
     used[terms] = True
@@ -86,6 +91,9 @@ def summarise(period: "PeriodPosts", topics: Mapping[str, Array]) -> tuple[Uses,
         ids=posts["id"].to_numpy()[order],
         authors=authors,
         seconds=posts["time"].dt.epoch("s").to_numpy()[order],
+        shares=shares.astype(np.uint16),
+        subkinds=posts["subkind"].to_numpy()[order],
+        reports=(shares * posts["probability"].to_numpy()[order]).astype(np.uint16),
         platforms=platforms[order].astype(np.int16),
         platform_names=platform_names,
         topics=np.array([topics[name][order] for name in names], np.bool_).reshape(len(names), len(order)),
@@ -101,6 +109,19 @@ def first_of_authors(groups: Array, authors: Array) -> Array:
     return first
 
 
+def is_independent(shares: Array) -> Array:
+    """Which posts show that somebody is active. One of many reposts or copies does not."""
+    return shares >= ONE // 4
+
+
+def count_authors(bounds: Array, authors: Array, counted: Array) -> Array:
+    """The distinct authors of the `counted` posts in each place, and then their sum."""
+    posts = np.flatnonzero(counted)
+    places = np.searchsorted(bounds, posts, "right") - 1
+    counts = np.bincount(places[first_of_authors(places, authors[posts])], minlength=len(bounds) - 1)
+    return np.append(counts, counts.sum())
+
+
 def _numbered(labels: pl.Series) -> tuple[Array, Array]:
     """The sorted distinct labels, and each row's position among them."""
     labels = labels.fill_null(UNPLACED)
@@ -112,7 +133,6 @@ def _roles(tokens: Tokens) -> Array:
     """Mentions name people, and numbers are mostly dates and prices: neither says what an event is."""
     words = tokens.vocabulary
     roles = np.full(len(words), kernels.CONTENT, np.uint8)
-    roles[is_stopword(words).to_numpy()] = kernels.STOP_WORD
     roles[words.str.contains(r"^([0-9]+|[a-z])$").to_numpy() | (tokens.kinds == MENTION)] = kernels.IGNORED
     roles[tokens.kinds == LINK] = kernels.LINK
     return roles
@@ -145,9 +165,21 @@ def _copies(starts: Array, n_content: Array, digests: Array, terms: Array) -> tu
     return copies, runs[:n_runs]
 
 
-def _weighted_terms(period: "PeriodPosts", order: Array, author_bounds: Array) -> tuple[Array, Array, Array, Array]:
-    """The `starts`, `terms` and `weights` of `Uses` and the repeated runs, for the posts in `order`."""
-    tokens = period.tokens
+def _is_witness(period: "PeriodPosts", order: Array, n_content: Array) -> Array:
+    """Short reports of a hazard, which witnesses word alike. An advert is longer, or has a link or a number to call."""
+    tokens = period.terms
+    is_contact = np.isin(tokens.kinds, (LINK, MENTION)) | tokens.vocabulary.str.contains("^[0-9]{3}").to_numpy()
+    short = np.zeros(len(order), np.bool_)
+    short[order] = n_content <= kernels.WITNESS_TERMS
+    short &= period.posts["probability"].to_numpy() >= THRESHOLD
+    reports = tokens.where(short)
+    short[np.flatnonzero(short)[reports.rows[is_contact[reports.terms]]]] = False
+    return short[order]
+
+
+def _weighted_terms(period: "PeriodPosts", order: Array, author_bounds: Array) -> tuple[Array, ...]:
+    """The `starts`, `terms`, `weights` and `shares` of `Uses` and the repeated runs, for the posts in `order`."""
+    tokens = period.terms
     capacity = int(np.minimum(np.diff(tokens.offsets), kernels.MAX_TERMS_READ).sum()) + 1
     starts, n_content, terms = (
         np.zeros(len(order) + 1, np.int64),
@@ -155,22 +187,22 @@ def _weighted_terms(period: "PeriodPosts", order: Array, author_bounds: Array) -
         np.empty(capacity, np.int32),
     )
     digests = np.zeros(len(order), np.uint64)
-    kernels.read_terms(
-        order, tokens.offsets, tokens.terms, _roles(tokens), tokens.hashes, starts, n_content, terms, digests
-    )
+    text = (tokens.offsets, tokens.terms, tokens.flags & STOP_WORD, _roles(tokens), tokens.hashes)
+    kernels.read_terms(order, *text, starts, n_content, terms, digests)
 
     parents, inherited = _parents(period, order)
     reposts = period.posts["repost_of"].is_not_null().to_numpy()[order]
     n_content[reposts] = 0  # a repost is no copy, so the original keeps its weight
-    shares, runs = _copies(starts, n_content, digests, terms)
-    kernels.share_copies(starts, n_content, np.where(reposts, inherited, ONE), shares)
+    use_shares, runs = _copies(starts, n_content, digests, terms)
+    shares = np.where(reposts, inherited, ONE)
+    kernels.share_copies(starts, n_content, _is_witness(period, order, n_content), shares, use_shares)
 
     capacity = starts[-1] + kernels.FULL_WEIGHT_TERMS * np.count_nonzero(parents >= 0)
     new_starts, new_terms, weights = np.zeros_like(starts), np.empty(capacity, np.int32), np.empty(capacity, np.uint16)
     kernels.weigh(
-        author_bounds, starts, terms, shares, parents, inherited, len(tokens.hashes), new_starts, new_terms, weights
+        author_bounds, starts, terms, use_shares, parents, inherited, len(tokens.hashes), new_starts, new_terms, weights
     )
-    return new_starts, new_terms[: new_starts[-1]], weights[: new_starts[-1]], runs
+    return new_starts, new_terms[: new_starts[-1]], weights[: new_starts[-1]], shares, runs
 
 
 def merge(parts: Sequence[Uses]) -> Uses:
@@ -190,10 +222,10 @@ def merge(parts: Sequence[Uses]) -> Uses:
     platform_names, platforms = renumbered("platform_names", "platforms")
     hashes, terms = renumbered("hashes", "terms")
     order = np.lexsort((joined("authors"), place))
-    starts, uses = _reordered(np.concatenate([np.diff(part.starts) for part in parts]), order)
+    starts, uses = reordered(np.concatenate([np.diff(part.starts) for part in parts]), order)
     spellings = joined("spellings")
     firsts = np.unique(joined("hashes"), return_index=True)[1]
-    letters = _reordered(np.diff(np.flatnonzero(spellings == 0), prepend=-1), firsts)[1]
+    letters = reordered(np.diff(np.flatnonzero(spellings == 0), prepend=-1), firsts)[1]
     return Uses(
         places=places,
         bounds=np.searchsorted(place[order], np.arange(len(places) + 1)),
@@ -202,9 +234,7 @@ def merge(parts: Sequence[Uses]) -> Uses:
         weights=joined("weights")[uses],
         hashes=hashes,
         spellings=spellings[letters],
-        ids=joined("ids")[order],
-        authors=joined("authors")[order],
-        seconds=joined("seconds")[order],
+        **{name: joined(name)[order] for name in PER_POST},
         platforms=platforms[order].astype(np.int16),
         platform_names=platform_names,
         topics=np.concatenate([part.topics for part in parts], axis=1)[:, order],
@@ -212,7 +242,7 @@ def merge(parts: Sequence[Uses]) -> Uses:
     )
 
 
-def _reordered(lengths: Array, order: Array) -> tuple[Array, Array]:
+def reordered(lengths: Array, order: Array) -> tuple[Array, Array]:
     """Take lists that lie end to end in a new order. Returns their new starts, and the old position of each item."""
     old = np.cumsum(lengths) - lengths
     starts = np.concatenate([[0], np.cumsum(lengths[order])])

@@ -10,14 +10,15 @@ from groundswell.core.jit import kernel
 from groundswell.detect.protocol import Array
 
 ONE = 1 << 12
-IGNORED, STOP_WORD, CONTENT, LINK = range(4)  # roles of a term
+IGNORED, CONTENT, LINK = range(3)  # roles of a term
 _HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 # Set by judgement. The planted events of benchmarks/detection.py are short and varied, so they do not test these.
 MAX_TERMS_READ = 40  # from one post
-FULL_WEIGHT_TERMS = 12  # an author with more distinct terms than this spreads their weight over them
-COPIES_AS_ONE = 3  # this many copies together weigh as much as one author; more weigh less
-CAMPAIGN_COPIES = 7  # this many or more weigh nothing
+FULL_WEIGHT_TERMS = 12  # an author with more distinct terms than this for each post spreads their weight over them
+WITNESS_TERMS = 6  # the most that a witness's report has
+WITNESS_POWER = 0.75  # n copies of a witness's report weigh n to this power together. Those of any other post weigh 1.
+MAX_COPIES = 255  # that are counted. From here on, copies of any post but a witness's report weigh nothing.
 RUN_LENGTH = 4  # posts that share this many terms in a row are copies; shorter posts are often alike by chance
 
 
@@ -26,6 +27,7 @@ def read_terms(
     order: Array,
     offsets: Array,
     tokens: Array,
+    is_stop_word: Array,
     roles: Array,
     hashes: Array,
     starts: Array,
@@ -44,9 +46,9 @@ def read_terms(
         for token in range(first, last):
             role = roles[tokens[token]]
             terms[at] = tokens[token]
-            at += role == CONTENT
+            at += role == CONTENT and not is_stop_word[token]
             links += role == LINK
-            if STOP_WORD <= role <= CONTENT:
+            if role == CONTENT:
                 words, digest = words + 1, digest * _HASH_MULTIPLIER + hashes[tokens[token]]
             if at - starts[post] + links == MAX_TERMS_READ:
                 break
@@ -98,7 +100,7 @@ def count_copies(
                 while counts[slot] and keys[slot] != key:
                     slot = (slot + 1) & mask
                 if counting:
-                    keys[slot], counts[slot] = key, min(counts[slot] + 1, CAMPAIGN_COPIES)
+                    keys[slot], counts[slot] = key, min(counts[slot] + 1, MAX_COPIES)
                 elif counts[slot] > 1:
                     runs[n_runs, 0], runs[n_runs, 1] = step // 2 * len(keys) + slot, post
                     n_runs += 1
@@ -108,19 +110,30 @@ def count_copies(
 
 
 @kernel
-def share_copies(starts: Array, n_content: Array, full: Array, copies: Array) -> None:
-    """Replace `copies` with each use's weight, out of its post's `full` weight.
+def share_copies(starts: Array, n_content: Array, is_witness: Array, shares: Array, copies: Array) -> None:
+    """Replace `copies` with each use's part of its post's share, and lower the `shares` of the posts that are copies.
 
     A post that is mostly copied counts as a copy throughout. A repost has an `n_content` of 0.
     """
     for post in range(len(n_content)):
-        copied, most = 0, 1
+        copied, most, full = 0, 1, shares[post]
         for at in range(starts[post], starts[post + 1]):
             copied += copies[at] > 1
             most = max(most, copies[at])
+        is_copy = 2 * copied > n_content[post]
+        if is_copy:
+            shares[post] = _share_of_copy(full, most, is_witness[post])
         for at in range(starts[post], starts[post + 1]):
-            count = np.int64(most if 2 * copied > n_content[post] else copies[at])
-            copies[at] = min(full[post], full[post] * COPIES_AS_ONE // count**2) if count < CAMPAIGN_COPIES else 0
+            copies[at] = shares[post] if is_copy else _share_of_copy(full, copies[at], is_witness[post])
+
+
+@kernel(inline="always")
+def _share_of_copy(full: int, copies: int, is_witness: bool) -> np.int64:
+    if copies == 1:
+        return np.int64(full)
+    if is_witness:
+        return np.int64(full * float(copies) ** (WITNESS_POWER - 1))
+    return np.int64(full // copies if copies < MAX_COPIES else 0)
 
 
 @kernel
@@ -163,6 +176,6 @@ def weigh(
                         end += 1
             new_starts[post + 1] = end
         n_posts = author_bounds[author + 1] - author_bounds[author]
-        length_factor = min(1.0, FULL_WEIGHT_TERMS * ONE * np.sqrt(n_posts) / max(length, 1))
+        length_factor = min(1.0, FULL_WEIGHT_TERMS * ONE * n_posts / max(length, 1))
         for at in range(begin, end):
             weights[at] = int(weights[at] * length_factor * ONE / max(ONE, total[new_terms[at]]))

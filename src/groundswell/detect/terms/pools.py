@@ -1,0 +1,155 @@
+"""Pools the reports of each kind of hazard over related places and the last few periods.
+
+Witnesses of one event use different words, a city and its state each hold some of them, and a storm builds over days.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from math import log
+
+import numpy as np
+
+from groundswell.core.kinds import HAZARDS, WIDE
+from groundswell.detect.locations import Adjacency
+from groundswell.detect.protocol import Array
+from groundswell.detect.terms.clusters import ScanInput
+from groundswell.detect.terms.history import Past
+from groundswell.detect.terms.reports import WEIGHT_FOR
+from groundswell.detect.terms.summary import UNPLACED
+from groundswell.detect.terms.windows import Windows
+
+# Chosen together with `benchmarks/hazards.py`, on its open half.
+PRIOR_REPORTS = 2.0  # after this many past reports, a place's own rate weighs as much as the whole area's
+FLOOR = 0.03  # added to every expectation
+LOCAL_SHAPE, OVERALL_SHAPE = 10.0, 4.0  # of the negative binomial distribution of reports
+# What is subtracted for each place that is added: one that holds another or lies in it, or else a neighbour, for a
+# kind that covers a wide area and for one that does not.
+NESTED_COST, WIDE_COST, NARROW_COST = 0.3, 1.0, 2.5
+EARLIER_COST = 0.7  # and for each longer stretch of periods
+MAX_EARLIER_GAIN = 2.0  # the earlier periods can raise a score by this factor at most
+MIN_SEED = 0.5  # the score of a place by itself, for a pool to be grown from it
+MAX_PLACES = 10
+# Up to SMALL_EXCESS unexpected authors of the earlier periods add to a pool. More were an event by themselves, and
+# AFTERMATH times as many are expected to follow it.
+SMALL_EXCESS, AFTERMATH = 3.0, 0.5
+
+_Counts = list[tuple[float, float]]  # weighted authors and their expectation, for each stretch of `Windows.pooled`
+
+
+@dataclass(frozen=True)
+class Pool:
+    kind: int  # a position in `HAZARDS`
+    places: list[int]  # strongest first; the whole area is one more than the last
+    length: int  # in periods
+    seen: float
+    expected: float
+    score: float
+
+
+def expected_reports(now: Array, current: ScanInput, past: Past) -> Array:
+    """The ordinary weighted authors of each kind for each author of a place. Both it and `now` are (places, kinds).
+
+    A kind is expected at its place's own rate, shrunk to the whole area's, or at its rate in another of the comparison
+    sets if that is higher. The largest period is left out, so that one event is not expected again. The kind's rise
+    in the other places is added.
+    """
+    members = (past.sets >= 0).astype(np.float32)
+    totals, exposure = members @ past.kinds, (past.authors @ members.T)[:, :, None]  # (places, sets, kinds)
+    peaks = np.stack([past.kinds[:, own].max(axis=1, initial=0) for own in past.sets >= 0], axis=1)
+    overall = (totals[-1, 0] + 1) / (exposure[-1, 0] + 100)
+    rates = (totals - peaks + PRIOR_REPORTS) / (exposure + PRIOR_REPORTS / overall)
+    others = np.maximum(current.nodes.authors[-1] - current.nodes.authors, 100)[:, None]
+    before = (totals[-1, 0] - totals[:, 0]) / np.maximum(exposure[-1, 0] - exposure[:, 0], 100)
+    return rates.max(axis=1) + np.maximum((now[-1] - now) / others - before, 0)
+
+
+def find_pools(
+    current: ScanInput, now: Array, past: Past, rates: Array, windows: Windows, adjacency: Adjacency
+) -> Iterator[Pool]:
+    """Pools that share no reports, the strongest first. See `expected_reports` for the arguments."""
+    seen, usual = _by_stretch(now, current.nodes.authors[:, None], past, rates, windows)
+    names, area = current.uses.places.tolist(), len(current.uses.places)
+    numbers = {name: place for place, name in enumerate(names) if name != UNPLACED}
+    raised = (now > usual[:, :, 0]) & np.append(current.uses.places != UNPLACED, True)[:, None]
+    free: list[dict[int, _Counts]] = [{} for _ in HAZARDS]
+    for place, kind, counts, expectations in zip(
+        *np.nonzero(raised), seen[raised].tolist(), usual[raised].tolist(), strict=True
+    ):
+        free[kind][int(place)] = list(zip(counts, expectations, strict=True))
+
+    def grown(kind: int, seed: int) -> Pool:
+        if seed == area:
+            return _pool(kind, [area], free[kind][area], 0.0, OVERALL_SHAPE, windows)
+        return _grow(kind, seed, free[kind], names, numbers, adjacency, windows)
+
+    seeds = [
+        (kind, place)
+        for kind, own in enumerate(free)
+        for place in own
+        if _score(own[place], LOCAL_SHAPE)[0] >= MIN_SEED
+    ]
+    for first in sorted((grown(*seed) for seed in seeds), key=lambda pool: (-pool.score, pool.kind, pool.places)):
+        if left := [place for place in first.places if place in free[first.kind]]:
+            pool = first if left == first.places else grown(first.kind, left[0])
+            for kind in np.flatnonzero(WEIGHT_FOR[pool.kind]).tolist():
+                for place in pool.places:
+                    free[kind].pop(place, None)
+            yield pool
+
+
+def _by_stretch(now: Array, authors: Array, past: Past, rates: Array, windows: Windows) -> tuple[Array, Array]:
+    """The weighted authors and their expectation, each as (places, kinds, stretches)."""
+    # The authors whom an event brings are no reason to expect more reports.
+    expected = rates * (authors - np.clip(now - rates * authors, 0, authors / 2)) + FLOOR
+    seen, usual = [], []
+    for length in windows.pooled:
+        lags = slice(windows.span, length)
+        usual.append(rates * past.authors[:, lags].sum(axis=1)[:, None])
+        seen.append(np.minimum(past.kinds[:, lags].sum(axis=1), usual[-1] + SMALL_EXCESS))
+    day_before = past.kinds[:, windows.aftermath : windows.aftermath + windows.span].sum(axis=1)
+    expected += AFTERMATH * np.maximum(day_before - expected - SMALL_EXCESS, 0)
+    return np.stack(seen, axis=-1) + now[:, :, None], np.stack(usual, axis=-1) + expected[:, :, None]
+
+
+def _grow(
+    kind: int,
+    seed: int,
+    counts: Mapping[int, _Counts],
+    names: list[str],
+    numbers: Mapping[str, int],
+    adjacency: Adjacency,
+    windows: Windows,
+) -> Pool:
+    """Add the adjacent place that raises the score most, while there is one."""
+    beside = WIDE_COST if HAZARDS[kind] in WIDE else NARROW_COST
+    places, total, cost, costs = [seed], counts[seed], 0.0, dict[int, float]()
+    while len(places) < MAX_PLACES:
+        for name, is_nested in adjacency.get(names[places[-1]], {}).items():
+            if (place := numbers.get(name, -1)) in counts and place not in places:
+                costs[place] = min(costs.get(place, beside), NESTED_COST if is_nested else beside)
+        sums = {
+            place: [(one[0] + other[0], one[1] + other[1]) for one, other in zip(total, counts[place], strict=True)]
+            for place in sorted(costs)
+        }
+        scores = {place: _score(sums[place], LOCAL_SHAPE)[0] - costs[place] for place in sums}
+        best = max(scores, key=scores.__getitem__, default=None)
+        if best is None or scores[best] <= _score(total, LOCAL_SHAPE)[0]:
+            break
+        places, total, cost = [*places, best], sums[best], cost + costs.pop(best)
+    places.sort(key=lambda place: (-_score(counts[place], LOCAL_SHAPE)[0], place))
+    return _pool(kind, places, total, cost, LOCAL_SHAPE, windows)
+
+
+def _pool(kind: int, places: list[int], counts: _Counts, cost: float, shape: float, windows: Windows) -> Pool:
+    score, stretch = _score(counts, shape)
+    return Pool(kind, places, windows.pooled[stretch], *counts[stretch], score - cost)
+
+
+def _score(counts: _Counts, shape: float) -> tuple[float, int]:
+    """The best stretch's log-likelihood ratio, and its position."""
+    ratios = [
+        seen * log(seen / usual) - (seen + shape) * log((seen + shape) / (usual + shape)) if seen > usual else 0.0
+        for seen, usual in counts
+    ]
+    scores = [min(ratio - EARLIER_COST * at, MAX_EARLIER_GAIN * ratios[0]) for at, ratio in enumerate(ratios)]
+    return max(scores), scores.index(max(scores))

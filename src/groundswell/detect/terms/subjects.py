@@ -1,0 +1,87 @@
+"""What each cluster is about: the posts that have its terms, the terms that belong together, and its kind."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from groundswell.core.jit import kernel
+from groundswell.detect.protocol import Array
+from groundswell.detect.terms.clusters import Clusters, ScanInput
+from groundswell.detect.terms.reports import KIND_OF, main_subkind, sum_by_author, weights_by_kind
+from groundswell.detect.terms.summary import Uses
+from groundswell.detect.terms.weights import ONE
+from groundswell.text.kinds import THRESHOLD
+
+# Set by judgement.
+_LEADING_TERMS = 2
+_MIN_TOGETHER = 0.25  # the share of a term's posts that must have a leading term too
+_MIN_HAZARD_SHARE = 0.35  # of a cluster's authors: the weight of those who report its kind
+
+
+def with_subjects(current: ScanInput, clusters: Clusters) -> Clusters:
+    """Clusters are grown from authors, who also post about other things. This leaves those posts and terms out.
+
+    The posts must be sorted by cluster.
+    """
+    uses, size = current.uses, len(clusters.scores)
+    if not size:
+        return clusters
+    bits = match_terms(uses, clusters.cluster_of, clusters.posts, clusters.terms(current.nodes))[0]
+    ranks = np.arange(clusters.nodes.shape[1])
+    has_term = (bits[:, None] >> ranks & 1).astype(np.int32)
+    has_leading = bits[:, None] & ((1 << np.minimum(ranks, _LEADING_TERMS)) - 1) > 0
+    starts = np.searchsorted(clusters.cluster_of, np.arange(size))
+    together = np.add.reduceat(has_term * has_leading, starts) >= _MIN_TOGETHER * np.add.reduceat(has_term, starts)
+    together[:, 0] = True
+    on_subject = (has_term * together[clusters.cluster_of]).any(axis=1)
+    cluster_of, posts = clusters.cluster_of[on_subject], clusters.posts[on_subject]
+    nodes = np.take_along_axis(np.where(together, clusters.nodes, -1), np.argsort(~together, kind="stable"), axis=1)
+    return replace(
+        clusters, nodes=nodes, cluster_of=cluster_of, posts=posts, subkinds=_subkinds(uses, cluster_of, posts, size)
+    )
+
+
+def _subkinds(uses: Uses, cluster_of: Array, posts: Array, size: int) -> Array:
+    subkinds, reports = uses.subkinds[posts], uses.reports[posts]
+    weights = np.column_stack([weights_by_kind(subkinds, reports), uses.shares[posts]])
+    totals = sum_by_author(cluster_of, uses.authors[posts], weights, size)
+    kinds, found = totals[:, :-1].argmax(axis=1), np.full(size, -1)
+    names_it = (KIND_OF[subkinds] == kinds[cluster_of]) & (reports >= THRESHOLD * uses.shares[posts])
+    is_named = np.bincount(cluster_of, names_it * reports, size) >= ONE
+    bounds = np.searchsorted(cluster_of, np.arange(size + 1))
+    for at in np.flatnonzero(is_named & (totals[:, :-1].max(axis=1) >= _MIN_HAZARD_SHARE * totals[:, -1])):
+        own = slice(bounds[at], bounds[at + 1])
+        found[at] = main_subkind(subkinds[own], reports[own], kinds[at])
+    return found
+
+
+def match_terms(uses: Uses, cluster_of: Array, posts: Array, terms: Array) -> Array:
+    """Three rows, with an item per post: a bit for each of its cluster's `terms` that it has, their weight, and a hash.
+
+    The hash orders equally relevant posts by their terms, which do not depend on the workspace's key.
+    """
+    matched = np.zeros((3, len(posts)), np.int64)
+    numbers = (array.astype(np.int64) for array in (cluster_of, posts, terms))
+    _match_terms(*numbers, uses.starts, uses.terms, uses.weights, *matched)
+    return matched
+
+
+@kernel
+def _match_terms(
+    cluster_of: Array,
+    posts: Array,
+    shown: Array,
+    starts: Array,
+    terms: Array,
+    weights: Array,
+    term_bits: Array,
+    relevance: Array,
+    text_hash: Array,
+) -> None:
+    for member in range(len(posts)):
+        for at in range(starts[posts[member]], starts[posts[member] + 1]):
+            text_hash[member] = text_hash[member] * 31 + terms[at]
+            for rank in range(shown.shape[1]):
+                if shown[cluster_of[member], rank] == terms[at]:
+                    term_bits[member] |= 1 << rank
+                    relevance[member] += weights[at] * (shown.shape[1] + 2 - rank)
