@@ -60,7 +60,7 @@ def test_a_hazard_spread_thinly_over_neighbours_is_one_alert():
 def test_a_place_is_pooled_with_one_inside_it_more_readily_than_with_one_beside_it():
     posts = (
         said(22, A, ["Shots fired at the mall", "Active shooter downtown", "Heard gunfire"]),
-        said(22, B, ["Gunshots!"]),
+        said(22, B, ["Gunshots!", "Man shot"]),
     )
     nested = NEIGHBOURS.with_columns(holds=(pl.col("location") == B) & (pl.col("neighbour") == A))
     assert best(*posts, neighbours=nested)["locations"] == [A, B]

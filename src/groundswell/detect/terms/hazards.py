@@ -29,6 +29,7 @@ MAX_EVIDENCE = 3.0  # that timing and agreement add, as a multiple of the pool's
 # Set by judgement.
 _MIN_SHOWN_WEIGHT = 0.3  # of a report, for it to be one of the candidate's posts
 _MIN_NAMED_SHARE = 0.6  # of a pool's weight: that of the reports that name its kind or a related one
+_RARE_RATIO = 10  # of a pool's reports to those expected
 _MIN_TERM_RATIO = 4.0  # of a shown term's share of the pool's weight to its share of the whole area's
 
 EarlierReports = Callable[[int], Reports | None]  # by period; None for a gap
@@ -103,14 +104,17 @@ class HazardScan:
         if locations is None:
             return
         kind = int(np.bincount(KIND_OF[subkinds[is_shown]], reports[is_shown]).argmax())
-        taken = _same_event(clusters, free, pool)
+        subkind, excess = main_subkind(subkinds, reports, kind), pool.seen - pool.expected
+        taken = _same_event(clusters, free, pool, subkind)
         free -= set(taken)
         terms = clusters.terms(current.nodes)[taken].ravel().tolist()
         more = np.setdiff1d(clusters.posts[np.isin(clusters.cluster_of, taken)], posts)
         posts = np.append(posts, more)
         terms = [term for term in dict.fromkeys(terms or _shared_terms(current, posts)) if term >= 0][:MAX_TERMS]
-        subkind, excess = main_subkind(subkinds, reports, kind), pool.seen - pool.expected
-        named, usual = (own * WEIGHT_FOR[KIND_OF[:-1], pool.kind] for own in (by_subkind(subkinds, reports), self._past.subkinds + 1))
+        named, usual = (
+            own * WEIGHT_FOR[KIND_OF[:-1], pool.kind]
+            for own in (by_subkind(subkinds, reports), self._past.subkinds + 1)
+        )
         evidence = agreement_evidence(named[subkind] / named.sum(), usual[subkind] / usual.sum(), excess)
         evidence += burst_evidence(current.times, now.seconds, weights[: len(now.posts)], excess)
         yield _Hazard(
@@ -156,13 +160,22 @@ def _joined(parts: Sequence[Reports], name: str) -> Array:
     return np.concatenate([getattr(part, name) for part in parts])
 
 
-def _same_event(clusters: Clusters, free: set[int], pool: Pool) -> list[int]:
-    """The best free cluster of the pool's kind, or a related one, in each of its places."""
-    best: dict[int, int] = {}
+def _same_event(clusters: Clusters, free: set[int], pool: Pool, subkind: int) -> list[int]:
+    """The best free cluster of the pool's kind, or a related one, in each of its places.
+
+    Where reports of the kind are rare, the other clusters of the same subkind are taken to be the same event too.
+    """
+    taken, places, is_rare = [], set(), pool.seen >= _RARE_RATIO * pool.expected
     for at in sorted(free, key=lambda at: (-clusters.scores[at], at)):
-        if WEIGHT_FOR[KIND_OF[clusters.subkinds[at]], pool.kind] and clusters.places[at] in pool.places:
-            best.setdefault(clusters.places[at], at)
-    return list(best.values())
+        place, own = clusters.places[at], clusters.subkinds[at]
+        if (
+            place in pool.places
+            and WEIGHT_FOR[KIND_OF[own], pool.kind]
+            and (place not in places or (is_rare and own == subkind))
+        ):
+            taken.append(at)
+            places.add(place)
+    return taken
 
 
 def _shared_terms(current: ScanInput, posts: Array) -> list[int]:

@@ -29,6 +29,8 @@ EARLIER_COST = 0.7  # and for each longer stretch of periods
 MAX_EARLIER_GAIN = 2.0  # the earlier periods can raise a score by this factor at most
 MIN_SEED = 0.5  # the score of a place by itself, for a pool to be grown from it
 MAX_PLACES = 10
+EVENT_PLACES = 3
+PRIOR_AUTHORS = 100
 # Up to SMALL_EXCESS unexpected authors of the earlier periods add to a pool. More were an event by themselves, and
 # AFTERMATH times as many are expected to follow it.
 SMALL_EXCESS, AFTERMATH = 3.0, 0.5
@@ -56,11 +58,29 @@ def expected_reports(now: Array, current: ScanInput, past: Past) -> Array:
     members = (past.sets >= 0).astype(np.float32)
     totals, exposure = members @ past.kinds, (past.authors @ members.T)[:, :, None]  # (places, sets, kinds)
     peaks = np.stack([past.kinds[:, own].max(axis=1, initial=0) for own in past.sets >= 0], axis=1)
-    overall = (totals[-1, 0] + 1) / (exposure[-1, 0] + 100)
+    overall = (totals[-1, 0] + 1) / (exposure[-1, 0] + PRIOR_AUTHORS)
     rates = (totals - peaks + PRIOR_REPORTS) / (exposure + PRIOR_REPORTS / overall)
-    others = np.maximum(current.nodes.authors[-1] - current.nodes.authors, 100)[:, None]
-    before = (totals[-1, 0] - totals[:, 0]) / np.maximum(exposure[-1, 0] - exposure[:, 0], 100)
-    return rates.max(axis=1) + np.maximum((now[-1] - now) / others - before, 0)
+    rates = rates.max(axis=1)
+    return rates + _rise_elsewhere(now, current.nodes.authors[:, None], totals[:, 0], exposure[:, 0])
+
+
+def _rise_elsewhere(now: Array, authors: Array, before: Array, authors_before: Array) -> Array:
+    """How far each kind's rate in the other places is above their past rate. The whole area has no others.
+
+    The few places with the most unexpected reports are left out, since that is where the event may be.
+    """
+    excess = (now - authors * before / np.maximum(authors_before, 1))[:-1]
+    is_ordinary = np.argsort(np.argsort(-excess, axis=0, kind="stable"), axis=0) >= min(EVENT_PLACES, len(excess) // 4)
+
+    def elsewhere(values: Array) -> Array:
+        counted = values[:-1] * is_ordinary
+        return counted.sum(axis=0) - counted
+
+    rate, usual = (
+        elsewhere(one) / np.maximum(elsewhere(other), PRIOR_AUTHORS)
+        for one, other in ((now, authors), (before, authors_before))
+    )
+    return np.vstack([np.maximum(rate - usual, 0), np.zeros(len(HAZARDS))])
 
 
 def find_pools(

@@ -37,23 +37,23 @@ def read_terms(
 ) -> None:
     """Copy the posts in `order`: their first content terms, which `n_content` counts, and then their links.
 
-    `digests` gets a hash of all the words of each post that has RUN_LENGTH of them, stop words included.
+    `digests` gets a hash of all the words of each post that has RUN_LENGTH tokens, stop words included.
     """
     at = 0
     for post in range(len(order)):
         first, last = offsets[order[post]], offsets[order[post] + 1]
-        links, words, digest = 0, 0, np.uint64(0)
+        links, digest = 0, np.uint64(0)
         for token in range(first, last):
             role = roles[tokens[token]]
             terms[at] = tokens[token]
             at += role == CONTENT and not is_stop_word[token]
             links += role == LINK
             if role == CONTENT:
-                words, digest = words + 1, digest * _HASH_MULTIPLIER + hashes[tokens[token]]
+                digest = digest * _HASH_MULTIPLIER + hashes[tokens[token]]
             if at - starts[post] + links == MAX_TERMS_READ:
                 break
         n_content[post] = at - starts[post]
-        if words >= RUN_LENGTH:
+        if last - first >= RUN_LENGTH:
             digests[post] = digest
         while links:
             if roles[tokens[first]] == LINK:

@@ -36,7 +36,31 @@ class Windows:
 
 
 WINDOWS = {
-    "hour": Windows(span=4, window=340, warm_up=72, new_for=48, ongoing=12, recent=72, cycles=(24, 168), shown=24, aftermath=24, pooled=(4, 12)),
-    "day": Windows(span=1, window=56, warm_up=10, new_for=7, ongoing=3, recent=7, cycles=(7,), shown=14, aftermath=1, pooled=(1, 2, 3)),
-    "week": Windows(span=1, window=12, warm_up=3, new_for=2, ongoing=1, recent=3, cycles=(), shown=8, aftermath=1, pooled=(1,)),
+    "hour": Windows(
+        span=4,
+        window=340,
+        warm_up=72,
+        new_for=48,
+        ongoing=12,
+        recent=72,
+        cycles=(24, 168),
+        shown=24,
+        aftermath=24,
+        pooled=(4, 12),
+    ),
+    "day": Windows(
+        span=1,
+        window=56,
+        warm_up=10,
+        new_for=7,
+        ongoing=3,
+        recent=7,
+        cycles=(7,),
+        shown=14,
+        aftermath=1,
+        pooled=(1, 2, 3),
+    ),
+    "week": Windows(
+        span=1, window=12, warm_up=3, new_for=2, ongoing=1, recent=3, cycles=(), shown=8, aftermath=1, pooled=(1,)
+    ),
 }
