@@ -13,11 +13,10 @@ from groundswell.core.clock import Clock
 from groundswell.core.kinds import OTHER, SUBKINDS
 from groundswell.core.schema import CANDIDATES, TIME, TYPICAL_POSTS, WORDS, conform, declare, stack
 from groundswell.core.words import unaccented
+from groundswell.detect.joining import RULE
 from groundswell.detect.protocol import Summaries, Summary
 from groundswell.text import HASHTAG, STOP_WORD, WORD, Phrases, Tokens
 from groundswell.text.period import PeriodPosts
-
-NAME = "rule"  # in the column `detector`
 
 # All set by judgement.
 _HOURS = 4  # whose authors are counted together, if periods are hours
@@ -135,7 +134,7 @@ def _candidate(rule: Rule, posts: pl.DataFrame) -> dict[str, Any]:
         pl.col("terms").list.join(" "),
     )
     return {
-        "detector": NAME,
+        "detector": RULE,
         "rule": rule.name,
         "locations": _by_authors(posts, "location"),
         "terms": terms or [subkind],

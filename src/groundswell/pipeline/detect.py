@@ -52,7 +52,9 @@ def scan_and_raise(settings: Settings, counts: Counts, area: Area, workers: Work
     rules, notes = scoped_rules(settings, area)
     rule_scans = scan_rules(posts, rules, final_scans(timeline.store, of_rules=True), workers)
     candidates = pl.concat([scans.candidates, rule_scans.candidates])
-    alerts = raise_alerts(candidates, scans.periods, settings.clock, wanted.alerts_per_day, area.neighbours)
+    alerts = raise_alerts(
+        candidates, scans.periods, settings.clock, wanted.alerts_per_day, area.neighbours, wanted.kinds
+    )
     details = read_details(timeline, alerts, area.locator, area.locator.describe(area.locations), workers)
     return Raised(post_scans, rule_scans, scans.periods, with_details(alerts, details), details, notes)
 

@@ -99,7 +99,7 @@ def detect_events(
     stored = _as_stored(posts, clock)
     locator = locator_for(settings.places, mostly_labelled(stored["location"].count(), stored.height))
     candidates, scanned, locations, neighbours = _scan(stored, clock, locator, settings)
-    alerts = raise_alerts(candidates, scanned, clock, alerts_per_day, neighbours)
+    alerts = raise_alerts(candidates, scanned, clock, alerts_per_day, neighbours, settings.detect.kinds)
     alerts = with_details(alerts, details_from(stored.lazy(), alerts, locator, locations))
     alerts = with_location_as_site(alerts, locator.describe(locations))
     alerts = as_counted(alerts, stored["author"].count(), stored.height)

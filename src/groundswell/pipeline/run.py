@@ -38,7 +38,7 @@ def update(
         return results
 
     # These import Numba and SciPy, which a run with nothing new does without.
-    from groundswell.detect import rules
+    from groundswell.detect.joining import RULE
     from groundswell.detect.registry import make_detector
     from groundswell.pipeline.area import Area, check_places, find_area, watched, workspace_locator
     from groundswell.pipeline.count import Counts, count
@@ -65,7 +65,7 @@ def update(
     locator = workspace_locator(settings, store.manifest, inputs)
 
     # Count, scan and raise alerts. Old posts expire only after that, and it is then done again for what is left.
-    detectors = {method: detector, **({rules.NAME: rule_detector(settings)} if settings.rules else {})}
+    detectors = {method: detector, **({RULE: rule_detector(settings)} if settings.rules else {})}
 
     def count_and_scan() -> tuple[Counts, Area, Raised]:
         counts = count(settings, inputs, locator, detectors, store, workers)

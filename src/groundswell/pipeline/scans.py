@@ -14,7 +14,7 @@ import polars as pl
 from groundswell.core.files import atomic, fingerprint
 from groundswell.core.parallel import Workers, runs_of
 from groundswell.core.schema import CANDIDATES, COUNTS, conform, stack
-from groundswell.detect import rules
+from groundswell.detect.joining import RULE
 from groundswell.detect.protocol import Detector, Revising
 from groundswell.detect.registry import make_detector
 from groundswell.detect.rules import RuleDetector
@@ -88,7 +88,7 @@ def scan_rules(posts: PostCounts, detector: RuleDetector, final: Scans, workers:
     """The candidates of the standing rules. They compare with no baseline, so a change of filter restarts nothing."""
     if not detector.rules:
         return final
-    return _scan_summaries(posts, rules.NAME, detector, [], None, final, workers)
+    return _scan_summaries(posts, RULE, detector, [], None, final, workers)
 
 
 def _scan_summaries(
