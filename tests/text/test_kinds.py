@@ -89,7 +89,18 @@ def test_entries_match_where_a_regular_expression_does():
         *[(tag, "flood") for tag in ("#floods", "#qldfloods", "#FloodsUpdate", "#floods2031", "#والسيول_في_جده")],
         *[(tag, "wildfire") for tag in ("#CAwildfire", "#forestfire", "#forest_fire", "#forest #fire")],
         *[(tag, "fire") for tag in ("#ridgefire", "#FireUpdate")],
-        *[(tag, None) for tag in ("#bonfire", "#bigbonfire", "#firebase", "#FireSale", "#holysmoke")],
+        *[
+            (tag, None)
+            for tag in (
+                "#bonfire",
+                "#bigbonfire",
+                "#firebase",
+                "#FireSale",
+                "#holysmoke",
+                "#afire",
+                "im der #markenbrand",
+            )
+        ],
         ("Brand im Keller", "fire"),
         ("my brand in the shop", None),
         ("the Lagergroßbrand in my street", "fire"),

@@ -97,7 +97,7 @@ def whole_entries(found: Found, entries: Entries) -> list[int]:
     return list(filter(is_whole, set(entries.entry[slots].tolist())))
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, forceinline=True)
 def _languages(parts: Array, text: Array, stop_in: Array, english: int, votes: Array) -> tuple[int, int]:
     """The likeliest language of a text, and a bit for each that it may be in."""
     own, others, others_alone = _ENGLISH_PRIOR, 0, 0
@@ -131,7 +131,7 @@ def _languages(parts: Array, text: Array, stop_in: Array, english: int, votes: A
     return best, possible
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, forceinline=True)
 def _filling(found: Found, entries: Entries, part: int, slot: int, language: int) -> int:
     """The size of the longest pattern by which a part fills a slot, or 0."""
     size = 0
@@ -143,7 +143,7 @@ def _filling(found: Found, entries: Entries, part: int, slot: int, language: int
     return size
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, forceinline=True)
 def _extend(found: Found, entries: Entries, text: Array, flags: Array, start: int, anchor: int) -> tuple[int, int]:
     """Fill the slots on both sides of one that is filled. Returns the cover, or 0, and the other patterns' size.
 
@@ -171,7 +171,7 @@ def _extend(found: Found, entries: Entries, text: Array, flags: Array, start: in
     return cover, size
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, forceinline=True)
 def _search(found: Found, entries: Entries, text: Array, flags: Array, best: int, possible: int, matches: Array) -> int:
     """Write the matches of entries in a text, and return their number."""
     count = 0
@@ -189,7 +189,9 @@ def _search(found: Found, entries: Entries, text: Array, flags: Array, best: int
                 if not after_prefix >> language & 1 or not (anywhere or possible >> language & 1):
                     continue
                 slots = entries.first_slot[entry + 1] - entries.first_slot[entry]
-                if slots == 1 and traits & _NOT_IN_TAG[role]:
+                # Other languages' short words end too many longer ones, as alud does #salud.
+                barred = _NOT_IN_TAG[role] | NO_START * (role == LIKELY and language != entries.english)
+                if slots == 1 and traits & barred:
                     continue
                 cover, size = _extend(found, entries, text, flags, at, slot)
                 if cover and count < len(matches):
@@ -200,7 +202,7 @@ def _search(found: Found, entries: Entries, text: Array, flags: Array, best: int
     return count
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, forceinline=True)
 def _drop_overlaps(entries: Entries, matches: Array, kept: Array) -> int:
     """Copy to `kept` the matches that no better one overlaps. A word of context never ousts a hazard's."""
     count = 0
@@ -217,7 +219,7 @@ def _drop_overlaps(entries: Entries, matches: Array, kept: Array) -> int:
     return count
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, forceinline=True)
 def _weigh(entries: Entries, matches: Array, words: Array, sums: Array) -> tuple[int, float]:
     """The subkind and the probability. `words` counts the words up to each part of the text.
 

@@ -78,7 +78,7 @@ def find_words(tokens: Tokens, words: Words) -> Found:
             return found
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, forceinline=True)
 def _row(trie: Array, node: int, byte: int) -> int:
     """The row of a node's child, or the empty row where it would be."""
     key, mask = node * 256 + byte, len(trie) - 1
@@ -88,7 +88,7 @@ def _row(trie: Array, node: int, byte: int) -> int:
     return row
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, forceinline=True)
 def _insert(trie: Array, data: Array, ends: Array, roots: Array, columns: Array) -> None:
     start = 0
     for word in range(len(ends)):
@@ -99,7 +99,7 @@ def _insert(trie: Array, data: Array, ends: Array, roots: Array, columns: Array)
         trie[node, columns[word]], start = word, ends[word] + 1
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, forceinline=True)
 def _walk(trie: Array, node: int, data: Array, start: int, end: int, languages: int, found: Array, count: int) -> int:
     """Add the patterns below a root that fit these bytes to the `count` in `found`, while there is room."""
     for at in range(start, end):
@@ -114,7 +114,7 @@ def _walk(trie: Array, node: int, data: Array, start: int, end: int, languages: 
     return count
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, forceinline=True)
 def _match(data: Array, start: int, end: int, words: Words, found: Array, count: int) -> int:
     """Add the patterns that fit one part: from its start, from within it, and after a prefix."""
     trie, node, everywhere = words.trie, np.int64(_AT_START), np.int64(ANY_LANGUAGE)
@@ -132,7 +132,7 @@ def _match(data: Array, start: int, end: int, words: Words, found: Array, count:
     return count
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, forceinline=True)
 def _split_tag(data: Array, start: int, end: int, breaks: int, words: Words, scratch: Array) -> None:
     """Choose the parts whose patterns have the greatest sum of squared sizes. `start` is at the #.
 
@@ -148,7 +148,7 @@ def _split_tag(data: Array, start: int, end: int, breaks: int, words: Words, scr
             continue
         opens_run = first == 1 or (first > 3 and 0xE3 <= data[start + first - 3] <= 0xE9)
         is_marked = opens_run or (first < 63 and breaks >> first & 1 > 0)
-        for at in range(first, run_end):
+        for at in range(first, first if first == 2 else run_end):  # #carson is no C and arson
             byte = data[start + at]
             node = _row(words.trie, node, byte)
             if words.trie[node, _KEY] == -1:
@@ -170,7 +170,7 @@ def _split_tag(data: Array, start: int, end: int, breaks: int, words: Words, scr
             next_mark = first
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, forceinline=True)
 def _find(data: Array, ends: Array, kinds: Array, breaks: Array, words: Words, found: Found, scratch: Array) -> int:
     """Fill `found`. Returns the number of patterns, which may be more than it has room for."""
     _, first_part, parts, patterns = found
