@@ -54,9 +54,14 @@ class Candidate:
     def has_related_kind(self, other: "Candidate") -> bool:
         return self.is_hazard and are_related(self.kind or OTHER, other.kind or OTHER)
 
+    def shares_rule(self, other: "Candidate") -> bool:
+        """Whether one rule raised both, and not for two unrelated hazards."""
+        unrelated = self.is_hazard and other.is_hazard and not self.has_related_kind(other)
+        return bool(self.rule) and self.rule == other.rule and not unrelated
+
     def shares_subject(self, other: "Candidate") -> bool:
         """Whether they have enough terms in common. If either is general, their topic and sizes decide."""
-        if self.rule and self.rule == other.rule:
+        if self.shares_rule(other):
             return True
         if self.is_hazard and other.is_hazard and not self.has_related_kind(other):
             return False

@@ -59,7 +59,7 @@ def number_stories(events: Sequence[Event], adjacency: Adjacency, clock: Clock) 
 
 def _continues(later: Candidate, earlier: Candidate, adjacency: Adjacency, clock: Clock) -> bool:
     """A story of the whole area may continue a local one, but a local story continues only a local one."""
-    if later.rule and later.rule == earlier.rule:
+    if later.shares_rule(earlier):
         return later.is_near(earlier, adjacency)
     if later.is_hazard and not (later.has_related_kind(earlier) and later.is_general == earlier.is_general):
         return False

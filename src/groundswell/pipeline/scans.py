@@ -15,6 +15,7 @@ from groundswell.core.files import atomic, fingerprint
 from groundswell.core.parallel import Workers, runs_of
 from groundswell.core.schema import CANDIDATES, COUNTS, conform, stack
 from groundswell.detect.joining import RULE
+from groundswell.detect.kinds import with_kinds_of_terms
 from groundswell.detect.protocol import Detector, Revising
 from groundswell.detect.registry import make_detector
 from groundswell.detect.rules import RuleDetector
@@ -162,7 +163,8 @@ def scan_topic(counts: Counts, area: Area, topic: str, workers: Workers) -> Scan
         if static is None:
             return found
         named = static.with_columns(pl.col("keyword").replace(_spellings(posts.recipe.queries[topic])))
-        return [rows.with_columns(terms=rising_keywords(rows, named, coverage["period"], window)) for rows in found]
+        found = [rows.with_columns(terms=rising_keywords(rows, named, coverage["period"], window)) for rows in found]
+        return list(map(with_kinds_of_terms, found))
 
     wanted = window_fingerprints(contents, ready, window, *settings)
     return Scans(_cached(posts.timeline.store.cache, f"topic-{fingerprint(topic)}", wanted, scan), ready)
