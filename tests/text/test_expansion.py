@@ -92,3 +92,12 @@ def test_each_country_has_its_own_keywords():
 def test_a_wrong_frame_is_explained(posts, said):
     with pytest.raises(gs.InputError, match=said):
         gs.expand_query(posts, ["flu"])
+
+
+@pytest.mark.parametrize(
+    ("seed", "text", "expected"),
+    [("sismo", "Hay un sismo en México", {"sismo", "méxico"}), ("地震", "成都市，地震了", {"地震", "成都市"})],
+)
+def test_dynamic_keywords_are_whole_and_as_written(seed, text, expected):
+    table = count_topic(period(frame([text] * 3 + ["nothing"] * 9)), Query((seed,))).table
+    assert sorted(keywords_of(table)["term"]) == sorted(expected)

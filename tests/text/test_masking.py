@@ -58,6 +58,7 @@ def test_phone_numbers_are_masked(number):
         ("fire at 1420 N. Elm St. now", "fire at [number] N. Elm St. now"),
         ("221B Baker Street, 9 west 45th street", "[number] Baker Street, [number] west 45th street"),
         ("im at 12 elm street or 63 Ladera dr", "im at [number] elm street or [number] Ladera dr"),
+        ("im at 8 van dyke street or 40 sea view road", "im at [number] van dyke street or [number] sea view road"),
         ("Calle Mayor 12, Rua das Flores, 1500 em", "Calle Mayor [number], Rua das Flores, [number] em"),
         ("12 rue de la Paix; Hauptstraße 5a", "[number] rue de la Paix; Hauptstraße [number]"),
         ("at 40.7128, -74.0060 or 40.71°N 74.01°W", "at [coordinates] or [coordinates]"),

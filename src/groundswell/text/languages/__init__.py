@@ -53,7 +53,6 @@ class Language(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     prefixes: list[str] = []
     kinds: dict[str, KindWords] = {}  # by subkind
     context: ContextWords = ContextWords()
-    hazards: dict[str, list[str]] = {}  # by kind
     starters: dict[str, dict[str, list[str]]] = {}  # by topic: its seeds, keywords and exclude
     places: dict[str, list[str]] = {}
     tables: TableWords = TableWords()
