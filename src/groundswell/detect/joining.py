@@ -45,8 +45,8 @@ class Candidate:
     def __post_init__(self) -> None:
         words = [_AFFIX.sub("", term) for term in self.terms]
         self.words, self.leading = frozenset(words[:_SUBJECT_TERMS]), frozenset(words[:LEADING_TERMS])
-        self.is_general = self.detector == "regional" or not words
         self.is_hazard = self.kind in HAZARDS
+        self.is_general = self.detector == "regional" or not (words or self.is_hazard)
 
     def has_half_the_authors_of(self, other: "Candidate") -> bool:
         return 2 * (self.authors or 0) >= (other.authors or 0)

@@ -140,7 +140,7 @@ def test_a_platform_that_starts_or_stops_hides_no_event_and_is_none(collected):
 
 
 def test_an_event_over_neighbours_and_days_keeps_one_id():
-    event = [story(day, place, size=size) for day in (21, 22, 23) for place, size in ((B, 24), (A, 16), (C, 16))]
+    event = [story(day, place, size=size) for day in (21, 22, 23) for place, size in ((B, 30), (A, 20), (C, 20))]
     other = story(22, PLACES[-1], words=[f"{word}y" for word in STORY])
     raised = alerts(background(), *event, other)
     assert raised["id"].n_unique() == 2

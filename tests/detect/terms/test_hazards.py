@@ -39,7 +39,6 @@ def test_witnesses_who_share_no_word_are_one_alert_of_their_kind():
     assert (alert["kind"], alert["subkind"], alert["locations"]) == ("earthquake", "earthquake", [A])
     assert alert["authors"] == alert["posts"] == len(alert["examples"]) == alert["observed_history"][-1] == 4
     assert alert["first_post"] == posts["time"].min()
-    assert alert["terms"]
 
 
 def test_a_cluster_and_the_reports_of_its_kind_are_one_stronger_alert():

@@ -22,9 +22,9 @@ NAME = "default"  # in the column `detector`
 _CHART_TERMS = 3  # leading terms, of which the chart shows the most used
 _LINKED_TERMS = 7  # leading terms that have `edges`
 
-# What a candidate needs, so that a quiet area stays quiet. Chosen so that simulated posts without events give none.
-MIN_SCORE, MIN_AUTHORS = 12.0, 4
-MIN_HAZARD_SCORE, MIN_HAZARD_AUTHORS = 6.0, 2
+# What a candidate needs, so that a quiet area stays quiet. Simulated posts without events give none that is so strong,
+# and in small communities on Reddit most weaker ones were about nothing.
+MIN_SCORE, MIN_AUTHORS, MIN_HAZARD_AUTHORS = 12.0, 4, 2
 
 Columns = dict[str, Any]  # arrays with a row per candidate
 
@@ -96,9 +96,8 @@ def tabulate(parts: Sequence[Columns]) -> pl.DataFrame:
     if not parts:
         return pl.DataFrame(schema=CANDIDATES)
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    is_hazard = columns["subkind"] >= 0
-    kept = columns.pop("is_current") & (columns["score"] >= np.where(is_hazard, MIN_HAZARD_SCORE, MIN_SCORE))
-    kept &= columns["authors"] >= np.where(is_hazard, MIN_HAZARD_AUTHORS, MIN_AUTHORS)
+    kept = columns.pop("is_current") & (columns["score"] >= MIN_SCORE)
+    kept &= columns["authors"] >= np.where(columns["subkind"] >= 0, MIN_HAZARD_AUTHORS, MIN_AUTHORS)
     if not kept.any():
         return pl.DataFrame(schema=CANDIDATES)
     columns = {name: column[kept] for name, column in columns.items()}
@@ -111,10 +110,9 @@ def tabulate(parts: Sequence[Columns]) -> pl.DataFrame:
     }
     edges = _edges(columns.pop("together"), words, labels["locations"].list.first())
     frame = pl.DataFrame({**columns, **labels, "terms": words.reshape((-1, MAX_TERMS))}).with_row_index("row")
-    terms = pl.col("terms").arr.to_list().list.drop_nulls().list.unique(maintain_order=True)
     frame = frame.join(edges, on="row", how="left", maintain_order="left").with_columns(
         pl.col("observed_history", "expected_history").arr.to_list().list.eval(pl.element().fill_nan(None)),
-        pl.when(terms.list.len() > 0).then(terms).otherwise(pl.concat_list("subkind")),
+        pl.col("terms").arr.to_list().list.drop_nulls().list.unique(maintain_order=True),
         pl.col("examples").arr.to_list().list.head(pl.col("n_examples")),
         pl.col("edges").fill_null([]),
         (pl.col("first_post") * 1_000_000).cast(TIME),

@@ -11,6 +11,7 @@ from groundswell.detect.protocol import Array
 from groundswell.detect.terms.clusters import Clusters, ScanInput
 from groundswell.detect.terms.describe import Columns, chart, describe_posts
 from groundswell.detect.terms.evidence import agreement_evidence, burst_evidence
+from groundswell.detect.terms.expectation import PRIOR_COUNT, PRIOR_VOLUME
 from groundswell.detect.terms.history import Past
 from groundswell.detect.terms.pools import Pool, expected_reports, find_pools
 from groundswell.detect.terms.reports import KIND_OF, WEIGHT_FOR, Reports, by_subkind, main_subkind
@@ -30,7 +31,7 @@ MAX_EVIDENCE = 3.0  # that timing and agreement add, as a multiple of the pool's
 _MIN_SHOWN_WEIGHT = 0.3  # of a report, for it to be one of the candidate's posts
 _MIN_NAMED_SHARE = 0.6  # of a pool's weight: that of the reports that name its kind or a related one
 _RARE_RATIO = 10  # of a pool's reports to those expected
-_MIN_TERM_RATIO = 4.0  # of a shown term's share of the pool's weight to its share of the whole area's
+_MIN_TERM_RATIO = 4.0  # of a shown term's share of the pool's weight to its share of the other posts'
 
 EarlierReports = Callable[[int], Reports | None]  # by period; None for a gap
 
@@ -184,7 +185,8 @@ def _shared_terms(current: ScanInput, posts: Array) -> list[int]:
     at = reordered(np.diff(uses.starts), posts)[1]
     terms, term_of, counts = np.unique(uses.terms[at], return_inverse=True, return_counts=True)
     inside = np.bincount(term_of, uses.weights[at]) / ONE
-    ratios = inside / max(inside.sum(), 1) * current.nodes.volume[-1] / np.maximum(current.nodes.totals[terms], 1e-9)
+    others = max(current.nodes.volume[-1] - inside.sum(), 0) + PRIOR_VOLUME
+    ratios = inside / max(inside.sum(), 1) * others / (current.nodes.totals[terms] - inside + PRIOR_COUNT)
     chosen = np.flatnonzero((counts > max(1, len(posts) / 8)) & (ratios >= _MIN_TERM_RATIO))
     return terms[chosen[np.argsort(-inside[chosen] * np.log(ratios[chosen]), kind="stable")]].tolist()
 

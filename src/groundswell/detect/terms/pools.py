@@ -125,7 +125,8 @@ def _by_stretch(now: Array, authors: Array, past: Past, rates: Array, windows: W
     for length in windows.pooled:
         lags = slice(windows.span, length)
         usual.append(rates * past.authors[:, lags].sum(axis=1)[:, None])
-        seen.append(np.minimum(past.kinds[:, lags].sum(axis=1), usual[-1] + SMALL_EXCESS))
+        earlier = past.kinds[:, lags].sum(axis=1)
+        seen.append(np.where(earlier <= usual[-1] + SMALL_EXCESS, earlier, 0))
     day_before = past.kinds[:, windows.aftermath : windows.aftermath + windows.span].sum(axis=1)
     expected += AFTERMATH * np.maximum(day_before - expected - SMALL_EXCESS, 0)
     return np.stack(seen, axis=-1) + now[:, :, None], np.stack(usual, axis=-1) + expected[:, :, None]

@@ -51,8 +51,9 @@ _PREFERENCE = np.array(
     [1.0 if name == kind or kind in ("earthquake", "flood") else 3.0 for name, (kind, _) in SUBKINDS.items()]
 )
 # Where a text reports several kinds, a usual cause outweighs its effects, as a storm does an outage.
-_CAUSES = {"earthquake": 3.0, "flood": 2.0, "storm": 2.0, "explosion": 1.0, "fire": 0.5, "disease": 0.5}
-_AS_CAUSE = np.array([_CAUSES.get(kind, 0.0) for kind in HAZARDS])
+# An epidemic lasts, and is named as the background of protests and outages, so it yields to them all.
+_CAUSES = {"earthquake": 6.0, "flood": 5.0, "storm": 5.0, "explosion": 4.0, "fire": 3.5, "disease": 0.0}
+_AS_CAUSE = np.array([_CAUSES.get(kind, 3.0) for kind in HAZARDS])
 _VOTE = np.array([0, 1.0, 0.7, 0.1])  # for a subkind, by list
 
 _BIT_OF = np.zeros(67, np.int64)  # the position of a lone bit, by its remainder
