@@ -39,6 +39,7 @@ def test_witnesses_who_share_no_word_are_one_alert_of_their_kind():
     assert (alert["kind"], alert["subkind"], alert["locations"]) == ("earthquake", "earthquake", [A])
     assert alert["authors"] == alert["posts"] == len(alert["examples"]) == alert["observed_history"][-1] == 4
     assert alert["first_post"] == posts["time"].min()
+    assert len({"earthquake", "aftershock", "tremor", "quake"} & set(alert["terms"])) == 3
 
 
 def test_a_cluster_and_the_reports_of_its_kind_are_one_stronger_alert():
@@ -61,7 +62,7 @@ def test_a_place_is_pooled_with_one_inside_it_more_readily_than_with_one_beside_
         said(22, A, ["Shots fired at the mall", "Active shooter downtown", "Heard gunfire"]),
         said(22, B, ["Gunshots!", "Man shot"]),
     )
-    nested = NEIGHBOURS.with_columns(holds=(pl.col("location") == B) & (pl.col("neighbour") == A))
+    nested = NEIGHBOURS.with_columns(holds=(pl.col("location") == A) & (pl.col("neighbour") == B))
     assert best(*posts, neighbours=nested)["locations"] == [A, B]
     assert best(*posts, neighbours=nested)["score"] > best(*posts)["score"]
 

@@ -12,10 +12,13 @@ from groundswell.detect.kinds import kind_columns
 from groundswell.detect.protocol import Array
 from groundswell.detect.terms.clusters import Clusters, ScanInput
 from groundswell.detect.terms.history import Past
+from groundswell.detect.terms.reports import KIND_OF
 from groundswell.detect.terms.search import MAX_TERMS
 from groundswell.detect.terms.subjects import match_terms
 from groundswell.detect.terms.summary import first_of_authors
 from groundswell.detect.terms.windows import Windows
+from groundswell.text import tokenise
+from groundswell.text.kinds import classify_tokens
 from groundswell.text.masking import without_paths
 
 NAME = "default"  # in the column `detector`
@@ -75,6 +78,7 @@ def describe_posts(
     return {
         "period": np.full(size, current.period),
         "terms": words,
+        "spare_terms": np.full(size, None),  # more words, of which those that name its kind are shown
         "posts": np.bincount(cluster_of, minlength=size),
         "authors": authors,
         "together": together,
@@ -101,6 +105,7 @@ def tabulate(parts: Sequence[Columns]) -> pl.DataFrame:
     if not kept.any():
         return pl.DataFrame(schema=CANDIDATES)
     columns = {name: column[kept] for name, column in columns.items()}
+    named = _naming(columns.pop("spare_terms"), columns["subkind"])
     words = pl.Series(columns.pop("terms").ravel().tolist(), dtype=pl.String)
     words = pl.select(without_paths(pl.lit(words))).to_series()
     labels = {
@@ -112,13 +117,23 @@ def tabulate(parts: Sequence[Columns]) -> pl.DataFrame:
     frame = pl.DataFrame({**columns, **labels, "terms": words.reshape((-1, MAX_TERMS))}).with_row_index("row")
     frame = frame.join(edges, on="row", how="left", maintain_order="left").with_columns(
         pl.col("observed_history", "expected_history").arr.to_list().list.eval(pl.element().fill_nan(None)),
-        pl.col("terms").arr.to_list().list.drop_nulls().list.unique(maintain_order=True),
+        pl.concat_list(pl.col("terms").arr.to_list(), named).list.drop_nulls().list.unique(maintain_order=True),
         pl.col("examples").arr.to_list().list.head(pl.col("n_examples")),
         pl.col("edges").fill_null([]),
         (pl.col("first_post") * 1_000_000).cast(TIME),
         detector=pl.lit(NAME),
     )
     return conform(frame, CANDIDATES)
+
+
+def _naming(words: Array, subkinds: Array) -> pl.Series:
+    """The likeliest few of each candidate's words that name its kind by themselves."""
+    table = pl.DataFrame({"word": pl.Series(words.tolist(), dtype=WORDS), "kind": KIND_OF[subkinds]}).with_row_index()
+    own = table.explode("word").drop_nulls()
+    found, probabilities = classify_tokens(tokenise(own["word"]))
+    own = own.with_columns(probability=probabilities).filter(own["kind"] == pl.Series(KIND_OF[found]))
+    own = own.sort(-pl.col("probability"), "word").group_by("index").agg(pl.col("word").head(_CHART_TERMS))
+    return table.select("index").join(own, "index", "left", maintain_order="left")["word"].fill_null([])
 
 
 def _edges(together: Array, words: pl.Series, locations: pl.Series) -> pl.DataFrame:

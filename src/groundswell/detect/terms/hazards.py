@@ -1,6 +1,6 @@
 """Makes one candidate of each pool of reports and the clusters of terms that tell of the same event."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +9,7 @@ from groundswell.core.kinds import HAZARDS
 from groundswell.detect.locations import Adjacency
 from groundswell.detect.protocol import Array
 from groundswell.detect.terms.clusters import Clusters, ScanInput
-from groundswell.detect.terms.describe import Columns, chart, describe_posts
+from groundswell.detect.terms.describe import MIN_SCORE, Columns, chart, describe_posts
 from groundswell.detect.terms.evidence import agreement_evidence, burst_evidence
 from groundswell.detect.terms.expectation import PRIOR_COUNT, PRIOR_VOLUME
 from groundswell.detect.terms.history import Past
@@ -17,7 +17,6 @@ from groundswell.detect.terms.pools import Pool, expected_reports, find_pools
 from groundswell.detect.terms.reports import KIND_OF, WEIGHT_FOR, Reports, by_subkind, main_subkind
 from groundswell.detect.terms.scan import region_of
 from groundswell.detect.terms.search import MAX_TERMS
-from groundswell.detect.terms.summary import reordered
 from groundswell.detect.terms.weights import ONE
 from groundswell.detect.terms.windows import Windows
 
@@ -30,7 +29,10 @@ MAX_EVIDENCE = 3.0  # that timing and agreement add, as a multiple of the pool's
 # Set by judgement.
 _MIN_SHOWN_WEIGHT = 0.3  # of a report, for it to be one of the candidate's posts
 _MIN_NAMED_SHARE = 0.6  # of a pool's weight: that of the reports that name its kind or a related one
-_RARE_RATIO = 10  # of a pool's reports to those expected
+# Ratios of a pool's reports to those expected. Below the first, most are about other things, so a cluster that the pool
+# backs is shown by itself. From the second on, the kind is rare there.
+_MIXED_RATIO, _RARE_RATIO = 3, 10
+_FEW_TERMS = 3  # with fewer shared terms, the posts' own words for the hazard are shown too
 _MIN_TERM_RATIO = 4.0  # of a shown term's share of the pool's weight to its share of the other posts'
 
 EarlierReports = Callable[[int], Reports | None]  # by period; None for a gap
@@ -43,12 +45,12 @@ class _Hazard:
     pool: Pool
     locations: list[str]
     subkind: int
-    posts: Array  # positions in `Uses`, sorted by author
-    terms: list[int]
     score: float
-    authors: int  # in all the pool's periods, as are `n_posts` and `first_post`
-    n_posts: int
-    first_post: int
+    posts: Array  # of the period itself: positions in `Uses`
+    terms: list[int]
+    authors: Array  # of each post in all the pool's periods
+    seconds: Array  # of each report in them, as are `weights`
+    weights: Array
 
 
 class HazardScan:
@@ -74,9 +76,19 @@ class HazardScan:
 
     def describe(self, clusters: Clusters, limit: int) -> tuple[list[Columns], Clusters]:
         """The candidates of the best pools, and the clusters that none of them took in."""
-        free = set(np.flatnonzero(clusters.subkinds >= 0).tolist())
-        hazards = [found for pool in self._distinct_pools()[:limit] for found in self._hazard(pool, clusters, free)]
-        left = clusters.take(np.union1d(np.flatnonzero(clusters.subkinds < 0), np.array(list(free), np.int64)))
+        free, is_left = set(np.flatnonzero(clusters.subkinds >= 0).tolist()), np.ones(len(clusters.scores), np.bool_)
+        hazards, scores = [], clusters.scores.copy()
+        for pool in self._distinct_pools()[:limit]:
+            if not (pooled := self._read(pool)):
+                continue
+            taken = _same_event(clusters, free, pool, pooled.subkind)
+            free -= set(taken)
+            if taken and pool.seen < _MIXED_RATIO * pool.expected:
+                scores[taken[0]] += pooled.score
+            elif pooled.score + scores[taken].sum() >= MIN_SCORE:
+                hazards.append(self._with_clusters(pooled, clusters, taken))
+                is_left[taken] = False
+        left = replace(clusters, scores=scores).take(np.flatnonzero(is_left & (scores >= MIN_SCORE)))
         return [self._columns(hazards)] if hazards else [], left
 
     def _distinct_pools(self) -> list[Pool]:
@@ -88,8 +100,8 @@ class HazardScan:
             pool for pool in self._pools if pool.places != area or 2 * explained[pool.kind] < pool.seen - pool.expected
         ]
 
-    def _hazard(self, pool: Pool, clusters: Clusters, free: set[int]) -> Iterator[_Hazard]:
-        """The pool as a candidate, if it names a kind and is watched. The clusters that it takes leave `free`."""
+    def _read(self, pool: Pool) -> _Hazard | None:
+        """The pool by itself, without terms. None unless it names a kind, and is in a watched place."""
         current, uses = self._current, self._current.uses
         names = None if pool.places == [len(uses.places)] else uses.places[pool.places]
         now = self._reports.within(names, pool.kind)
@@ -100,34 +112,39 @@ class HazardScan:
         is_shown = (subkinds >= 0) & (weights >= _MIN_SHOWN_WEIGHT)
         posts = now.posts[is_shown[: len(now.posts)]]
         if not len(posts) or weights[subkinds >= 0].sum() < _MIN_NAMED_SHARE * weights.sum():
-            return
+            return None
         locations = region_of(current, posts) if names is None else names[current.watched[pool.places]].tolist() or None
         if locations is None:
-            return
+            return None
         kind = int(np.bincount(KIND_OF[subkinds[is_shown]], reports[is_shown]).argmax())
         subkind, excess = main_subkind(subkinds, reports, kind), pool.seen - pool.expected
-        taken = _same_event(clusters, free, pool, subkind)
-        free -= set(taken)
-        terms = clusters.terms(current.nodes)[taken].ravel().tolist()
-        more = np.setdiff1d(clusters.posts[np.isin(clusters.cluster_of, taken)], posts)
-        posts = np.append(posts, more)
-        terms = [term for term in dict.fromkeys(terms or _shared_terms(current, posts)) if term >= 0][:MAX_TERMS]
-        named, usual = (
-            own * WEIGHT_FOR[KIND_OF[:-1], pool.kind]
-            for own in (by_subkind(subkinds, reports), self._past.subkinds + 1)
-        )
+        counts_for = WEIGHT_FOR[KIND_OF[:-1], pool.kind]
+        named, usual = by_subkind(subkinds, reports) * counts_for, (self._past.subkinds + 1) * counts_for
         evidence = agreement_evidence(named[subkind] / named.sum(), usual[subkind] / usual.sum(), excess)
         evidence += burst_evidence(current.times, now.seconds, weights[: len(now.posts)], excess)
-        yield _Hazard(
+        return _Hazard(
             pool=pool,
             locations=locations,
             subkind=subkind,
-            posts=posts[np.argsort(uses.authors[posts], kind="stable")],
-            terms=terms,
-            score=POOL_WEIGHT * (pool.score + min(evidence, MAX_EVIDENCE * pool.score)) + clusters.scores[taken].sum(),
-            authors=len(np.union1d(_joined(parts, "authors")[is_shown], uses.authors[more])),
-            n_posts=int(is_shown.sum()) + len(more),
-            first_post=_onset(_joined(parts, "seconds")[is_shown], weights[is_shown], pool, current.period_seconds),
+            score=POOL_WEIGHT * (pool.score + min(evidence, MAX_EVIDENCE * pool.score)),
+            posts=posts,
+            terms=[],
+            authors=_joined(parts, "authors")[is_shown],
+            seconds=_joined(parts, "seconds")[is_shown],
+            weights=weights[is_shown],
+        )
+
+    def _with_clusters(self, pooled: _Hazard, clusters: Clusters, taken: list[int]) -> _Hazard:
+        current, authors = self._current, self._current.uses.authors
+        more = np.setdiff1d(clusters.posts[np.isin(clusters.cluster_of, taken)], pooled.posts)
+        posts = np.append(pooled.posts, more)
+        terms = clusters.terms(current.nodes)[taken].ravel().tolist() or _shared_terms(current, posts)
+        return replace(
+            pooled,
+            score=pooled.score + clusters.scores[taken].sum(),
+            posts=posts[np.argsort(authors[posts], kind="stable")],
+            terms=[term for term in dict.fromkeys(terms) if term >= 0][:MAX_TERMS],
+            authors=np.append(pooled.authors, authors[more]),
         )
 
     def _columns(self, hazards: Sequence[_Hazard]) -> Columns:
@@ -136,9 +153,13 @@ class HazardScan:
         posts = np.concatenate([hazard.posts for hazard in hazards])
         terms = np.array([hazard.terms + [-1] * (MAX_TERMS - len(hazard.terms)) for hazard in hazards])
         columns = describe_posts(current, cluster_of, posts, terms, prefer_reports=True)
+        spare = np.full(len(hazards), None)
+        for at, hazard in enumerate(hazards):
+            if len(hazard.terms) < _FEW_TERMS:
+                spare[at] = current.uses.spell(np.unique(current.uses.terms[current.uses.uses_of(hazard.posts)]))
         pools = [hazard.pool for hazard in hazards]
         seen, expected = np.array([(pool.seen, pool.expected) for pool in pools]).T
-        authors = np.array([hazard.authors for hazard in hazards])
+        authors = np.array([len(np.unique(hazard.authors)) for hazard in hazards])
         by_lag = np.array([past.kinds[pool.places, :, pool.kind].sum(axis=0) for pool in pools])
         usual = np.array([self._rates[pool.places, pool.kind] @ past.authors[pool.places] for pool in pools])
         observed = np.ceil(chart(current, by_lag, self._windows))
@@ -146,14 +167,15 @@ class HazardScan:
         return columns | {
             "topic": np.full(len(hazards), None),
             "locations": np.fromiter((hazard.locations for hazard in hazards), object),
+            "spare_terms": spare,
             "subkind": np.array([hazard.subkind for hazard in hazards]),
             "score": np.array([hazard.score for hazard in hazards]),
-            "posts": np.array([hazard.n_posts for hazard in hazards]),
+            "posts": np.array([len(hazard.authors) for hazard in hazards]),
             "authors": authors,
             "expected": expected * np.minimum(authors / seen, 1),
             "observed_history": observed,
             "expected_history": chart(current, usual, self._windows),
-            "first_post": np.array([hazard.first_post for hazard in hazards]),
+            "first_post": np.array([_onset(hazard, current.period_seconds) for hazard in hazards]),
         }
 
 
@@ -182,7 +204,7 @@ def _same_event(clusters: Clusters, free: set[int], pool: Pool, subkind: int) ->
 def _shared_terms(current: ScanInput, posts: Array) -> list[int]:
     """The terms that several of these posts have, and few others do, the most telling first."""
     uses = current.uses
-    at = reordered(np.diff(uses.starts), posts)[1]
+    at = uses.uses_of(posts)
     terms, term_of, counts = np.unique(uses.terms[at], return_inverse=True, return_counts=True)
     inside = np.bincount(term_of, uses.weights[at]) / ONE
     others = max(current.nodes.volume[-1] - inside.sum(), 0) + PRIOR_VOLUME
@@ -191,10 +213,10 @@ def _shared_terms(current: ScanInput, posts: Array) -> list[int]:
     return terms[chosen[np.argsort(-inside[chosen] * np.log(ratios[chosen]), kind="stable")]].tolist()
 
 
-def _onset(seconds: Array, weights: Array, pool: Pool, period_seconds: int) -> int:
+def _onset(hazard: _Hazard, period_seconds: int) -> int:
     """The time of the report from which on they came faster than usual. Earlier ones are the ordinary few."""
-    order = np.lexsort((weights, seconds))
-    seconds, weights = seconds[order], weights[order]
+    pool, order = hazard.pool, np.lexsort((hazard.weights, hazard.seconds))
+    seconds, weights = hazard.seconds[order], hazard.weights[order]
     ratio = max(pool.seen / pool.expected, 2.0)
     usual = pool.expected * (seconds - seconds[0]) / (pool.length * period_seconds)
     after = np.cumsum(weights) * np.log(ratio) - (ratio - 1) * usual  # the log-likelihood ratio up to each report

@@ -55,11 +55,18 @@ class Uses:
     def place_of_post(self) -> Array:
         return np.repeat(np.arange(len(self.places), dtype=np.int32), np.diff(self.bounds))
 
+    @cached_property
+    def _spelling_ends(self) -> Array:
+        return np.flatnonzero(self.spellings == 0)
+
     def spell(self, terms: Array) -> list[str]:
-        ends = np.flatnonzero(self.spellings == 0)
+        ends, text = self._spelling_ends, self.spellings.data
         begins = np.where(terms > 0, ends[terms - 1] + 1, 0)
-        text = self.spellings.tobytes()
-        return [text[begin:end].decode() for begin, end in zip(begins.tolist(), ends[terms].tolist(), strict=True)]
+        return [str(text[begin:end], "utf-8") for begin, end in zip(begins.tolist(), ends[terms].tolist(), strict=True)]
+
+    def uses_of(self, posts: Array) -> Array:
+        """The positions in `terms` and `weights` of these posts' uses."""
+        return _runs_of(self.starts[posts], self.starts[posts + 1] - self.starts[posts])
 
 
 def summarise(period: "PeriodPosts", topics: Mapping[str, Array]) -> tuple[Uses, Array]:
@@ -222,10 +229,10 @@ def merge(parts: Sequence[Uses]) -> Uses:
     platform_names, platforms = renumbered("platform_names", "platforms")
     hashes, terms = renumbered("hashes", "terms")
     order = np.lexsort((joined("authors"), place))
-    starts, uses = reordered(np.concatenate([np.diff(part.starts) for part in parts]), order)
+    starts, uses = _reordered(np.concatenate([np.diff(part.starts) for part in parts]), order)
     spellings = joined("spellings")
     firsts = np.unique(joined("hashes"), return_index=True)[1]
-    letters = reordered(np.diff(np.flatnonzero(spellings == 0), prepend=-1), firsts)[1]
+    letters = _reordered(np.diff(np.flatnonzero(spellings == 0), prepend=-1), firsts)[1]
     return Uses(
         places=places,
         bounds=np.searchsorted(place[order], np.arange(len(places) + 1)),
@@ -242,8 +249,12 @@ def merge(parts: Sequence[Uses]) -> Uses:
     )
 
 
-def reordered(lengths: Array, order: Array) -> tuple[Array, Array]:
+def _reordered(lengths: Array, order: Array) -> tuple[Array, Array]:
     """Take lists that lie end to end in a new order. Returns their new starts, and the old position of each item."""
     old = np.cumsum(lengths) - lengths
-    starts = np.concatenate([[0], np.cumsum(lengths[order])])
-    return starts, np.repeat(old[order] - starts[:-1], lengths[order]) + np.arange(starts[-1])
+    return np.append(0, np.cumsum(lengths[order])), _runs_of(old[order], lengths[order])
+
+
+def _runs_of(firsts: Array, lengths: Array) -> Array:
+    """Runs of consecutive numbers, end to end."""
+    return np.repeat(firsts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
