@@ -27,7 +27,8 @@ _LINKED_TERMS = 7  # leading terms that have `edges`
 
 # What a candidate needs, so that a quiet area stays quiet. Simulated posts without events give none that is so strong,
 # and in small communities on Reddit most weaker ones were about nothing.
-MIN_SCORE, MIN_AUTHORS, MIN_HAZARD_AUTHORS = 12.0, 4, 2
+MIN_SCORE, MIN_AUTHORS = 12.0, 4
+MIN_HAZARD_SCORE, MIN_HAZARD_AUTHORS = 6.0, 2
 
 Columns = dict[str, Any]  # arrays with a row per candidate
 
@@ -100,8 +101,9 @@ def tabulate(parts: Sequence[Columns]) -> pl.DataFrame:
     if not parts:
         return pl.DataFrame(schema=CANDIDATES)
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    kept = columns.pop("is_current") & (columns["score"] >= MIN_SCORE)
-    kept &= columns["authors"] >= np.where(columns["subkind"] >= 0, MIN_HAZARD_AUTHORS, MIN_AUTHORS)
+    is_hazard = columns["subkind"] >= 0
+    kept = columns.pop("is_current") & (columns["score"] >= np.where(is_hazard, MIN_HAZARD_SCORE, MIN_SCORE))
+    kept &= columns["authors"] >= np.where(is_hazard, MIN_HAZARD_AUTHORS, MIN_AUTHORS)
     if not kept.any():
         return pl.DataFrame(schema=CANDIDATES)
     columns = {name: column[kept] for name, column in columns.items()}
@@ -129,7 +131,7 @@ def tabulate(parts: Sequence[Columns]) -> pl.DataFrame:
 def _naming(words: Array, subkinds: Array) -> pl.Series:
     """The likeliest few of each candidate's words that name its kind by themselves."""
     table = pl.DataFrame({"word": pl.Series(words.tolist(), dtype=WORDS), "kind": KIND_OF[subkinds]}).with_row_index()
-    own = table.explode("word").drop_nulls()
+    own = table.explode("word").remove(pl.col("word").str.contains(r"\.")).drop_nulls()  # without links
     found, probabilities = classify_tokens(tokenise(own["word"]))
     own = own.with_columns(probability=probabilities).filter(own["kind"] == pl.Series(KIND_OF[found]))
     own = own.sort(-pl.col("probability"), "word").group_by("index").agg(pl.col("word").head(_CHART_TERMS))

@@ -9,7 +9,7 @@ from groundswell.core.kinds import HAZARDS
 from groundswell.detect.locations import Adjacency
 from groundswell.detect.protocol import Array
 from groundswell.detect.terms.clusters import Clusters, ScanInput
-from groundswell.detect.terms.describe import MIN_SCORE, Columns, chart, describe_posts
+from groundswell.detect.terms.describe import MIN_HAZARD_SCORE, Columns, chart, describe_posts
 from groundswell.detect.terms.evidence import agreement_evidence, burst_evidence
 from groundswell.detect.terms.expectation import PRIOR_COUNT, PRIOR_VOLUME
 from groundswell.detect.terms.history import Past
@@ -21,7 +21,9 @@ from groundswell.detect.terms.weights import ONE
 from groundswell.detect.terms.windows import Windows
 
 # Chosen together with `benchmarks/hazards.py`, on its open half.
-POOL_WEIGHT = 4.0  # of a pool's score beside a cluster's, which is the best of far more that were tried
+# A cluster is the best of far more that were tried, so its score weighs less than a pool's. Their sum is on about the
+# scale of a cluster of no kind.
+POOL_WEIGHT, CLUSTER_WEIGHT = 2.0, 0.5
 MIN_NOVELTY = 0.25  # a cluster's score is multiplied by the share of its kind's reports that are unexpected, or by this
 MIN_POOL_SCORE = 0.7
 MAX_EVIDENCE = 3.0  # that timing and agreement add, as a multiple of the pool's score
@@ -70,8 +72,8 @@ class HazardScan:
         self._pools = [pool for pool in pools if pool.score >= MIN_POOL_SCORE]
 
     def discounted(self, clusters: Clusters) -> Clusters:
-        """Lower the scores of hazards whose kind is no more reported than usual, such as a turn in a long story."""
-        novelty = np.column_stack([self._novelty, np.ones(len(self._novelty))])
+        """Weigh the hazards' scores. They fall if the kind is no more reported than usual, as in a long story."""
+        novelty = np.column_stack([CLUSTER_WEIGHT * self._novelty, np.ones(len(self._novelty))])
         return replace(clusters, scores=clusters.scores * novelty[clusters.places, KIND_OF[clusters.subkinds]])
 
     def describe(self, clusters: Clusters, limit: int) -> tuple[list[Columns], Clusters]:
@@ -85,10 +87,10 @@ class HazardScan:
             free -= set(taken)
             if taken and pool.seen < _MIXED_RATIO * pool.expected:
                 scores[taken[0]] += pooled.score
-            elif pooled.score + scores[taken].sum() >= MIN_SCORE:
+            elif pooled.score + scores[taken].sum() >= MIN_HAZARD_SCORE:
                 hazards.append(self._with_clusters(pooled, clusters, taken))
                 is_left[taken] = False
-        left = replace(clusters, scores=scores).take(np.flatnonzero(is_left & (scores >= MIN_SCORE)))
+        left = replace(clusters, scores=scores).take(np.flatnonzero(is_left & (scores >= MIN_HAZARD_SCORE)))
         return [self._columns(hazards)] if hazards else [], left
 
     def _distinct_pools(self) -> list[Pool]:
