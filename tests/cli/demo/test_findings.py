@@ -14,6 +14,10 @@ def test_each_incident_raises_an_alert_in_its_state_on_its_first_day(demo):
     assert {(FIRST_DAY + timedelta(each.day), STATES[each.state].name) for each in INCIDENTS} <= found
 
 
+def test_the_last_days_incident_is_named_with_its_town(demo):
+    assert "Rail accident near Pittsburgh, Pennsylvania" in gs.Workspace(demo).alerts()["headline"]
+
+
 def test_the_known_events_can_be_read(demo):
     known = gs.read_events(demo / "known-events.csv")
     assert set(known["location"]) <= {state.name for state in STATES}

@@ -127,7 +127,7 @@ INCIDENT = _subject(
     """{incident} in {city}. {sign}, and {effect} | {sign} by the {spot}. Is it the {incident}? |
     {someone} just told me about the {incident}: {effect} | {effect} after the {incident}, this is {bad} |
     Anyone know more about the {incident}? {sign} here | {sign} and {effect}. Be careful, {city} |
-    So much for {hobby} {when}, {effect} because of the {incident} | {incident} update from our street: {sign} |
+    So much for {hobby} {when}, {effect} because of the {incident} | {incident} update from {city}: {sign} |
     {sign}!! The {pet} is terrified #{hashtag} | Heading to {someone}'s place, {effect} #{hashtag} |
     {number} hours since the {incident} and {effect}""",
     """stay safe | is everyone ok? | {sign}, on our street too | any official word on the {incident}? |
