@@ -52,9 +52,10 @@ def test_a_later_run_reads_only_the_posts_of_new_alerts(tmp_path, monkeypatch):
     assert min(read) == space.results.clock.period(day(30))
 
 
-def test_posts_that_may_not_be_quoted_give_way_to_the_next():
+def test_posts_that_may_not_be_quoted_and_repeats_give_way_to_the_next():
     posts = pl.DataFrame({"id": range(6), "quoting": [None, None, None, None, "refused", None]}).cast({"id": pl.UInt64})
-    assert sorted(examples.quotable(posts, [[5, 4, 9, 3, 2, 1]])["id"]) == [2, 3, 5]
+    posts = posts.with_columns(text=pl.Series([*"abccde"]))
+    assert sorted(examples.quotable(posts, [[5, 4, 9, 3, 2, 1, 0]])["id"]) == [1, 3, 5]
 
 
 def test_a_rise_in_a_topic_names_the_keywords_that_rose(tmp_path):

@@ -92,6 +92,7 @@ def rows(id, kind, terms, period=100):
         (("other", ["shaking"]), ("day-b", "earthquake", ["shaking"], 101), False),
         (("fire", ["smoke"]), ("day-a", "other", ["parade"]), False),
         (("flood", ["inundacion"]), ("day-b", "flood", ["Inundación"], 101), True),
+        (("storm", ["rain"]), ("day-a", "flood", ["rain"]), True),
         ((None, ["shaking"]), ("day-a", "earthquake", ["shaking"]), True),
         ((None, ["shaking"]), ("day-b", "earthquake", ["shaking"]), True),
         ((None, ["shaking"]), ("day-b", "earthquake", ["shaking"], 101), False),

@@ -91,7 +91,7 @@ def _one(results: Results, kind: Literal["alert", "calm"], what: str, alert: Ale
 
 
 def _several(kind: Literal["alert", "calm"], point: str, alerts: list[dict]) -> Headline:
-    return Headline(kind, point, f"{words.listing(list(map(headline, alerts)), MOST_NAMED, '; ', '; ')}.", "alerts")
+    return Headline(kind, point, f"{words.listing(list(map(headline, alerts)), MOST_NAMED, '; ', '; and ')}.", "alerts")
 
 
 def _forecast(results: Results, topic: str, rows: pl.DataFrame) -> Headline:

@@ -54,10 +54,16 @@ def with_ids(lists: Iterable[list[int] | None]) -> pl.Expr:
 
 
 def quotable(posts: pl.DataFrame, lists: Iterable[list[int] | None]) -> pl.DataFrame:
-    """The first few stored posts of each list of `examples` that may be quoted."""
+    """The first few stored posts of each list of `examples` that may be quoted, no two with one text."""
     posts = posts.filter(pl.col("quoting").is_null()).unique("id", keep="none")  # two tables may share an id
-    allowed = set(posts["id"])
-    return posts.filter(with_ids([id for id in ids or [] if id in allowed][:SHOWN_POSTS] for ids in lists))
+    texts = dict(posts.select("id", "text").iter_rows())
+    chosen = []
+    for ids in lists:
+        first_with_text: dict[str, int] = {}
+        for id in filter(texts.__contains__, ids or []):
+            first_with_text.setdefault(texts[id], id)
+        chosen.append(list(first_with_text.values())[:SHOWN_POSTS])
+    return posts.filter(with_ids(chosen))
 
 
 def shown(posts: pl.DataFrame) -> pl.DataFrame:

@@ -6,7 +6,7 @@ import polars as pl
 
 from groundswell.core.clock import Clock
 from groundswell.core.files import fingerprint
-from groundswell.core.kinds import HAZARDS, OTHER
+from groundswell.core.kinds import HAZARDS, OTHER, are_related
 from groundswell.core.schema import ALERTS, TIME, conform, declare, stack
 from groundswell.store.marks import successor, term_digests
 from groundswell.store.store import Store
@@ -83,8 +83,9 @@ def _set_apart(kept: pl.DataFrame, alerts: pl.DataFrame) -> dict[str, str]:
     )
     ids = {}
     for id, kind, terms, kept_kind, kept_terms in now.join(then, "id").iter_rows():
-        unrelated = set(term_digests(terms)).isdisjoint(term_digests(kept_terms))
-        if (kind or OTHER) != (kept_kind or OTHER) and (unrelated or (kind in HAZARDS and kept_kind)):
+        shares_no_term = set(term_digests(terms)).isdisjoint(term_digests(kept_terms))
+        alike = (kind or OTHER) == (kept_kind or OTHER) or are_related(kind or OTHER, kept_kind or OTHER)
+        if not alike and (shares_no_term or (kind in HAZARDS and kept_kind)):
             ids[id] = f"{id.partition('-')[0]}-{fingerprint(id, kind)[:6]}"
     return ids
 

@@ -6,7 +6,7 @@ import polars as pl
 
 from groundswell.core.errors import InputError, suggestion
 from groundswell.core.files import fingerprint
-from groundswell.core.kinds import HAZARDS
+from groundswell.core.kinds import HAZARDS, OTHER, are_related
 from groundswell.core.results import MARKS
 from groundswell.core.schema import WORDS, conform, declare
 from groundswell.core.words import unaccented
@@ -42,11 +42,12 @@ def successor(
 ) -> str | None:
     """The id of the alert that tells of the same event as an earlier one, which had these `term_digests`.
 
-    A hazard succeeds only an alert of its kind, or one of its own period from a release that knew no kinds.
+    A hazard succeeds only an alert of a related kind, or one of its own period from a release that knew no kinds.
     """
-    same_kind = pl.col("period") == period if kind is None else pl.col("kind") == kind
+    related = [hazard for hazard in HAZARDS if are_related(hazard, kind or OTHER)]
+    fits = pl.col("period") == period if kind is None else pl.col("kind").is_in(related)
     is_hazard = pl.col("kind").is_in(HAZARDS).fill_null(False)
-    near = alerts.filter((pl.col("period") - period).abs() <= 1, same_kind | ~is_hazard).sort("score", descending=True)
+    near = alerts.filter((pl.col("period") - period).abs() <= 1, fits | ~is_hazard).sort("score", descending=True)
     for id, places, terms in near.select("id", "locations", "terms").iter_rows():
         same_place = set(places) & set(locations) or places == locations
         if same_place and 2 * len(set(term_digests(terms)) & set(digests)) >= min(len(terms), len(digests)):

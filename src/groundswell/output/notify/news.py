@@ -12,7 +12,7 @@ import polars as pl
 from groundswell.core import words
 from groundswell.core.clock import Clock
 from groundswell.core.files import fingerprint
-from groundswell.core.kinds import HAZARDS
+from groundswell.core.kinds import HAZARDS, are_related
 from groundswell.core.results import Results
 from groundswell.output import episodes
 from groundswell.output.alert_wording import Alert, evidence, headline
@@ -59,11 +59,11 @@ def _alert_keys(clock: Clock, rows: pl.DataFrame) -> tuple[frozenset[str], froze
 
     Late posts can change an alert's id, terms and first period. So an alert is also known by each pair of a place
     and a term, in the same period or one beside it. A hazard is known only by pairs that were sent under its kind,
-    and an alert that began as another kind is news again when it becomes one.
+    and an alert that began as an unrelated kind is news again when it becomes one.
     """
     id, kinds = rows["id"][0], rows["kind"].drop_nulls()
     hazard = next((kind for kind in reversed(kinds) if kind in HAZARDS), None)
-    own_key = id if hazard is None or hazard == kinds[0] else f"{id} {hazard}"
+    own_key = id if hazard is None or are_related(hazard, kinds[0]) else f"{id} {hazard}"
     pairs = [
         ((row["topic"], *pair), row["period"])
         for row in rows.iter_rows(named=True)
