@@ -83,7 +83,7 @@ def test_what_an_older_version_kept_is_masked(tmp_path, posts, monkeypatch):
 
 
 def test_an_example_does_not_show_the_domain_that_is_its_authors_handle(tmp_path, posts):
-    domain = pl.format("zq{}.example", "author")
+    domain = pl.format("zq{}.example", pl.col("author").str.replace("-", "x"))  # no two share a word
     links = pl.format("{} see https://www.{}/about, {} and news.example", "text", domain, domain.str.to_uppercase())
     posts = posts.with_columns(text=pl.when(pl.col("author").str.starts_with("w")).then(links).otherwise("text"))
     batch = Batch(

@@ -38,6 +38,7 @@ def results(day, alerts=(), forecasts=()):
         CLOCK,
         last_scanned=None if day is None else MONDAY + day,
         topics=pl.DataFrame([("flu", "day", "default", "history")], TOPICS, orient="row"),
+        places=pl.DataFrame([{"location": "Ohio"}], schema.PLACES),
         alerts=pl.DataFrame(list(alerts), schema.ALERTS),
         forecasts=pl.DataFrame(list(forecasts), schema.FORECASTS),
         examples=pl.DataFrame([(1, "my own words", None)], EXAMPLES, orient="row"),
