@@ -1,5 +1,7 @@
 """Ranking, the budget and joining, on made-up candidates."""
 
+from datetime import timedelta
+
 import numpy as np
 import polars as pl
 import pytest
@@ -225,3 +227,16 @@ def test_a_rule_and_the_detector_raise_one_alert_for_one_event():
         ("new", "rule", "twisters"),
         ("continuing", "default", "twisters"),
     ]
+
+
+def test_a_hazard_that_moves_on_to_another_place_is_new_there():
+    days = [candidate(30 + n, places, "protest", kind="protest") for n, places in enumerate([[A], [A, B], [C]])]
+    assert strong(*days)["state"].to_list() == ["new", "continuing", "new"]
+
+
+@pytest.mark.parametrize(("minutes", "kinds"), [(2, ["explosion"]), (300, ["explosion", "earthquake"])])
+def test_a_blast_that_some_take_for_an_earthquake_is_one_alert(minutes, kinds):
+    time = DAY.start(30)
+    blast = candidate(30, [A], "explosion shook", 90, kind="explosion", first_post=time)
+    shaking = candidate(30, [A], "shook felt", kind="earthquake", first_post=time + timedelta(minutes=minutes))
+    assert strong(blast, shaking)["kind"].to_list() == kinds

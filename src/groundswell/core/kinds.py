@@ -59,5 +59,5 @@ SUBKINDS = {
     "poisoning": Subkind("disease", "Poisoning"),
     "protest": Subkind("protest", "Protest"),
     "strike": Subkind("protest", "Strike"),
-    "riot": Subkind("protest", "Riot"),
+    "riot": Subkind("protest", "Unrest or curfew"),
 }

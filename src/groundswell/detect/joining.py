@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import groupby
 from operator import attrgetter
 
@@ -18,6 +18,7 @@ RULE = "rule"  # in the column `detector`, for the candidates of standing rules
 LEADING_TERMS = 2  # a candidate's first terms, which name its subject
 _SUBJECT_TERMS = 6  # later terms may be what a few of its authors wrote about other things
 _LOCAL_SHARE = 1 / 2  # a place keeps its own alert if it scores this share of the whole area's
+_SAME_ONSET = timedelta(hours=1)  # between the first reports of two kinds, for them to be of one event
 
 _AFFIX = re.compile(r"^#|(?<=\w{3})(s|ing|ed)$")
 
@@ -85,6 +86,17 @@ class Candidate:
             for place in self.locations
         )
 
+    def shares_place(self, other: "Candidate", adjacency: Adjacency) -> bool:
+        """Whether they have a location in common, or one has a location that lies in one of the other's."""
+        return any(one == two or adjacency.get(one, {}).get(two) for one in self.locations for two in other.locations)
+
+    def began_with(self, other: "Candidate", adjacency: Adjacency) -> bool:
+        """Whether two hazards, of whatever kinds, began together. Some witnesses take a blast for an earthquake."""
+        if not (self.is_hazard and other.is_hazard and self.first_post and other.first_post):
+            return False
+        is_close = timedelta() < abs(self.first_post - other.first_post) <= _SAME_ONSET  # equal times are mere dates
+        return is_close and not self.words.isdisjoint(other.words) and self.shares_place(other, adjacency)
+
     def is_same_hazard(self, other: "Candidate", adjacency: Adjacency) -> bool:
         """Whatever their terms: near reports of a kind that covers a wide area, or of a rule's kind."""
         one_event = (self.kind in WIDE and other.kind in WIDE) or bool(self.rule or other.rule)
@@ -137,7 +149,7 @@ class Event:
         first = self.candidates[0]
         if first.is_hazard and not (candidate.is_hazard or candidate.rule or first.has_half_the_authors_of(candidate)):
             return False  # a few reports of a hazard do not stand for a much larger story
-        if candidate.is_same_hazard(first, adjacency):
+        if candidate.is_same_hazard(first, adjacency) or candidate.began_with(first, adjacency):
             return True
         on_subject = any(
             candidate.shares_subject(other) and (other.has_half_the_authors_of(first) or other.rule)

@@ -63,13 +63,16 @@ def _continues(later: Candidate, earlier: Candidate, adjacency: Adjacency, clock
         return later.is_near(earlier, adjacency)
     if later.is_hazard and not (later.has_related_kind(earlier) and later.is_general == earlier.is_general):
         return False
-    if later.is_same_hazard(earlier, adjacency):
-        return True
     if not later.is_near(earlier, adjacency) or (later.locations and not earlier.locations):
         return False
     common = len(later.words & earlier.words)
-    if later.is_hazard and not later.is_general:
-        # Two shootings share the word for it. One shooting has more words in common, or reports that were pooled.
-        began_earlier = later.first_post is not None and clock.period(later.first_post) <= earlier.period
-        return common > 1 or (began_earlier and (bool(later.locations) or later.kind in WIDE or common > 0))
-    return later.shares_subject(earlier) and (bool(later.locations) or not earlier.locations or common > LEADING_TERMS)
+    if earlier.locations and not later.locations:
+        return common > LEADING_TERMS
+    if not later.is_hazard or later.is_general:
+        return later.shares_subject(earlier)
+    if later.locations and not later.shares_place(earlier, adjacency):
+        return False  # a hazard that has moved on is news where it is now
+    # Two shootings share the word for it. One shooting has more words in common, or reports that were pooled.
+    began_earlier = later.first_post is not None and clock.period(later.first_post) <= earlier.period
+    is_pooled = began_earlier and (bool(later.locations) or later.kind in WIDE or common > 0)
+    return common > 1 or is_pooled or later.is_same_hazard(earlier, adjacency)
