@@ -21,7 +21,7 @@ if TYPE_CHECKING:
         WORD,
     )
     from groundswell.text.phrases import Phrases
-    from groundswell.text.stopwords import STOPWORDS, is_stopword
+    from groundswell.text.stopwords import STOPWORDS
     from groundswell.text.tokens import Tokens, tokenise, utf8_bytes
 
 _HOMES = {
@@ -29,7 +29,7 @@ _HOMES = {
     **dict.fromkeys(["AFTER_COMMA", "AFTER_PUNCTUATION", "ALL_CAPS", "CAPITAL", "OPENS_SENTENCE"], "kernels"),
     "STOP_WORD": "kernels",
     "Phrases": "phrases",
-    **dict.fromkeys(["STOPWORDS", "is_stopword"], "stopwords"),
+    "STOPWORDS": "stopwords",
     **dict.fromkeys(["Tokens", "tokenise", "utf8_bytes"], "tokens"),
 }
 __all__ = [
@@ -46,7 +46,6 @@ __all__ = [
     "WORD",
     "Phrases",
     "Tokens",
-    "is_stopword",
     "tokenise",
     "utf8_bytes",
 ]
