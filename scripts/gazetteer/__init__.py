@@ -6,6 +6,8 @@
 name, `fips` numbers the US counties, and `borders` finds neighbours. `groundswell.places.gazetteer` describes the
 tables that they make. `outlines` is run apart, and seldom.
 
+`names` draws on `translations`, `ranks` and `arabic`, and needs Debian's package unicode-cldr-core.
+
 No benchmark chose the constants here one by one. They were set by judgement, with the results of
 benchmarks/geocoding.py in view.
 """

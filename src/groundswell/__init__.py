@@ -16,6 +16,7 @@ _HOMES = {
     "classify": "text.kinds",
     "detect_events": "pipeline.frames",
     "expand_query": "pipeline.frames",
+    "find_places": "places",
     "geocode": "places",
     "multitask_path": "forecast.multitask.path",
     "read_events": "sources.events",

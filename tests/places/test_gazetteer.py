@@ -11,7 +11,7 @@ import pytest
 from groundswell.places import Locator
 from groundswell.places.gazetteer import DATA, gazetteer, positions, read_table
 from groundswell.places.labels import senses
-from groundswell.places.lookup import LANGUAGES, STATE, TOWN, prefix_keys
+from groundswell.places.lookup import LANGUAGES, STATE, prefix_keys
 from groundswell.places.once import once
 from groundswell.text import tokenise
 
@@ -50,7 +50,7 @@ def test_a_states_iso_code_begins_with_that_of_its_country():
 def test_every_added_name_leads_to_its_place():
     places = gazetteer().places
     town = pl.col("code").gather(pl.col("country")) + " " + pl.col("name")
-    called = places.select(pl.when(kind=TOWN).then(town).otherwise("code")).to_series()
+    called = places.select(pl.when(pl.col("kind") > STATE).then(town).otherwise("code")).to_series()
     tables = tomllib.loads(ADDED_NAMES.read_text(encoding="utf-8")).values()
     added = [(place, name) for table in tables for place, names in table.items() for name in names.split(", ")]
     found = senses(name for _, name in added)

@@ -12,7 +12,7 @@ QUIET = ["so much wind", "stay safe everyone", "the sirens are going"]
 CASES = [
     (["Tornado in Jonesboro", "Jonesboro mall is gone", *QUIET], ["Arkansas"], STATES, "Jonesboro, Arkansas"),
     (["Tornado in Jonesboro", "Jonesboro mall is gone", *QUIET], ["Georgia"], STATES, "Jonesboro, Georgia"),
-    (["Flooding in Marion", "the road near Marion is shut", *QUIET], ["Arkansas"], STATES, "Marion, Arkansas"),
+    (["Flooding in Hope", "the road near Hope is shut", *QUIET], ["Arkansas"], STATES, "Hope, Arkansas"),
     (["Hope you are safe", "Hope it ends soon", *QUIET], ["Arkansas"], STATES, "Arkansas"),
     (["my aunt in Little Rock called", *QUIET], ["Arkansas"], STATES, "Arkansas"),
     (["Fire in Little Rock"], ["Arkansas"], STATES, "Little Rock, Arkansas"),

@@ -1,21 +1,37 @@
-"""What the words and capitals around a name say about it."""
+"""The words of the language files that tell a place's name from other uses of it."""
+
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from groundswell.places.gazetteer import positions
+from groundswell.places.gazetteer import gazetteer
+from groundswell.places.index import Table, index
+from groundswell.places.lookup import LANGUAGES
 from groundswell.places.once import once
-from groundswell.text import AFTER_PUNCTUATION, ALL_CAPS, CAPITAL, OPENS_SENTENCE, STOPWORDS, Tokens, tokenise
+from groundswell.text import tokenise
 from groundswell.text.languages import languages
 
-Numbers = NDArray[np.int32]
-
 # A bit for each of a language's `places` lists that applies to running text, and one for the stop words.
-_LISTS = ("before_place", "after_place", "before_person", "before_street", "after_street", "common_nouns")
-_BEFORE_PLACE, _AFTER_PLACE, _BEFORE_PERSON, _BEFORE_STREET, _AFTER_STREET, _COMMON_NOUN, _STOP_WORD = (
-    1 << bit for bit in range(len(_LISTS) + 1)
+_LISTS = (
+    *("before_place", "after_place", "before_person", "after_person", "before_street", "after_street"),
+    *("after_team", "common_nouns", "ordinary_words", "divisions", "after_division"),
 )
+BEFORE_PLACE, AFTER_PLACE, BEFORE_PERSON, AFTER_PERSON, BEFORE_STREET, AFTER_STREET = (1 << bit for bit in range(6))
+AFTER_TEAM, COMMON_NOUN, ORDINARY_WORD, DIVISION, AFTER_DIVISION, STOP_WORD = (
+    1 << bit for bit in range(6, len(_LISTS) + 1)
+)
+
+_ORDINARY_ZIPF = 3.5  # from this frequency on, a word has a meaning of its own in a language; set by judgement
+
+
+class CueTable(NamedTuple):
+    """Arrays have a row for each of the `words`, and a last one for all others."""
+
+    words: Table
+    bits: NDArray[np.uint16]  # the lists that apply to the word, in a text in each of `LANGUAGES`
+    comes_before_place: NDArray[np.bool_]  # in any language
 
 
 def cue_words(name: str) -> list[str]:
@@ -23,67 +39,36 @@ def cue_words(name: str) -> list[str]:
     return sorted({word for language in languages().values() for word in language.places.get(name, [])})
 
 
+def language_number(code: str) -> int:
+    """The position in `LANGUAGES` of a language file's code, or -1 if its word frequencies are not known."""
+    code = "fil" if code == "tl" else code
+    return LANGUAGES.index(code) if code in LANGUAGES else -1
+
+
 @once
-def _cue_table() -> tuple[NDArray[np.uint64], NDArray[np.uint8]]:
-    """The sorted hashes of the cue words, and a bit for each list that holds them. The last item is for other words."""
-    tokens = tokenise(pl.Series([" ".join(words) for words in (*map(cue_words, _LISTS), STOPWORDS)]))
-    bits, order = np.zeros(len(tokens.hashes), np.uint8), np.argsort(tokens.hashes)
-    np.bitwise_or.at(bits, tokens.terms, (1 << tokens.rows).astype(np.uint8))
-    return tokens.hashes[order], np.append(bits[order], np.uint8(0))
+def cue_table() -> CueTable:
+    """A cue applies in its own language, and wherever it is no ordinary word. English ones apply everywhere.
 
+    So Turkish "il" is no cue in Italian, yet a text whose language was misjudged keeps most of its cues.
+    """
+    lists = [
+        (word, 1 << bit, language_number(code), name.startswith("before"))
+        for code, language in languages().items()
+        for bit, name in enumerate((*_LISTS, "stop_words"))
+        for word in (language.stop_words if name == "stop_words" else language.places.get(name, []))
+    ]
+    listed = pl.DataFrame(lists, ["word", "bit", "language", "before"], orient="row")
+    tokens = tokenise(listed["word"])
+    bit, language, before = (listed[column].to_numpy() for column in ("bit", "language", "before"))
+    # Of a Chinese or Japanese word, the character next to the name counts.
+    sizes, unspaced = np.diff(tokens.offsets), listed["word"].str.contains(r"^[\p{Han}\p{Hiragana}]+$").to_numpy()
+    kept = (sizes == 1) | (unspaced & (bit & (BEFORE_PLACE | AFTER_PLACE) > 0))
+    terms = tokens.terms[np.where(before, tokens.offsets[1:] - 1, tokens.offsets[:-1])[kept]]
+    bit, language = bit[kept].astype(np.uint16), language[kept]
 
-def cue_bits(hashes: NDArray[np.uint64]) -> NDArray[np.uint8]:
-    """The lists of cues that hold each term."""
-    known, bits = _cue_table()
-    return bits[positions(known, hashes)]
-
-
-class Surroundings:
-    """The tokens of some mentions, and those on either side. Arrays have an item per mention."""
-
-    def __init__(self, tokens: Tokens, bits: NDArray[np.uint8], texts: Numbers, first: Numbers, last: Numbers) -> None:
-        following = np.minimum(last + 1, len(tokens.terms) - 1)
-        self.flags, self._flags_before, self._flags_after = (tokens.flags[at] for at in (first, first - 1, following))
-        self.opens_clause = self.flags & AFTER_PUNCTUATION > 0
-        self.ends_clause = (last + 1 == tokens.offsets[texts + 1]) | (self._flags_after & AFTER_PUNCTUATION > 0)
-        self.capital = (self.flags & tokens.flags[last] & CAPITAL) > 0
-        self.all_caps = (self.flags & ALL_CAPS > 0) | (self.capital & (last > first))  # "LA", "L.A."
-        self._phrase = last > first
-        self._noun = (bits[tokens.terms[first]] & _COMMON_NOUN > 0) & ~self._phrase
-        self.is_cue = bits[tokens.terms[last]] & _BEFORE_PLACE > 0  # "Southern" is a place, but not before another
-        self._before = np.where(self.opens_clause, 0, bits[tokens.terms[first - 1]])
-        self._after = np.where(self.ends_clause, 0, bits[tokens.terms[following]])
-
-    @property
-    def stands_out(self) -> NDArray[np.bool_]:
-        """Whether the mention is in capitals, and the words beside it are not."""
-        before, after = self._flags_before & ALL_CAPS > 0, self._flags_after & ALL_CAPS > 0
-        return self.all_caps & ~(before & ~self.opens_clause) & ~(after & ~self.ends_clause)
-
-    @property
-    def names_street(self) -> NDArray[np.bool_]:
-        """Whether the name is that of a street or the like, which is elsewhere: Michigan Avenue, Rua Bahia."""
-        return (self._before & _BEFORE_STREET > 0) | (self._after & _AFTER_STREET > 0)
-
-    @property
-    def has_place_cue(self) -> NDArray[np.bool_]:
-        return (self._before & _BEFORE_PLACE > 0) | (self._after & _AFTER_PLACE > 0)
-
-    def evidence_against(self) -> NDArray[np.float64]:
-        """By how many powers of ten the surroundings favour a common word or a person over a place.
-
-        The weights were set by judgement, with the Reddit posts of benchmarks/geocoding.py in view.
-        """
-        mid_sentence = (self.flags & OPENS_SENTENCE == 0) & self.capital
-        capital_before = (self._flags_before & (CAPITAL | OPENS_SENTENCE) == CAPITAL) & ~self.opens_clause
-        capital_after = (self._flags_after & CAPITAL > 0) & ~self.ends_clause
-        return (
-            (0.7 + self._noun) * ~self.capital
-            - 0.3 * (mid_sentence & self._phrase)
-            - 0.4 * (mid_sentence & ~capital_before & ~capital_after)
-            + 0.6 * (capital_before & (self._before & (_BEFORE_PLACE | _STOP_WORD) == 0))
-            + 0.3 * (capital_after & (self._after & (_AFTER_PLACE | _STOP_WORD) == 0))
-            - 0.9 * (self._before & _BEFORE_PLACE > 0)
-            - 0.7 * (self._after & _AFTER_PLACE > 0)
-            + 2.0 * (self._before & _BEFORE_PERSON > 0)
-        )
+    applies = gazetteer().zipf[index().words.rows(tokens.hashes)[terms]] < 10 * _ORDINARY_ZIPF
+    applies &= (bit & (STOP_WORD | COMMON_NOUN | ORDINARY_WORD) == 0)[:, None] | (language < 0)[:, None]
+    applies |= (language[:, None] == np.arange(len(LANGUAGES))) | (language == LANGUAGES.index("en"))[:, None]
+    bits = np.zeros((len(tokens.hashes) + 1, len(LANGUAGES)), np.uint16)
+    np.bitwise_or.at(bits, terms, applies * bit[:, None])
+    return CueTable(Table.of(tokens.hashes), bits, (bits & BEFORE_PLACE).max(axis=1) > 0)

@@ -6,10 +6,12 @@
     another.
 `entries`
     A row per name, or first words of a name, sorted by `key` (see `prefix_keys`). `continues` says that a longer name
-    begins so. An entry's senses are the rows of `senses` from the previous entry's `end` to its own.
+    begins so, and `is_other` that the entry is a phrase
+    that holds no place. An entry's senses are the rows of `senses` from the previous entry's `end` to its own.
 `senses`
     The places that a name may mean, the likeliest first: a `place`, the `style` of the name, and `expected_zipf`, the
-    Zipf frequency (log10 of uses in a billion words) to expect of the name in that sense.
+    Zipf frequency (log10 of uses in a billion words) to expect of the name in that sense. A `translated` name is in
+    Latin script, and not known to be the place's own or its English one.
 `words`
     A row per word, sorted by `key`, its hash. `zipf` is ten times its real Zipf frequency in each of `LANGUAGES`.
 `languages`
@@ -66,10 +68,12 @@ class Gazetteer:
             for column in ("kind", "country", "state", "county", "city")
         )
         self.keys, self.continues = (entries[column].to_numpy(writable=True) for column in ("key", "continues"))
+        self.is_other = entries["is_other"].to_numpy()
         self.sense_starts = np.append(0, entries["end"].to_numpy()).astype(np.int32)
         self.place, self.style, self.expected_zipf = (
             senses[column].to_numpy(writable=True) for column in ("place", "style", "expected_zipf")
         )
+        self.translated = senses["translated"].to_numpy(writable=True)
         self.word_keys = words["key"].to_numpy(writable=True)
         self.zipf = np.vstack([words["zipf"].to_numpy(), np.full(len(LANGUAGES), 10 * RARE, np.uint8)])
         self.language, self.boost = languages["language"].to_numpy(), languages["boost"].to_numpy()

@@ -1,4 +1,4 @@
-"""The geocoder's loops. gazetteer.py describes their tables. A mention is a run of tokens that spells a name."""
+"""The loops that find names. gazetteer.py describes their tables. A mention is a run of words that spells a name."""
 
 from typing import Any
 
@@ -8,194 +8,271 @@ from numpy.typing import NDArray
 from groundswell.core.jit import kernel
 from groundswell.places.lookup import KEY_FACTOR
 from groundswell.text import AFTER_COMMA, AFTER_PUNCTUATION, ALL_CAPS, CAPITAL
+from groundswell.text.kernels import MAX_TERM_BYTES, hash_term
 
 Array = NDArray[Any]
 
-# The roles of a term, as bits.
+IN_HASHTAG = 128  # a flag of a word, beside those of the tokeniser
+
+# The roles of a word or an entry, as bits.
 IS_NAME = 1
-NAME_IN_ADDRESS = 2  # too common a word to be a name, except in an address: "Hope, AR"
+COMMON_NAME = 2  # too common a word to be a name, except in an address or after a cue: "Hope, AR", "near Hope"
 BEGINS_NAME = 4
 MAY_BE_ABBREVIATION = 8  # so a name goes on past its full stop: "St. Louis"
+MAY_BE_CUE = 16  # in some language, a place follows it
+HAS_BASE = 32  # without an affix, it is a known word
+IS_OTHER = 64  # a phrase that holds no place: "Paris Hilton"
 
 FILTER_BITS = 23  # the leading bits of a key that index the filter, which then takes 1 MB
 _ADDRESS = AFTER_COMMA | ALL_CAPS
+_ZERO, _NINE = b"09"
+UNSPACED = (0xE3, 0xE9)  # the range of the first bytes of Chinese and Japanese characters, which have three
 
 # Set by judgement.
 _LANGUAGE_WORDS = 24  # the first words of a text that decide its language
-_NEARBY = 8  # mentions on either side that serve as context
+_LONGEST_WORD = 24  # bytes, in a hashtag
+_MOST_COST = (
+    0.0,
+    0.0,
+    3.5,
+    4.7,
+    5.7,
+    6.2,
+    7.0,
+)  # of a word of so many letters, in a hashtag: short ones must be common
+_SHORTEST_BASE, _SHORTEST_WIDE_BASE = 3, 6  # bytes, in Latin script and in others
 
-# What context multiplies the weight of a sense by. Set with the Reddit posts of benchmarks/geocoding.py in view.
-_PAIR = 1000.0  # the next or the previous mention pairs up with it: "Paris, TX"
-_STATE_NAMED, _SAME_STATE, _SAME_COUNTRY = 100.0, 30.0, 4.0  # a nearby mention is its state, or shares an area with it
+
+@kernel(inline="always")
+def _row(keys: Array, slots: Array, key: np.uint64) -> int:
+    """Where the key is among `keys`, or -1. `slots` is their hash table."""
+    mask = len(slots) - 1
+    slot = np.int64(key >> np.uint64(1)) & mask
+    while slots[slot] >= 0 and keys[slots[slot]] != key:
+        slot = (slot + 1) & mask
+    return slots[slot]
+
+
+@kernel(_nrt=False)
+def find_rows(keys: Array, slots: Array, wanted: Array, rows: Array) -> None:
+    for at in range(len(wanted)):
+        rows[at] = _row(keys, slots, wanted[at])
+
+
+@kernel(_nrt=False)
+def hash_spellings(data: Array, starts: Array, ends: Array, hashes: Array) -> None:
+    for at in range(len(starts)):
+        hashes[at] = hash_term(data[starts[at] :], ends[at] - starts[at])
+
+
+@kernel(_nrt=False)
+def _word_cost(word: Array, keys: Array, slots: Array, costs: Array) -> float:
+    """By how many powers of ten a word makes a hashtag rarer. It is infinite if the word is not known."""
+    row, letters = _row(keys, slots, hash_term(word, len(word))), len(word) if word[0] < 0x80 else len(word) // 2
+    if row < 0 or costs[row] > _MOST_COST[min(letters, len(_MOST_COST) - 1)]:
+        return np.inf
+    return costs[row]
+
+
+@kernel(_nrt=False)
+def _cut_joined(
+    part: Array, keys: Array, slots: Array, costs: Array, best: Array, previous: Array, cuts: Array
+) -> None:
+    """Set `cuts` where the words of the likeliest reading begin, if known words fill the part (Viterbi's algorithm)."""
+    best[0] = 0
+    for end in range(1, len(part) + 1):
+        best[end] = np.inf
+        for start in range(max(0, end - _LONGEST_WORD), end):
+            if best[start] < np.inf:
+                cost = best[start] + _word_cost(part[start:end], keys, slots, costs)
+                if cost < best[end]:
+                    best[end], previous[end] = cost, start
+    end = len(part)
+    while end and best[end] < np.inf:
+        end = previous[end]
+        cuts[end] = True
 
 
 @kernel
-def guess_languages(offsets: Array, terms: Array, words: Array, zipf: Array, prior: Array, languages: Array) -> None:
-    """Naive Bayes over each text's first words. `words` has each term's row of `zipf`, or -1."""
-    scores = np.empty(len(prior), np.int32)
-    for text in range(len(languages)):
-        for language in range(len(prior)):
-            scores[language] = prior[language]
-        for at in range(offsets[text], min(offsets[text + 1], offsets[text] + _LANGUAGE_WORDS)):
-            word = words[terms[at]]
-            if word >= 0:
-                for language in range(len(prior)):
-                    scores[language] += zipf[word, language]
-        best = 0
-        for language in range(len(prior)):
-            if scores[language] > scores[best]:
-                best = language
-        languages[text] = best
+def cut_hashtags(
+    data: Array, starts: Array, ends: Array, breaks: Array, entries: tuple, words: tuple, costs: Array, cuts: Array
+) -> None:
+    """Set `cuts` at each byte of `data` that begins a word of a hashtag. Each runs from a start to an end, without #.
+
+    `entries` and `words` are the keys and slots of those tables, and `costs` has an item per word.
+    """
+    best, previous = np.empty(MAX_TERM_BYTES + 8), np.empty(MAX_TERM_BYTES + 8, np.int64)
+    for tag in range(len(starts)):
+        start, end = starts[tag], ends[tag]
+        cuts[start] = True
+        whole = hash_term(data[start:end], end - start)
+        if _row(entries[0], entries[1], whole) >= 0 and _row(words[0], words[1], whole) >= 0:  # McAllen
+            continue
+        first = start
+        for at in range(start + 1, end + 1):
+            if at < end:
+                written = at - start < 62 and breaks[tag] >> (at - start + 1) & 1 > 0
+                digits = (_ZERO <= data[at] <= _NINE) != (_ZERO <= data[at - 1] <= _NINE)
+                unspaced = UNSPACED[0] <= data[at] <= UNSPACED[1] or (
+                    at == first + 3 and UNSPACED[0] <= data[first] <= UNSPACED[1]
+                )
+                if not (written or digits or unspaced):
+                    continue
+            cuts[first], key = True, hash_term(data[first:at], at - first)
+            if at - first > 5 and _row(words[0], words[1], key) < 0 and _row(entries[0], entries[1], key) < 0:
+                _cut_joined(data[first:at], words[0], words[1], costs, best, previous, cuts[first:at])
+            first = at
+
+
+@kernel(_nrt=False)
+def _same_bytes(data: Array, at: int, other: Array, start: int, end: int) -> bool:
+    while start < end and data[at] == other[start]:
+        at, start = at + 1, start + 1
+    return start == end
+
+
+@kernel(_nrt=False)
+def find_bases(
+    data: Array,
+    starts: Array,
+    ends: Array,
+    affixes: tuple,
+    entries: tuple,
+    entry_scores: Array,
+    words: tuple,
+    word_scores: Array,
+    bases: Array,
+    used: Array,
+    base: Array,
+) -> None:
+    """For each spelling, the hash of its best-scoring known base, and the affix that was `used` to get it, or -1.
+
+    `affixes` has the `spellings`, `bounds` and `firsts` of an `affixes.Affixes`. `base` is scratch space.
+    """
+    (spellings, bounds, firsts), (keys, slots), (word_keys, word_slots) = affixes, entries, words
+    for word in range(len(starts)):
+        start, end, best = starts[word], ends[word], 0.0
+        used[word] = -1
+        for side in range(2):  # prefixes, then endings
+            group = 256 * side + np.int64(data[end - 1] if side else data[start])
+            for affix in range(firsts[group], firsts[group + 1]):
+                written, replacement, after = bounds[affix, 0], bounds[affix, 1], bounds[affix, 2]
+                kept, added = end - start - (replacement - written), after - replacement
+                if kept < 2 or kept + added < (_SHORTEST_BASE if data[start] < 0x80 else _SHORTEST_WIDE_BASE):
+                    continue
+                if not _same_bytes(data, start + kept if side else start, spellings, written, replacement):
+                    continue
+                for at in range(kept):
+                    base[at if side else added + at] = data[start + at if side else end - kept + at]
+                for at in range(added):
+                    base[kept + at if side else at] = spellings[replacement + at]
+                key = hash_term(base, kept + added)
+                entry = _row(keys, slots, key)
+                score = entry_scores[entry] if entry >= 0 else word_scores[_row(word_keys, word_slots, key)]
+                if score > best:
+                    best, bases[word], used[word] = score, key, affix
+
+
+@kernel(_nrt=False)
+def expand_hashtags(
+    terms: Array, flags: Array, is_tag: Array, firsts: Array, counts: Array, words: Array, word_flags: Array
+) -> None:
+    """Copy the tokens to `words`, with hashtag number n replaced by `counts[n]` words, numbered from `firsts[n]`."""
+    at = tag = 0
+    for token in range(len(terms)):
+        if not is_tag[terms[token]]:
+            words[at], word_flags[at] = terms[token], flags[token]
+            at += 1
+            continue
+        for step in range(counts[tag]):
+            words[at + step], word_flags[at + step] = firsts[tag] + step, IN_HASHTAG
+        word_flags[at] |= flags[token] & (0xFF if counts[tag] == 1 else ~(CAPITAL | ALL_CAPS))
+        if token and is_tag[terms[token - 1]]:  # one hashtag is not the start of a phrase that the next one ends
+            word_flags[at] |= AFTER_PUNCTUATION
+        at, tag = at + counts[tag], tag + 1
 
 
 @kernel
+def guess_languages(
+    texts: Array, offsets: Array, words: Array, rows: Array, zipf: Array, prior: Array, languages: Array
+) -> None:
+    """Naive Bayes over the first words of each of the sorted `texts`. `rows` has each word's row of `zipf`, or -1."""
+    scores, best = np.empty(len(prior), np.int32), 0
+    for number, text in enumerate(texts):
+        if not number or text != texts[number - 1]:
+            for language in range(len(prior)):
+                scores[language] = prior[language]
+            for at in range(offsets[text], min(offsets[text + 1], offsets[text] + _LANGUAGE_WORDS)):
+                row = rows[words[at], 0]
+                if row >= 0:
+                    for language in range(len(prior)):
+                        scores[language] += zipf[row, language]
+            best = 0
+            for language in range(len(prior)):
+                if scores[language] > scores[best]:
+                    best = language
+        languages[number] = best
+
+
+@kernel(_nrt=False)
 def find_mentions(
     offsets: Array,
-    terms: Array,
+    words: Array,
     flags: Array,
-    hashes: Array,
     roles: Array,
-    term_entries: Array,
-    keys: Array,
-    slots: Array,
+    hashes: Array,
+    word_entries: Array,
+    entries: tuple,
     key_filter: Array,
-    continues: Array,
-    sense_starts: Array,
+    entry_roles: Array,
     found: Array,
 ) -> int:
-    """Write the text, first token, last token and entry of each longest name. Returns how many there are.
+    """Write the text, first word, last word, entry and forms of each longest name. Returns how many there are.
 
-    `hashes`, `roles` and `term_entries` have an item per term.
-    `slots` and `key_filter` are from `search._hash_table`.
+    `roles`, `hashes` and `word_entries` have a row per word, with a column for each form: as written, and its base.
+    The forms of a mention have a bit for its first word's being read as its base, and one for its last word's.
     """
-    count, mask = 0, len(slots) - 1
+    count = 0
     for text in range(len(offsets) - 1):
         first, end = offsets[text], offsets[text + 1]
         while first < end:
-            role, at, last, best = roles[terms[first]], first + 1, first, -1
-            if role & IS_NAME or (
-                role & NAME_IN_ADDRESS
-                and flags[first] & CAPITAL
-                and (flags[first] | flags[min(at, end - 1)]) & _ADDRESS
-            ):
-                best = term_entries[terms[first]]
-            key, goes_on = hashes[terms[first]], role & BEGINS_NAME > 0
-            while goes_on and at < end:
-                if flags[at] & (AFTER_COMMA if roles[terms[at - 1]] & MAY_BE_ABBREVIATION else AFTER_PUNCTUATION):
-                    break
-                key = key * KEY_FACTOR + hashes[terms[at]]
-                bit = np.int64(key >> np.uint64(64 - FILTER_BITS))
-                if not key_filter[bit >> 3] >> (bit & 7) & 1:
-                    break
-                slot = np.int64(key >> np.uint64(1)) & mask
-                while slots[slot] >= 0 and keys[slots[slot]] != key:
-                    slot = (slot + 1) & mask
-                entry = slots[slot]
-                if entry >= 0 and sense_starts[entry + 1] > sense_starts[entry]:
-                    last, best = at, entry
-                at, goes_on = at + 1, entry >= 0 and continues[entry]
+            word, last, best, forms = words[first], first, -1, 0
+            follows = count > 0 and found[2, count - 1] == first - 1 and first > offsets[text]
+            follows = (
+                follows and (roles[word, 0] & MAY_BE_ABBREVIATION) | (flags[first] & AFTER_COMMA) > 0
+            )  # "tulsa ok"
+            wanted = IS_NAME | BEGINS_NAME | (COMMON_NAME if flags[first] & CAPITAL or follows else 0)
+            if not (roles[word, 0] | roles[word, 1]) & wanted:
+                first += 1
+                continue
+            for form in range(2):
+                role, at = roles[word, form] & wanted, first + 1
+                if role & (IS_NAME | COMMON_NAME) and best < 0 and last == first:
+                    cued = first > offsets[text] and roles[words[first - 1], 0] & MAY_BE_CUE > 0
+                    in_address = (flags[first] | flags[min(at, end - 1)]) & _ADDRESS > 0
+                    if role & IS_NAME or follows or cued or in_address:
+                        best, forms = word_entries[word, form], 3 * form
+                key, goes_on = hashes[word, form], role & BEGINS_NAME > 0
+                while goes_on and at < end:
+                    if flags[at] & (
+                        AFTER_COMMA if roles[words[at - 1], 0] & MAY_BE_ABBREVIATION else AFTER_PUNCTUATION
+                    ):
+                        break
+                    entry, start = -1, key * KEY_FACTOR
+                    for later_form in range(2 if roles[words[at], 0] & HAS_BASE else 1):
+                        key = start + hashes[words[at], later_form]
+                        bit = np.int64(key >> np.uint64(64 - FILTER_BITS))
+                        if key_filter[bit >> 3] >> (bit & 7) & 1:
+                            entry = _row(entries[0], entries[1], key)
+                        if entry >= 0:
+                            if entry_roles[entry] & (IS_NAME | IS_OTHER) and at > last:
+                                last, forms = at, form + 2 * later_form
+                                best = entry if entry_roles[entry] & IS_NAME else -1
+                            break
+                    at, goes_on = at + 1, entry >= 0 and entry_roles[entry] & BEGINS_NAME > 0
             if best >= 0:
-                found[0, count], found[1, count], found[2, count], found[3, count] = text, first, last, best
+                found[0, count], found[1, count], found[2, count] = text, first, last
+                found[3, count], found[4, count] = best, forms
                 count += 1
             first = last + 1
     return count
-
-
-@kernel
-def mark_pairs(
-    seconds: Array, bounds: Array, places: Array, inner_fits: Array, outer_fits: Array, areas: Array, paired: Array
-) -> None:
-    """Mark the senses of each mention in `seconds` that hold a sense of the mention before it, and those too.
-
-    Mention m has the senses from `bounds[m]` to `bounds[m + 1]`. `areas` has the areas that hold each place.
-    """
-    for second in seconds:
-        for outer in range(bounds[second], bounds[second + 1]):
-            area = places[outer]
-            for inner in range(bounds[second - 1], bounds[second]):
-                place = places[inner]
-                holds = False
-                for level in range(4):
-                    holds |= areas[place, level] == area
-                if holds and place != area and inner_fits[inner] and outer_fits[outer]:
-                    paired[inner] = paired[outer] = True
-
-
-@kernel
-def choose_senses(
-    texts: Array,
-    entries: Array,
-    bounds: Array,
-    places: Array,
-    weights: Array,
-    paired: Array,
-    other_uses: Array,
-    areas: Array,
-    context: Array,
-    context_chances: Array,
-    chosen: Array,
-    chances: Array,
-) -> None:
-    """Choose each mention's likeliest place, in the light of the places in `context` that nearby mentions have.
-
-    `chances` gets four probabilities: that the mention means a place in the chosen one's country, a place in its
-    state, the chosen place itself, and any place at all.
-    """
-    scaled, nearby = np.empty(len(weights), np.float32), np.empty(2 * _NEARBY + 1, np.int64)
-    for mention in range(len(texts)):
-        best, total, count = bounds[mention], other_uses[mention] + 1e-9, 0
-        for other in range(max(0, mention - _NEARBY), min(len(texts), mention + _NEARBY + 1)):
-            if (
-                texts[other] == texts[mention]
-                and entries[other] != entries[mention]
-                and context_chances[other, 0] > 0.1
-            ):
-                nearby[count] = other
-                count += 1
-        for sense in range(bounds[mention], bounds[mention + 1]):
-            country, state, support = areas[places[sense], 0], areas[places[sense], 1], 1.0
-            for at in range(count):
-                other = nearby[at]
-                if state >= 0 and areas[context[other], 1] == state:
-                    strength = _STATE_NAMED if context[other] == state else _SAME_STATE
-                    support = max(support, 1 + strength * context_chances[other, 1] ** 2)
-                if areas[context[other], 0] == country:
-                    support = max(support, 1 + _SAME_COUNTRY * context_chances[other, 0] ** 2)
-            scaled[sense] = weights[sense] * support * (_PAIR if paired[sense] else 1.0)
-            total += scaled[sense]
-            if scaled[sense] > scaled[best]:
-                best = sense
-        chosen[mention] = place = places[best]
-        chances[mention, 2] = scaled[best] / total
-        for sense in range(bounds[mention], bounds[mention + 1]):
-            for level in range(2):
-                if areas[places[sense], level] == areas[place, level]:
-                    chances[mention, level] += scaled[sense] / total
-            chances[mention, 3] += scaled[sense] / total
-
-
-@kernel
-def elect(
-    texts: Array, candidates: Array, votes: Array, tally: Array, least: float, lead: float, winners: Array
-) -> None:
-    """Give each text the candidate with `least` votes or more, and `lead` times as many as any other.
-
-    `texts` is sorted. `tally` has a zero for each possible candidate, before and after.
-    """
-    first = 0
-    while first < len(texts):
-        end = first
-        while end < len(texts) and texts[end] == texts[first]:
-            tally[candidates[end]] += votes[end]
-            end += 1
-        winner, most, next_most = -1, 0.0, 0.0
-        for at in range(first, end):
-            count = tally[candidates[at]]
-            tally[candidates[at]] = 0
-            if count > most:
-                winner, most, next_most = candidates[at], count, most
-            else:
-                next_most = max(next_most, count)
-        if most >= least and most >= lead * next_most:
-            winners[texts[first]] = winner
-        first = end

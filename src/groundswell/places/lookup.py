@@ -6,7 +6,8 @@ from numpy.typing import NDArray
 from groundswell.text import Tokens
 
 COUNTRY, STATE, COUNTY, TOWN = range(4)  # kinds of place
-NAME, CODE, QUALIFIER = range(3)  # styles of name: a code needs capitals, a qualifier must follow a place: "Austin, TX"
+# Styles of name. A code needs capitals, a qualifier must follow a place ("Austin, TX"), and a demonym is "Texans".
+NAME, CODE, QUALIFIER, DEMONYM = range(4)
 
 MAIN_LANGUAGES = ("en", "es", "pt")  # their word frequencies are known down to `RARE`
 LANGUAGES = (  # all whose word frequencies are known, in the order of the tables' columns

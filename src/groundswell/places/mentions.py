@@ -7,7 +7,6 @@ text vote for its country, its state and its city.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -15,11 +14,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from groundswell.places import kernels
-from groundswell.places.cues import Surroundings
+from groundswell.places import kernels, sense_kernels
+from groundswell.places.affixes import affixes
 from groundswell.places.gazetteer import Ids, gazetteer
-from groundswell.places.lookup import CODE, LANGUAGES, MAIN_LANGUAGES, NAME, RARE, STATE
-from groundswell.places.search import Search
+from groundswell.places.index import index
+from groundswell.places.lookup import CODE, DEMONYM, LANGUAGES, MAIN_LANGUAGES, NAME, QUALIFIER, RARE, STATE
+from groundswell.places.search import Search, Texts
+from groundswell.places.surroundings import Surroundings
 from groundswell.text import AFTER_COMMA, Tokens, tokenise
 
 # The numbers in this file were chosen together by judgement, with benchmarks/geocoding.py as the measure: 50,000 of its
@@ -28,56 +29,92 @@ _HOME_FACTOR = 30  # how much likelier a place is for being in the configured co
 _HOME_PLACE_FACTOR = 2  # how much likelier their names are to mean a place than in the language at large
 _WHOLE_CLAUSE = 2.0  # powers of ten in favour of a name that fills a clause of a profile
 _IN_PROFILE = 0.7  # and of any other name in a profile
-_FAMOUS_ZIPF = 4.0  # a name that is expected this often may be three times as common and still have no other use
+_FAMOUS_ZIPF = 4.0  # the expected frequency of a famous name
+_FAMOUS_LEEWAY = 3  # so many times as common as expected, such a name may still have no other use
+_COUNTRY_LEEWAY = 8  # the same for a country's, outside English: most languages have few countries to talk about
+_ORDINARY = 10  # how much likelier than any place a word of the `ordinary_words` is taken to be
 _CODE_ZIPF = 4.0  # the highest frequency of a code's other uses when it stands out in capitals
 _UNLISTED_ZIPF = 2.0  # the frequency of a name's uses for streets, shops and places too small to be listed
+_CHARACTERS_MEET = 0.3  # powers of ten by which characters meet across words more often than by chance
+# A long word that no list has hardly spells a name by accident. Each letter beyond a few is evidence, in powers of ten.
+_FEW_LETTERS, _LETTER, _MOST_FOR_LETTERS = 4, 0.3, 1.5
+_LISTED_ZIPF = 2.7  # from this frequency on, a word is taken to be part of the language
+# The name of a minor place in Chinese or Japanese is often a person's or a word, if it is short or frequent.
+_MINOR_ZIPF, _MINOR_UNSPACED = 3.3, 0.9
 _LEAST_CHANCE = 0.2  # for a mention to vote
 _LEAST_VOTES, _LEAST_LEAD = 0.65, 1.8  # the winning area's votes, and their ratio to the runner-up's
 _MAIN_PRIORS = (20, 12, 12)  # tenths of a power of ten in favour of each of `MAIN_LANGUAGES` as a text's language
 _HOME_PRIOR = 40  # the same for the first languages of the configured countries
 
-_PIECE = 1 << 19  # tokens read at a time, which bounds the memory used
+_ENGLISH = LANGUAGES.index("en")
+_PIECE = 1 << 19  # words read at a time, which bounds the memory used
+
+Floats = NDArray[np.float64]
 
 
 class Mentions:
     """The mentions in some texts. Arrays have an item per mention, or per sense of a mention.
 
-    Mention m has the senses from `bounds[m]` to `bounds[m + 1]`. For each of those, `mention` is m, `senses` is its row
-    in the gazetteer, and `places` is its place.
+    Mention m has the senses from `bounds[m]` to `bounds[m + 1]`. For each of those, `mention` is m, and `places` is
+    its place.
     """
 
-    def __init__(self, tokens: Tokens, search: Search, countries: tuple[int, ...], profiles: bool) -> None:
-        self.tokens, self.countries, self.profiles = tokens, countries, profiles
-        self.world, self.words = gazetteer(), search.words
-        self.texts, self.first, self.last, self.entries = search.mentions(tokens)
-        self.around = Surroundings(tokens, search.cues, self.texts, self.first, self.last)
-        starts = self.world.sense_starts[self.entries]
-        counts = self.world.sense_starts[self.entries + 1] - starts
-        self.bounds = np.append(0, np.cumsum(counts))
-        self.mention = np.repeat(np.arange(len(counts)), counts)
-        self.senses = np.arange(len(self.mention)) + (starts - self.bounds[:-1])[self.mention]
-        self.places = self.world.place[self.senses]
+    def __init__(self, search: Search, texts: Texts, countries: tuple[int, ...], profiles: bool = False) -> None:
+        self.search, self.words, self.size = search, texts.words, len(texts)
+        self.world, self.countries, self.profiles = gazetteer(), countries, profiles
+        self.texts, self.first, self.last, self.entries, self.forms = found = search.mentions(texts)
+        self.languages = self._languages(texts)
+        self.around = Surroundings(search, texts, found, self.languages)
+        self._starts = self.world.sense_starts[self.entries]
+        self.bounds = np.append(0, np.cumsum(self.world.sense_starts[self.entries + 1] - self._starts))
 
     @cached_property
-    def languages(self) -> NDArray[np.int32]:
+    def mention(self) -> NDArray[np.int64]:
+        return np.repeat(np.arange(len(self.texts)), np.diff(self.bounds))
+
+    @cached_property
+    def places(self) -> Ids:
+        return self.world.place[np.arange(self.bounds[-1]) + (self._starts - self.bounds[:-1])[self.mention]]
+
+    def _languages(self, texts: Texts) -> NDArray[np.int32]:
         """The language of each mention's text."""
         prior = np.zeros(len(LANGUAGES), np.int32)
         prior[: len(MAIN_LANGUAGES)] = _MAIN_PRIORS
         spoken = self.world.language[list(self.countries)]
         prior[spoken[spoken >= 0]] = _HOME_PRIOR
-        languages = np.empty(len(self.tokens), np.int32)
-        kernels.guess_languages(self.tokens.offsets, self.tokens.terms, self.words, self.world.zipf, prior, languages)
-        return languages[self.texts]
+        languages = np.empty(len(self.texts), np.int32)
+        rows = self.search.rows
+        kernels.guess_languages(self.texts, texts.offsets, texts.words, rows, self.world.zipf, prior, languages)
+        return languages
 
-    def _frequencies(self) -> NDArray[np.float64]:
+    def _frequencies(self) -> Floats:
         """The Zipf frequency of each mention. A pair of words is taken to be 100 times as common as by chance."""
-        zipf = self.world.zipf[self.words[self.tokens.terms[self.first]], self.languages] / 10
+        rows, table, words = self.search.rows, self.world.zipf, self.words[self.first]
+        zipf, chance = table[rows[words, 0], self.languages] / 10, np.zeros(len(words))
+        base = np.flatnonzero(self.forms & 1)
+        zipf[base] = np.maximum(table[rows[words[base], 1], self.languages[base]] / 10, zipf[base])
+        chance += zipf
         for step in range(1, (self.last - self.first).max() + 1):
             at = np.flatnonzero(self.first + step <= self.last)
-            word = self.world.zipf[self.words[self.tokens.terms[self.first[at] + step]], self.languages[at]] / 10
+            word = table[rows[self.words[self.first[at] + step], 0], self.languages[at]] / 10
             together = zipf[at] + word - (7 if step == 1 else 8)  # 9 would be chance. A later word gains tenfold.
             zipf[at] = np.minimum(together, np.minimum(zipf[at], word))
+            chance[at] += word - 9
+        # In Chinese and Japanese the whole name is a word, and its characters also meet by chance.
+        at = np.flatnonzero(self.search.is_unspaced[words])
+        whole = table[index().words.rows(self.world.keys[self.entries[at]]), self.languages[at]] / 10
+        zipf[at] = np.maximum(whole, chance[at] + _CHARACTERS_MEET)
         return np.maximum(zipf, RARE - 1)
+
+    @property
+    def _wrong_affix(self) -> NDArray[np.bool_]:
+        """Whether a mention was found by taking off an affix that its text's language lacks."""
+        wrong = np.zeros(len(self.texts), np.bool_)
+        for bit, word in ((1, self.first), (2, self.last)):
+            at = np.flatnonzero(self.forms & bit)
+            allowed = affixes().languages[self.search.affix[self.words[word[at]]]]
+            wrong[at] |= allowed >> self.languages[at] & 1 == 0
+        return wrong & ~self.around.has_apostrophe
 
     @cached_property
     def follows(self) -> NDArray[np.bool_]:
@@ -85,76 +122,89 @@ class Mentions:
         gap = self.first - np.roll(self.last, 1)
         return (self.texts == np.roll(self.texts, 1)) & (gap == 1)
 
-    def _any_sense(self, of_senses: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        return np.logical_or.reduceat(of_senses, self.bounds[:-1])
-
-    def _allowed(self, zipf: NDArray[np.float64]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-        """The senses that the way of writing allows, and those that pair up with a neighbour's: "Paris, TX"."""
-        around, mention, style = self.around, self.mention, self.world.style[self.senses]
+    def _styles(self, zipf: Floats) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+        """A bit for each style of name that the way of writing allows: by itself, and after a place that it holds."""
+        around = self.around
         after_comma, own_clause = around.flags & AFTER_COMMA > 0, around.opens_clause & around.ends_clause
-        may_be_code = around.stands_out | (own_clause & self.profiles) | (zipf < _CODE_ZIPF)
-        may_qualify = may_be_code | around.all_caps | (around.ends_clause & (after_comma | self.profiles))
-        usable = (style == NAME) | ((style == CODE) & may_be_code[mention])
-        paired, fits = np.zeros_like(usable), usable | may_qualify[mention]
-        kernels.mark_pairs(
-            np.flatnonzero(self.follows), self.bounds, self.places, usable, fits, self.world.areas, paired
+        may_be_code = (
+            around.stands_out | (own_clause & self.profiles) | ((zipf < _CODE_ZIPF) & (self.first == self.last))
         )
-        if self.profiles:  # the town may be unlisted: "Smallville, OR"
-            usable |= (own_clause & after_comma & around.all_caps)[mention] & (self.world.kind[self.places] == STATE)
-        return usable | paired, paired
+        may_qualify = may_be_code | around.all_caps | (around.ends_clause & (after_comma | self.profiles))
+        possible = ~(self._wrong_affix | around.is_fragment)
+        alone = ((1 << NAME | 1 << DEMONYM) | may_be_code * np.uint8(1 << CODE)) * possible
+        return alone, alone | (may_qualify & possible) * np.uint8(1 << CODE | 1 << QUALIFIER)
 
-    def _other_uses(
-        self, zipf: NDArray[np.float64], weights: NDArray[np.float32], paired: NDArray[np.bool_]
-    ) -> NDArray[np.float64]:
-        """The weight of each mention's uses for anything but a place."""
-        around, expected = self.around, np.add.reduceat(weights, self.bounds[:-1])
-        is_code = around.stands_out & self._any_sense((self.world.style[self.senses] != NAME) & (weights > 0))
+    def _rules(self, zipf: Floats) -> NDArray[np.int64]:
+        """The `rules` of `sense_kernels.weigh_senses`."""
+        around = self.around
+        english = (self.languages == _ENGLISH) & (zipf > _LISTED_ZIPF) & (self.first == self.last)
+        if not self.profiles:
+            return sense_kernels.ENGLISH_WORD * english | sense_kernels.IN_TEXT
+        # The town may be unlisted: "Smallville, OR".
+        return sense_kernels.ANY_STATE * ((around.flags & AFTER_COMMA > 0) & around.ends_clause & around.all_caps)
+
+    def _other_uses(self, zipf: Floats, expected: Floats, marks: NDArray[np.uint8]) -> Floats:
+        """The weight of each mention's uses for anything but a place. `expected` is that of all its senses."""
+        around, senses = self.around, index().senses
+        is_code = around.stands_out & (marks & sense_kernels.HAS_CODE > 0)
         uses = 10 ** np.where(is_code, np.minimum(zipf - 1, _CODE_ZIPF), zipf)
-        unexplained = np.maximum(uses - expected * np.where(expected > 10**_FAMOUS_ZIPF, 3, 1), uses / 20)
+        is_country = (senses.place[self._starts] == senses.country[self._starts]) & (self.languages != _ENGLISH)
+        leeway = np.select([is_country, expected > 10**_FAMOUS_ZIPF], [_COUNTRY_LEEWAY, _FAMOUS_LEEWAY], 1)
+        unexplained = np.maximum(uses - expected * leeway, uses / 20)
+        unexplained = np.where(around.is_ordinary, np.maximum(uses, expected) * _ORDINARY, unexplained)
         against = around.evidence_against()
         if self.profiles:
-            whole = (around.opens_clause & around.ends_clause) | self._any_sense(paired)
+            whole = (around.opens_clause & around.ends_clause) | (marks & sense_kernels.PAIRED > 0)
             against = np.where(whole, -_WHOLE_CLAUSE, against - _IN_PROFILE)
-        return (unexplained + 10**_UNLISTED_ZIPF) * 10**against
+        return (unexplained + 10**_UNLISTED_ZIPF) * 10 ** (against + self._accident(zipf, expected))
+
+    def _accident(self, zipf: Floats, expected: Floats) -> Floats:
+        """By how many powers of ten a mention is likelier than others to spell a name by accident."""
+        words = self.words[self.first]
+        unlisted = (zipf <= RARE) & ~self.around.lower_case & (self.first == self.last)
+        length = np.clip(_LETTER * (self.search.letters[words] - _FEW_LETTERS), 0, _MOST_FOR_LETTERS)
+        minor = self.search.is_unspaced[words] & (expected < 10**_MINOR_ZIPF)
+        return _MINOR_UNSPACED * (minor & ((self.last == self.first + 1) | (zipf > _LISTED_ZIPF))) - unlisted * length
 
     @cached_property
-    def _weighed(self) -> tuple[NDArray[np.float32], NDArray[np.bool_], NDArray[np.float64]]:
-        """Each sense's weight, whether it pairs up with a neighbour's, and the weight of each mention's other uses."""
-        world, zipf, country = self.world, self._frequencies(), self.world.country[self.places]
-        allowed, paired = self._allowed(zipf)
-        boost = world.boost[country, self.languages[self.mention]]
-        boost = np.where(country == self.places, np.maximum(boost + 0.5, 0), boost)  # any language names countries
-        weights = np.exp((world.expected_zipf[self.senses] + boost) * np.float32(np.log(10))) * allowed
-        others = self._other_uses(zipf, weights, paired)
-        cue_of_next = self.around.is_cue & np.roll(self.follows, -1) & ~self._any_sense(paired)
-        weights[(self.around.names_street | cue_of_next)[self.mention]] = 0
-        weights[paired & (world.kind[self.places] == STATE)] *= 3  # "Washington, USA" is the state
+    def _weighed(self) -> tuple[NDArray[np.float32], NDArray[np.bool_], Floats, NDArray[np.bool_]]:
+        """Each sense's weight and whether it is paired, as in "Paris, TX"; each mention's other uses, and the same."""
+        world, known, zipf = self.world, index(), self._frequencies()
+        (alone, after_place), senses = self._styles(zipf), (self._starts, self.bounds, known.senses)
+        paired, weights = np.zeros(self.bounds[-1], np.bool_), np.empty(self.bounds[-1], np.float32)
+        sense_kernels.mark_pairs(np.flatnonzero(self.follows), *senses, alone, after_place, world.areas, paired)
+        at_home = np.ones(world.countries.height, np.float32)
         if self.countries:
-            weights[world.inside(self.countries, self.places)] *= _HOME_FACTOR
-            others *= _HOME_FACTOR / _HOME_PLACE_FACTOR
-        return weights, paired, others
+            at_home[world.inside(self.countries, np.arange(len(at_home), dtype=np.int32))] = _HOME_FACTOR
+        expected, marks = np.empty(len(zipf)), np.empty(len(zipf), np.uint8)
+        context = (self.languages, known.language_factors, self._rules(zipf), at_home)
+        sense_kernels.weigh_senses(*senses, alone, paired, *context, weights, expected, marks)
+        others, has_pair = self._other_uses(zipf, expected, marks), marks & sense_kernels.PAIRED > 0
+        cue_of_next = self.around.is_cue & np.roll(self.follows, -1) & ~has_pair
+        weights[np.repeat(self.around.names_street | cue_of_next, np.diff(self.bounds))] = 0
+        return weights, paired, others * (_HOME_FACTOR / _HOME_PLACE_FACTOR if self.countries else 1), has_pair
+
+    @property
+    def is_place_name(self) -> NDArray[np.bool_]:
+        """False for "Texans" and "Boston Celtics", which only hint at a place."""
+        return (self.world.style[self._starts] != DEMONYM) & ~self.around.names_team
 
     @property
     def used_as_place(self) -> NDArray[np.bool_]:
         """Whether the words beside a mention say that it is a place: "in Hope", "Hope police", "Hope, AR"."""
-        return self.around.has_place_cue | self._any_sense(self._weighed[1])
+        return self.around.has_place_cue | self._weighed[3]
 
     def resolve(self, favour: NDArray[np.float32] | None = None) -> tuple[Ids, NDArray[np.float32]]:
-        """Each mention's place, and the four `chances` of `kernels.choose_senses`.
+        """Each mention's place, and the `chances` of `sense_kernels.choose_senses`.
 
         `favour` multiplies the weight of each sense, for what is known from outside the text.
         """
-        places, chances = np.full(len(self.texts), -1, np.int32), np.zeros((len(self.texts), 4), np.float32)
-        if not len(self.texts):
-            return places, chances
-        weights, paired, others = self._weighed
-        weights = weights if favour is None else weights * favour
-        fixed = (self.texts, self.entries, self.bounds, self.places, weights, paired, others, self.world.areas)
-        for _ in range(2):  # first without context
-            context = (places, chances)
-            places, chances = np.empty_like(places), np.zeros_like(chances)
-            kernels.choose_senses(*fixed, *context, places, chances)
-        return places, chances
+        chosen, chances = np.empty(len(self.texts), np.int32), np.empty((len(self.texts), 5), np.float32)
+        if len(chosen):
+            weights, paired, others, _ = self._weighed
+            senses = (self._starts, self.bounds, index().senses, weights if favour is None else weights * favour)
+            sense_kernels.choose_senses(self.texts, self.entries, *senses, paired, others, chosen, chances)
+        return self.world.place[chosen], chances
 
     def profile_votes(self, places: Ids, chances: NDArray[np.float32]) -> NDArray[np.float32]:
         """In a profile, a place name wins with its likeliest sense, unless the area after it rules that out."""
@@ -168,21 +218,22 @@ class Mentions:
 def _elect(size: int, texts: NDArray[np.int32], areas: Ids, votes: NDArray[np.float32]) -> Ids:
     winners, tally = np.full(size, -1, np.int32), np.zeros(len(gazetteer().kind), np.float32)
     cast = (areas >= 0) & (votes > _LEAST_CHANCE)
-    kernels.elect(texts[cast], areas[cast], votes[cast].astype(np.float32), tally, _LEAST_VOTES, _LEAST_LEAD, winners)
+    sense_kernels.elect(
+        texts[cast], areas[cast], votes[cast].astype(np.float32), tally, _LEAST_VOTES, _LEAST_LEAD, winners
+    )
     return winners
 
 
-def _decide(mentions: Mentions) -> Ids:
+def decide(mentions: Mentions, places: Ids, chances: NDArray[np.float32]) -> Ids:
     """Elect each text's country, then a state in it, then a city in that, or else a county."""
-    world, size = mentions.world, len(mentions.tokens)
+    world, size = mentions.world, mentions.size
     result = np.full(size, -1, np.int32)
     if not len(mentions.texts):
         return result
-    places, chances = mentions.resolve()
     if mentions.profiles:
         chances = mentions.profile_votes(places, chances)
     else:
-        chances *= world.inside(mentions.countries, places)[:, None]
+        chances = chances * world.inside(mentions.countries, places)[:, None]
     for level, areas in enumerate((world.country, world.state, world.city)):
         votes = chances[:, level]
         if level > 0:
@@ -193,13 +244,11 @@ def _decide(mentions: Mentions) -> Ids:
     return np.where((counties >= 0) & (world.kind[result] <= STATE), counties, result)
 
 
-def _pieces(tokens: Tokens) -> Iterator[Tokens]:
-    """Runs of whole texts, of about `_PIECE` tokens."""
-    cuts = np.searchsorted(tokens.offsets, np.arange(0, len(tokens.terms) + 1, _PIECE))
-    for first, end in pairwise([*np.unique(cuts), len(tokens)]):
-        offsets = tokens.offsets[first : end + 1]
-        span = slice(offsets[0], offsets[-1])
-        yield replace(tokens, offsets=offsets - offsets[0], terms=tokens.terms[span], flags=tokens.flags[span])
+def pieces(texts: Texts) -> Iterator[tuple[int, Texts]]:
+    """Runs of whole texts, of about `_PIECE` words, each with the number of its first text."""
+    cuts = np.searchsorted(texts.offsets, np.arange(0, len(texts.words) + 1, _PIECE))
+    for first, end in pairwise([*np.unique(cuts).tolist(), len(texts)]):
+        yield first, texts.between(first, end)
 
 
 def places_named(tokens: Tokens, countries: tuple[int, ...], profiles: bool = False) -> Ids:
@@ -207,10 +256,9 @@ def places_named(tokens: Tokens, countries: tuple[int, ...], profiles: bool = Fa
 
     A post's mentions of places outside `countries` are passed over. A profile may well point there.
     """
-    if not len(tokens.terms):
-        return np.full(len(tokens), -1, np.int32)
     search = Search(tokens, profiles)
-    return np.concatenate([_decide(Mentions(piece, search, countries, profiles)) for piece in _pieces(tokens)])
+    found = (Mentions(search, part, countries, profiles) for _, part in pieces(search.texts))
+    return np.concatenate([decide(mentions, *mentions.resolve()) for mentions in found])
 
 
 def places_in_profiles(profiles: pl.Series, countries: tuple[int, ...]) -> Ids:

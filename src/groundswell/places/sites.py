@@ -42,8 +42,8 @@ def find_sites(
     Where the posts agree on no place, the site is the first location. It has no point if the gazetteer lacks it.
     """
     groups, locations = np.asarray(groups, np.int64), _location_ids(within, locator, known)
-    tokens = tokenise(texts.cast(pl.String))
-    mentions = Mentions(tokens, Search(tokens, profiles=False), (), profiles=False)
+    search = Search(tokenise(texts.cast(pl.String)))
+    mentions = Mentions(search, search.texts, ())
     sizes, context = np.bincount(groups, minlength=len(within)).tolist(), locations
     for _ in range(2):  # the site of the first reading is context for the second
         naming = _read(mentions, groups, context, locator._countries)
