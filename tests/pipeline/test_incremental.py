@@ -127,7 +127,10 @@ def notify(folder, posts=(), authors=(), places=()):
 
 
 def tangled(days, per_day):
-    """Posts with copies and replies, some of which have a place only through their author's other posts."""
+    """Posts with copies and replies, some of which have a place only through their author's other posts.
+
+    The words get an ending, so that none is the name of a village.
+    """
     posts, rng = stream(days, per_day, events=((days - 1, "Birch"),)), np.random.default_rng(1)
     near = np.maximum(np.arange(posts.height) - rng.integers(1, 4, posts.height), 0)
 
@@ -138,7 +141,10 @@ def tangled(days, per_day):
     return posts.select(
         "id",
         "time",
-        text=pl.when(chance(0.15)).then(pl.col("text").gather(near)).otherwise("text"),
+        text=pl.when(chance(0.15))
+        .then(pl.col("text").gather(near))
+        .otherwise("text")
+        .str.replace_all(r"\b(\w{4})\b", "${1}zq"),
         author=pl.when(chance(0.4)).then(pl.col("author").gather(near)).otherwise("author"),
         reply_to=pl.when(chance(0.2)).then(pl.col("id").gather(near)),
         place=pl.when(chance(0.7)).then(pl.col("location").replace(towns)),
@@ -153,9 +159,8 @@ def candidates_of(folder, since):
 @pytest.mark.parametrize(("unit", "days", "per_day"), [("day", 16, 300), ("hour", 5, 600)])
 def test_after_deletes_a_new_day_alone_is_read_and_is_scanned_as_in_one_run(tmp_path, monkeypatch, unit, days, per_day):
     posts, loaded, load = tangled(days, per_day), [], periods.load_period
-    settings = (
-        f'period = "{unit}"\n[places]\nlevel = "state"\n[detect]\nmute = ["{WORDS[0]}"]\n[topics.a]\nseeds = ["quake"]'
-    )
+    settings = f'period = "{unit}"\n[places]\nlevel = "state"\n[detect]\nmute = ["{WORDS[0]}zq"]\n'
+    settings += '[topics.a]\nseeds = ["quake"]'
     past = posts.filter(pl.col("time") < day(days - 1))
     space, whole = workspace(tmp_path / "parts", past, settings), workspace(tmp_path / "whole", posts, settings)
     space.run()
@@ -273,3 +278,38 @@ def test_a_backtest_parses_an_event_file_once(tmp_path, monkeypatch):
     monkeypatch.setattr(inputs, "load_events", lambda *given: parsed.append(given[0]) or load_events(*given))
     assert set(space.backtest()["topic"]) == {"a", "b"}
     assert parsed == [tmp_path / "events.csv"]
+
+
+@pytest.mark.parametrize(
+    ("texts", "before", "after"),
+    [
+        (["Hail in Springfield, MO"] * 4, "Missouri", "Missouri"),
+        (["Hail in Springfield, MO"] * 3, "Missouri", None),
+        (["Hail in Springfield, IL"] * 2 + ["Hail in Springfield, MO"] * 3, None, "Missouri"),
+    ],
+)
+def test_a_delete_moves_the_posts_that_follow_the_crowd_as_one_run_would(tmp_path, monkeypatch, texts, before, after):
+    posts = tangled(12, 60).with_columns(place=None)
+    for row, text in enumerate([*texts, "Sirens in Springfield", "Wind in Springfield"], 300):
+        posts[row, "text"], posts[row, "author"], posts[row, "time"] = text, f"witness{row}", posts[300, "time"]
+    posts = posts.with_columns(
+        pl.col("text") + pl.when(pl.int_range(pl.len()) < 250).then(pl.lit(" in Ohio")).otherwise(pl.lit(""))
+    )
+    posts = posts.with_columns(place=pl.when(pl.int_range(pl.len()) > 320).then(pl.lit("Ohio")))
+    space, whole = (workspace(tmp_path / name, posts, '[places]\nlevel = "state"') for name in ("parts", "whole"))
+    deleted = [posts[300, "id"], posts[len(texts) + 301, "id"]][: 1 + (before == after)]
+
+    def summary(folder):
+        name = space.results.clock.period(posts[300, "time"])
+        (path,) = (path for path in folder.glob("store/derived/terms-default/*") if path.name.startswith(f"{name}"))
+        with np.load(path) as arrays:
+            return dict(zip(arrays["places"].tolist(), np.diff(arrays["bounds"]).tolist(), strict=True)), path.name
+
+    space.run()
+    assert summary(space.folder)[0].get("Missouri", 0) == texts.count("Hail in Springfield, MO") + 2 * bool(before)
+    for each in (space, whole):
+        notify(each.folder, deleted)
+        each.run()
+    (revised, name), (fresh, _) = summary(space.folder), summary(whole.folder)
+    assert name.endswith(".past.npz") and revised == fresh
+    assert (revised["Missouri"] > texts[1:].count("Hail in Springfield, MO")) == bool(after)

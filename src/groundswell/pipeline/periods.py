@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 
 from groundswell.core.files import atomic, fingerprint
 from groundswell.core.parallel import Item, Workers, runs_of
-from groundswell.detect.protocol import Detector
-from groundswell.pipeline.summaries import Revision, carry_over, revise_all, revised, save
+from groundswell.detect.protocol import Detector, Summary
+from groundswell.pipeline.summaries import Revision, carry_over, crowd_record, revise_all, revised, save
 from groundswell.places import Locator
+from groundswell.places.crowd import Crowd
 from groundswell.store import code_version
 from groundswell.store.key import load_key
 from groundswell.store.store import scan_posts
@@ -169,10 +170,10 @@ def _revise(timeline: Timeline, recipe: Recipe, revisions: list[Revision], worke
         workers.map(revise_all, [(root, prepare, run) for run in runs], "Applying deletes")
 
 
-def _for_detectors(root: Path, recipe: Recipe, period: int, stored: pl.DataFrame) -> "PeriodPosts":
+def _for_detectors(root: Path, recipe: Recipe, period: int, stored: pl.DataFrame, crowd: Crowd) -> "PeriodPosts":
     from groundswell.text.period import PeriodPosts  # Numba is slow to import
 
-    posts = PeriodPosts.prepare(period, stored, recipe.locator)
+    posts = PeriodPosts.prepare(period, stored, _BatchPlacer(recipe.locator, [], crowd))
     muting = _muting(posts, root, recipe)
     return posts.where(muting.kept) if muting else posts
 
@@ -191,40 +192,44 @@ def _muting(posts: "PeriodPosts", root: Path, recipe: Recipe) -> "Muting | None"
 
 @dataclass(frozen=True)
 class _BatchPlacer:
-    """Places the posts of several periods at once. A post may follow its author's others, but only in its period."""
+    """Places the posts of several periods at once. A post follows its author or the crowd only within its period."""
 
     locator: Locator
     starts: list[int]
+    crowd: Crowd = field(default_factory=Crowd)
 
     def positions(self, posts: pl.DataFrame) -> NDArray[np.intp]:
         """That of each post's period in the batch."""
         return np.searchsorted(self.starts, posts["time"].to_physical().to_numpy(), "right") - 1
 
     def place(self, posts: pl.DataFrame, tokens: "Tokens") -> pl.DataFrame:
-        author = posts["author"].rank("dense").cast(pl.UInt64) * len(self.starts) + pl.Series(self.positions(posts))
-        return self.locator.place(posts.with_columns(author=author.cast(pl.UInt64)), tokens)
+        if len(self.starts) > 1:
+            self.crowd.periods = self.positions(posts)
+            author = posts["author"].rank("dense").cast(pl.UInt64) * len(self.starts) + pl.Series(self.crowd.periods)
+            posts = posts.with_columns(author=author.cast(pl.UInt64))
+        return self.locator.place(posts, tokens, self.crowd)
 
 
 def _summarise(work: tuple[Path, Recipe, list[list[_Task]]]) -> None:
     root, recipe, batches = work
     for batch in batches:
-        first = batch[0]
-        if len(batch) == 1:
-            _write_entries(
-                load_period(root, first.period, first.files, first.span, recipe.locator), root, recipe, first.entries
-            )
-            continue
-        files = list(dict.fromkeys(name for task in batch for name in task.files))
-        placer = _BatchPlacer(recipe.locator, [task.span[0] for task in batch])
-        together = load_period(root, first.period, files, (first.span[0], batch[-1].span[1]), placer)
-        positions = placer.positions(together.posts)
-        for position, task in enumerate(batch):
-            _write_entries(
-                replace(together.where(positions == position), period=task.period), root, recipe, task.entries
-            )
+        _summarise_batch(root, recipe, batch)
 
 
-def _write_entries(posts: "PeriodPosts", root: Path, recipe: Recipe, entries: Entries) -> None:
+def _summarise_batch(root: Path, recipe: Recipe, batch: list[_Task]) -> None:
+    first = batch[0]
+    files = list(dict.fromkeys(name for task in batch for name in task.files))
+    placer = _BatchPlacer(recipe.locator, [task.span[0] for task in batch])
+    together = load_period(root, first.period, files, (first.span[0], batch[-1].span[1]), placer)
+    uses, positions = placer.crowd.uses, placer.positions(together.posts) if len(batch) > 1 else None
+    for position, task in enumerate(batch):
+        posts = together if positions is None else replace(together.where(positions == position), period=task.period)
+        own = uses[uses["period"] == position]
+        crowd = {} if recipe.locator.level == "as-given" else crowd_record(own, together.posts["id"])
+        _write_entries(posts, root, recipe, task.entries, crowd)
+
+
+def _write_entries(posts: "PeriodPosts", root: Path, recipe: Recipe, entries: Entries, crowd: Summary) -> None:
     from groundswell.text.counts import count_topic, count_volumes
 
     muting = _muting(posts, root, recipe)
@@ -244,4 +249,4 @@ def _write_entries(posts: "PeriodPosts", root: Path, recipe: Recipe, entries: En
         posts, selected = posts.where(kept), {name: chosen[kept] for name, chosen in selected.items()}
     for name, path in entries.summaries.items():
         if not path.exists():
-            save(recipe.detectors[name].summarise(posts, selected), path)
+            save({**recipe.detectors[name].summarise(posts, selected), **crowd}, path)

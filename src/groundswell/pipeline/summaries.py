@@ -14,6 +14,9 @@ from numpy.typing import NDArray
 
 from groundswell.core.files import atomic
 from groundswell.detect.protocol import Detector, Remainder, Revising, Summary
+from groundswell.places import Locator
+from groundswell.places.crowd import Crowd, after_deletes
+from groundswell.places.search import Search
 from groundswell.store.store import LINKS, scan_posts
 from groundswell.store.timeline import Timeline, within
 
@@ -24,7 +27,9 @@ if TYPE_CHECKING:
 _PARSING = Lock()
 _READ_BYTES = 1 << 18
 
-Prepare = Callable[[int, pl.DataFrame], "PeriodPosts"]  # from a period's stored posts to those that detectors get
+_USES, _USERS = "crowd_uses", "crowd_ids"  # saved beside a summary's own arrays: see `crowd_record`
+
+Prepare = Callable[[int, pl.DataFrame, Crowd], "PeriodPosts"]  # from a period's stored posts to those of detectors
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,13 @@ class Revision:
 def save(summary: Summary, path: Path) -> None:
     with atomic(path, durable=False) as temporary, temporary.open("wb") as file:
         np.savez(file, allow_pickle=False, **summary)
+
+
+def crowd_record(uses: NDArray[np.void], ids: pl.Series) -> Summary:
+    """A period's `Crowd.uses` and the id of each one's post. They tell which other posts a delete can move."""
+    users, uses = ids.gather(uses["row"]).to_numpy(), uses.copy()
+    uses["period"] = 0
+    return {_USES: uses, _USERS: users}
 
 
 class SavedSummary(Mapping[str, NDArray[Any]]):
@@ -61,10 +73,11 @@ class SavedSummary(Mapping[str, NDArray[Any]]):
             return array
 
     def __iter__(self) -> Iterator[str]:
-        return (name.removesuffix(".npy") for name in self._opened(self._path).namelist())
+        names = (name.removesuffix(".npy") for name in self._opened(self._path).namelist())
+        return (name for name in names if name not in (_USES, _USERS))
 
     def __len__(self) -> int:
-        return len(self._opened(self._path).namelist())
+        return sum(1 for _ in self)
 
 
 def revised(summary: Path) -> Path:
@@ -100,19 +113,47 @@ def revise_all(work: tuple[Path, Prepare, list[Revision]]) -> None:
 
 
 def _revise(root: Path, prepare: Prepare, revision: Revision) -> None:
-    posts = scan_posts(root, revision.files, row_index_name="row")
-    links = posts.filter(within(revision.span)).select("row", *LINKS).collect()
-
-    def load(chosen: NDArray[np.bool_]) -> "PeriodPosts":
-        rows = links["row"].filter(chosen).implode()
-        return prepare(revision.period, posts.filter(pl.col("row").is_in(rows)).drop("row").collect())
-
     try:
         with ZipFile(revision.earlier) as archive:
-            earlier = SavedSummary(revision.earlier, lambda _: archive)
-            summary = revision.detector.revise(earlier, Remainder(links, revision.noticed, load))
+            summary = _revised_summary(root, prepare, revision, archive)
     except BadZipFile:  # a scan that needs it makes it again
         summary = None
     revision.earlier.unlink()
     if summary is not None:
         save(summary, revision.path)
+
+
+def _revised_summary(root: Path, prepare: Prepare, revision: Revision, archive: ZipFile) -> Summary | None:
+    earlier, noticed = SavedSummary(revision.earlier, lambda _: archive), revision.noticed
+    posts = scan_posts(root, revision.files, row_index_name="row")
+    links = posts.filter(within(revision.span)).select("row", *LINKS).collect()
+
+    def read(chosen: NDArray[np.bool_]) -> pl.DataFrame:
+        return posts.filter(pl.col("row").is_in(links["row"].filter(chosen).implode())).drop("row").collect()
+
+    crowd, record = Crowd(), {}
+    if f"{_USES}.npy" in archive.namelist():
+        unplaced = links["id"].is_in(noticed.filter(~pl.col("removed"))["id"].implode()).to_numpy()
+        if unplaced.any() and _name_any_place(read(unplaced)):  # such a post may now say otherwise, or follow others
+            return None
+        uses, users = earlier[_USES], earlier[_USERS]
+        deleted = np.isin(users, noticed.filter("removed")["id"].to_numpy())
+        crowd.settled, may_move = after_deletes(uses, deleted)
+        moved = links.filter(pl.col("id").is_in(pl.Series(users[may_move]).implode())).with_columns(removed=False)
+        noticed, record = (
+            pl.concat([noticed, moved.drop("row")], how="diagonal"),
+            {_USES: uses[~deleted], _USERS: users[~deleted]},
+        )
+
+    def load(chosen: NDArray[np.bool_]) -> "PeriodPosts":
+        return prepare(revision.period, read(chosen), crowd)
+
+    summary = revision.detector.revise(earlier, Remainder(links, noticed, load))
+    return None if summary is None else {**summary, **record}
+
+
+def _name_any_place(stored: pl.DataFrame) -> bool:
+    from groundswell.text.period import PeriodPosts
+
+    search = Search(PeriodPosts.prepare(0, stored, Locator("as-given")).tokens)
+    return search.mentions(search.texts).size > 0

@@ -13,6 +13,7 @@ from groundswell.core.errors import InputError, suggestion
 from groundswell.core.notes import Note
 from groundswell.core.words import listing
 from groundswell.places import fips, labels, matching, merging, watching
+from groundswell.places.crowd import Crowd
 from groundswell.places.gazetteer import Ids, gazetteer
 from groundswell.places.lookup import COUNTRY, COUNTY, STATE, TOWN
 from groundswell.places.neighbours import adjacent
@@ -63,7 +64,7 @@ class Locator:
             return "All places"
         return listing(names)
 
-    def place(self, posts: pl.DataFrame, tokens: Tokens) -> pl.DataFrame:
+    def place(self, posts: pl.DataFrame, tokens: Tokens, crowd: Crowd | None = None) -> pl.DataFrame:
         """The `PLACED` columns for each of a period's posts, whose texts are `tokens`.
 
         A post without a location may still have a wider area, and its `placed_by` is the reason: "no sign", "too wide",
@@ -74,7 +75,9 @@ class Locator:
             reason = pl.lit("no label")
         else:
             world = gazetteer()
-            found, sources = place_posts(posts, tokens, self.level, self._countries, self._communities)
+            found, sources = place_posts(
+                posts, tokens, self.level, self._countries, self._communities, crowd or Crowd()
+            )
             inside = world.inside(self._countries, found)
             placed = world.names(np.where(inside, found, -1))
             reason = pl.lit(pl.Series(["no sign", "abroad", "too wide"]).gather((found >= 0).astype(np.uint8) + inside))

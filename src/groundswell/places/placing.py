@@ -6,8 +6,10 @@ import numpy as np
 import polars as pl
 
 from groundswell.places.coordinates import places_at
+from groundswell.places.crowd import Crowd, TextReader
 from groundswell.places.gazetteer import Ids, gazetteer
-from groundswell.places.mentions import places_in_profiles, places_named
+from groundswell.places.mentions import places_in_profiles
+from groundswell.places.search import Search
 from groundswell.text import Tokens
 
 _SOURCES = ("coordinates", "place", "community", "profile", "text", "author")
@@ -15,12 +17,17 @@ _AGREEING = 2 / 3  # of an author's placed posts, for the rest to follow them; s
 
 
 def place_posts(
-    posts: pl.DataFrame, tokens: Tokens, level: str, countries: tuple[int, ...], communities: Mapping[str, int]
+    posts: pl.DataFrame,
+    tokens: Tokens,
+    level: str,
+    countries: tuple[int, ...],
+    communities: Mapping[str, int],
+    crowd: Crowd,
 ) -> tuple[Ids, pl.Series]:
     """The smallest known place of each post, and the last source that was tried.
 
     The first source that names a place of the level, or any place abroad, decides. One that names only a wider area,
-    such as "Texas" when cities are wanted, confines those after it.
+    such as "Texas" when cities are wanted, confines those after it. The crowd may also overrule the text.
     """
     world = gazetteer()
     found, last_tried = np.full(posts.height, -1, np.int32), np.zeros(posts.height, np.uint8)
@@ -38,12 +45,19 @@ def place_posts(
             case "profile":
                 new = places_in_profiles(posts["profile_location"].filter(rows), countries)
             case "text":
-                new = places_named(tokens if rows.all() else tokens.where(rows), countries)
+                reader = TextReader(Search(tokens), rows, countries, crowd)
+                followed, new = reader.with_crowd(found, posts["author"]), reader.alone[rows]
+                locations = (world.locations(level, countries, places) for places in (followed, reader.alone))
+                moved = (np.not_equal(*locations) & (world.at_level(level, followed) >= 0))[rows]
+                moved &= (found[rows] < 0) | world.holds(found[rows], followed[rows])
+                new = np.where(moved, followed[rows], new)
             case _:
                 new = _of_authors(posts["author"], world.locations(level, countries, found))[rows]
         old = found[rows]
         found[rows], last_tried[rows] = np.where((old < 0) | world.holds(old, new), new, old), number
-    return found, pl.Series(_SOURCES).gather(last_tried)
+        if source == "text":
+            last_tried[np.flatnonzero(rows)[moved]] = len(_SOURCES)
+    return found, pl.Series([*_SOURCES, "crowd"]).gather(last_tried)
 
 
 def community_keys(names: pl.Series) -> pl.Series:
