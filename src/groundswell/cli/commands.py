@@ -183,12 +183,15 @@ def forget(
 def mark(
     context: Context,
     id: Annotated[str, Argument(help="The alert's id, from the report or alerts.csv.")],
-    judgement: Annotated[Literal["right", "wrong"], Argument(help="Whether it was a real event.")],
+    judgement: Annotated[
+        Literal["right", "wrong", "irrelevant"], Argument(help="Whether it was a real event, or real but of no use.")
+    ],
     note: Annotated[str | None, Option(help="Why.")] = None,
+    analyst: Annotated[str | None, Option(metavar="NAME", help="Who judged it.")] = None,
 ) -> None:
     """Record whether an alert was right."""
     with _workspace(context.obj) as workspace:
-        workspace.mark(id, judgement == "right", note)
+        workspace.mark(id, judgement, note, analyst)
     print(f"Marked {id} as {judgement}.")
 
 

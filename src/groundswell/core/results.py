@@ -18,7 +18,17 @@ TOPICS = declare({"topic": pl.String, "unit": pl.String, "method": pl.String, "b
 SHOWN_POSTS = 3  # the first of an alert's `examples` that may be quoted
 # Masked text of those posts, for recent alerts. `url` is null unless links are kept.
 EXAMPLES = declare({"id": pl.UInt64, "text": pl.String, "url": pl.String})
-MARKS = declare({"id": pl.String, "right": pl.Boolean, "note": pl.String, "marked": schema.TIME})
+# An `irrelevant` alert is `right` too: it was true, but of no use. Earlier releases left the last two columns null.
+MARKS = declare(
+    {
+        "id": pl.String,
+        "right": pl.Boolean,
+        "note": pl.String,
+        "marked": schema.TIME,
+        "irrelevant": pl.Boolean,
+        "analyst": pl.String,
+    }
+)
 # The share of each period, from the first to the last, whose posts arrived: 0 is a gap.
 COVERAGE = declare({"period": pl.Int32, "share": pl.Float64})
 # A row per input file, with the fields of `store.manifest.Input`.

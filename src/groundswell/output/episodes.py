@@ -10,6 +10,8 @@ _NEARLY_COMPLETE = 0.8  # the share of a period's posts that must follow an aler
 
 # Hazards, and what a rule asked for, are listed before other alerts.
 COMES_FIRST = pl.col("kind").is_in(HAZARDS) | pl.col("rule").is_not_null()
+# A row of `MARKS` in a word.
+MARK = pl.when("irrelevant").then(pl.lit("irrelevant")).when("right").then(pl.lit("right")).otherwise(pl.lit("wrong"))
 
 
 def latest_period(results: Results) -> int | None:
@@ -30,10 +32,9 @@ def _going_on_since(results: Results) -> int | None:
 
 
 def judgements(results: Results) -> pl.DataFrame:
-    """The latest `mark` ("right" or "wrong") of each alert's `id`, and the latest `note` that was given."""
+    """The latest `mark` of each alert's `id`, and the latest `note` that was given."""
     latest = results.marks.sort("marked", maintain_order=True).group_by("id", maintain_order=True)
-    mark = pl.when("right").then(pl.lit("right")).otherwise(pl.lit("wrong"))
-    return latest.agg(pl.col("note").drop_nulls().last(), mark=mark.last())
+    return latest.agg(pl.col("note").drop_nulls().last(), mark=MARK.last())
 
 
 def alert_rows(results: Results) -> pl.DataFrame:

@@ -58,8 +58,9 @@ def precision(results: Results) -> str | None:
     marks = judgements(results)["mark"]
     if marks.is_empty():
         return None
-    right = (marks == "right").sum()
-    return f"Alerts marked right: {right:,} of {marks.len():,} judged, a precision of {right / marks.len():.0%}."
+    right, irrelevant = (marks != "wrong").sum(), (marks == "irrelevant").sum()
+    text = f"Alerts marked right: {right:,} of {marks.len():,} judged, a precision of {right / marks.len():.0%}."
+    return text + (f" That includes {irrelevant:,} marked true but irrelevant." if irrelevant else "")
 
 
 def detectors(results: Results) -> pl.DataFrame:

@@ -67,6 +67,7 @@ def detect(settings: Settings, counts: Counts, area: Area, raised: Raised, worke
     ruled = set(timeline.live) - strays if settings.rules else set()
     last_scanned = max(ruled if last_ranked is None else {last_ranked, *ruled}, default=None)
     counted = as_counted(raised.alerts, store.manifest.total("authored"), store.manifest.posts)
+    marks.take_in(store)
     alerts = kept_alerts.restore(store, counted, clock)
     judged = marks.current(store, alerts)
     alerts = mask_terms(alerts)  # those that an older version kept were not masked

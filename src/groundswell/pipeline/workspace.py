@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import date, datetime
 from functools import wraps
 from os import PathLike, fspath
@@ -23,12 +24,16 @@ from groundswell.pipeline.run import run, update
 from groundswell.pipeline.saved import load_results
 from groundswell.pipeline.write import withdraw
 from groundswell.settings import Settings, load_settings
-from groundswell.store import Inbox, Store, kept_alerts, marks
+from groundswell.store import Inbox, Store, marks
 from groundswell.store.manifest import FORMAT
 from groundswell.store.repair import UNREADABLE, repair
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+
+
+class _Busy(GroundswellError):
+    """Another command holds the store's lock."""
 
 
 def _repairing(
@@ -93,7 +98,7 @@ class Workspace:
 
         def on_wait() -> None:
             if not wait:
-                raise GroundswellError(f"{self.folder} has no results until the command that runs there has ended.")
+                raise _Busy(f"{self.folder} has no results until the command that runs there has ended.")
             workers.progress("Waiting for another command", 0, 1)
 
         with store.writing(on_wait), workers:
@@ -158,7 +163,7 @@ class Workspace:
     def _last_results(self) -> Results:
         """Those of the last run. Where the cache has none, they are made from the stored posts."""
         if results := load_results(load_settings(self.folder), Store(self.folder / STORE).cache):
-            return results
+            return replace(results, marks=marks.latest(self.folder / STORE, results.alerts))
         with self._writing(wait=False) as (settings, store, workers):
             return update(self.folder, settings, store, workers, Pending())
 
@@ -169,14 +174,20 @@ class Workspace:
 
         return status(load_settings(self.folder), self.folder / STORE)
 
+    def mark(
+        self, alert: str, right: bool | marks.Judgement, note: str | None = None, analyst: str | None = None
+    ) -> None:
+        """Record whether the alert with this id was right, or "irrelevant" though true. The alert then stays as it is.
+
+        It waits for no other command. If one is running, the outputs show the mark by the next run.
+        """
+        judgement = right if isinstance(right, str) else "right" if right else "wrong"
+        marks.record(self.folder / STORE, self._last_results(), alert, judgement, note, analyst)
+        self._write_outputs_unless_busy()
+
     @_repairing
-    def mark(self, alert: str, right: bool, note: str | None = None) -> None:
-        """Record whether the alert with this id was right. The alert then stays as it is."""
-        with self._writing() as (settings, store, workers):
-            shown = load_results(settings, store.cache) or update(self.folder, settings, store, workers, Pending())
-            marks.record(store, shown.alerts, alert, right, note)
-            kept_alerts.keep(store, shown.alerts, [alert], shown.clock, shown.last_scanned)
-            store.commit()
+    def _write_outputs_unless_busy(self) -> None:
+        with suppress(_Busy), self._writing(wait=False) as (settings, store, workers):
             self._finish(update(self.folder, settings, store, workers, Pending()))
 
     @_repairing

@@ -12,7 +12,7 @@ from groundswell.core.results import Results
 from groundswell.pipeline import saved
 from groundswell.pipeline.folders import OUT, named_file
 from groundswell.settings import Settings
-from groundswell.store import Inbox, Store, code_version
+from groundswell.store import Inbox, Store, code_version, marks
 
 _OUTPUTS = ("alerts.csv", "forecasts.csv", "keywords.csv", "alerts.geojson", "forecasts.geojson", "report.html")
 
@@ -34,6 +34,8 @@ def outside_state(folder: Path, settings: Settings, store: Store, expiring: bool
 
 def written_results(folder: Path, settings: Settings, store: Store, outside: str) -> Results | None:
     """The results that `out/` shows, if nothing has changed since."""
+    if marks.waiting(store.root):
+        return None
     if _receipt(store, outside).exists() and all((folder / OUT / name).exists() for name in _OUTPUTS):
         return saved.load_results(settings, store.cache)
     return None

@@ -1,6 +1,6 @@
 """Alerts that were sent or marked. They stay as they were, whatever is recomputed later."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import polars as pl
 
@@ -8,7 +8,7 @@ from groundswell.core.clock import Clock
 from groundswell.core.files import fingerprint
 from groundswell.core.kinds import HAZARDS, OTHER, are_related
 from groundswell.core.schema import ALERTS, TIME, conform, declare, stack
-from groundswell.store.marks import successor, term_digests
+from groundswell.core.words import unaccented
 from groundswell.store.store import Store
 
 _NAME = "alerts"
@@ -28,15 +28,28 @@ def keep(store: Store, alerts: pl.DataFrame, ids: Collection[str], clock: Clock,
     rows = alerts.filter(pl.col("id").is_in(list({*ids, *kept["id"]} - in_other_periods)))
     closed = _by_clock(kept.remove("open"), clock).select("id", "period")
     rows = rows.join(closed, ["id", "period"], "anti", maintain_order="left")
-    middles = [clock.start(period) + (clock.start(period + 1) - clock.start(period)) / 2 for period in rows["period"]]
-    rows = rows.with_columns(
-        middle=pl.Series(middles, dtype=TIME), unit=pl.lit(clock.unit), open=pl.col("period") >= (latest or 0)
-    )
-    updated = pl.concat([kept.remove("open"), conform(rows, _KEPT)]).sort("middle", "id")
+    updated = pl.concat([kept.remove("open"), as_kept(rows, clock, latest)]).sort("middle", "id")
     if updated.equals(stored):
         return False
     store.keep(_NAME, updated)
     return True
+
+
+def as_kept(rows: pl.DataFrame, clock: Clock, latest: int | None) -> pl.DataFrame:
+    """Rows of alerts in the form in which they are kept."""
+    middles = [clock.start(period) + (clock.start(period + 1) - clock.start(period)) / 2 for period in rows["period"]]
+    rows = rows.with_columns(
+        middle=pl.Series(middles, dtype=TIME), unit=pl.lit(clock.unit), open=pl.col("period") >= (latest or 0)
+    )
+    return conform(rows, _KEPT)
+
+
+def add(store: Store, alerts: Iterable[pl.DataFrame]) -> None:
+    """Keep each of these alerts, given `as_kept`, with the next commit. One that is kept already stays as it is."""
+    kept = store.kept(_NAME, _KEPT)
+    for rows in alerts:
+        kept = pl.concat([kept, conform(rows, _KEPT).join(kept, "id", "anti")])
+    store.keep(_NAME, kept.sort("middle", "id"))
 
 
 def restore(store: Store, alerts: pl.DataFrame, clock: Clock) -> pl.DataFrame:
@@ -99,3 +112,25 @@ def _renamed(kept: pl.DataFrame, alerts: pl.DataFrame) -> dict[str, str]:
         for id, period, places, terms, kind in lost.select("id", "period", "locations", "terms", "kind").iter_rows()
     ]
     return {new: old for new, old in found if new}
+
+
+def successor(
+    period: int, locations: list[str], digests: list[str], kind: str | None, alerts: pl.DataFrame
+) -> str | None:
+    """The id of the alert that tells of the same event as an earlier one, which had these `term_digests`.
+
+    A hazard succeeds only an alert of a related kind, or one of its own period from a release that knew no kinds.
+    """
+    related = [hazard for hazard in HAZARDS if are_related(hazard, kind or OTHER)]
+    fits = pl.col("period") == period if kind is None else pl.col("kind").is_in(related)
+    is_hazard = pl.col("kind").is_in(HAZARDS).fill_null(False)
+    near = alerts.filter((pl.col("period") - period).abs() <= 1, fits | ~is_hazard).sort("score", descending=True)
+    for id, places, terms in near.select("id", "locations", "terms").iter_rows():
+        same_place = set(places) & set(locations) or places == locations
+        if same_place and 2 * len(set(term_digests(terms)) & set(digests)) >= min(len(terms), len(digests)):
+            return id
+    return None
+
+
+def term_digests(terms: list[str]) -> list[str]:
+    return [fingerprint(unaccented(term)) for term in terms]
