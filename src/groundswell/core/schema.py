@@ -105,6 +105,7 @@ KEYWORDS = declare(
 )
 
 TYPICAL_POSTS = 30  # that a candidate lists. The first few are shown, and all serve to find its site.
+MOST_MEMBERS = 5000  # posts that a candidate or an alert lists in all
 
 # What every detector returns, before ranking, the budget and joining over periods.
 CANDIDATES = declare(
@@ -126,6 +127,7 @@ CANDIDATES = declare(
         "subkind": pl.String,  # a key of `SUBKINDS`; null for `other`
         "first_post": TIME,  # the earliest of its posts; null if it has none
         "rule": pl.String,  # the name of the standing rule that raised it or joined it
+        "members": pl.List(pl.UInt64),  # ids of all its posts; null if the detector does not say
     }
 )
 # The smallest place on which an alert's posts agree, at the gazetteer's point.

@@ -7,7 +7,7 @@ import polars as pl
 
 from groundswell.core.clock import Clock
 from groundswell.core.kinds import KINDS, OTHER
-from groundswell.core.schema import ALERTS, conform
+from groundswell.core.schema import ALERTS, MOST_MEMBERS, conform
 from groundswell.detect.joining import LEADING_TERMS, RULE, Event, join
 from groundswell.detect.locations import adjacency_of
 from groundswell.detect.masking import mask_terms
@@ -77,7 +77,7 @@ def _tabulate(
     candidates: pl.DataFrame,
     clock: Clock,
 ) -> pl.DataFrame:
-    """A row for each event: its main candidate's, with the places and terms of all its candidates."""
+    """A row for each event: its main candidate's, with the places, terms and posts of all its candidates."""
     ids: dict[int, str] = {}
     used: set[str] = set()
     rows = []
@@ -89,4 +89,8 @@ def _tabulate(
         rows.append((event.main.row, ids[story], state, *about, *(rarity or (None, None))[:2]))
     names = ("id", "state", "topic", "locations", "terms", "kind", "rule", "p_value", "compared")
     alerts = pl.DataFrame(rows, schema={"row": pl.Int64, **{name: ALERTS[name] for name in names}}, orient="row")
-    return conform(candidates[alerts["row"]].with_columns(alerts), ALERTS)
+    joined = [[candidate.row for candidate in (event.main, *event.candidates)] for event in events]
+    parts = pl.DataFrame({"row": joined}, {"row": pl.List(pl.UInt32)}).with_row_index().explode("row").drop_nulls()
+    members = pl.col("members").explode().drop_nulls().unique(maintain_order=True).head(MOST_MEMBERS)
+    members_by_event = parts.with_columns(candidates["members"].gather(parts["row"])).group_by("index").agg(members)
+    return conform(candidates[alerts["row"]].with_columns(*alerts, members_by_event.sort("index")["members"]), ALERTS)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from groundswell.core.clock import Clock
 from groundswell.core.kinds import OTHER, SUBKINDS
-from groundswell.core.schema import CANDIDATES, TIME, TYPICAL_POSTS, WORDS, conform, declare, stack
+from groundswell.core.schema import CANDIDATES, MOST_MEMBERS, TIME, TYPICAL_POSTS, WORDS, conform, declare, stack
 from groundswell.core.words import unaccented
 from groundswell.detect.joining import RULE
 from groundswell.detect.protocol import Summaries, Summary
@@ -143,6 +143,7 @@ def _candidate(rule: Rule, posts: pl.DataFrame) -> dict[str, Any]:
         "authors": authors,
         "edges": [],
         "examples": typical.unique("author", keep="first", maintain_order=True)["id"].head(TYPICAL_POSTS).to_list(),
+        "members": posts.sort("time")["id"].head(MOST_MEMBERS).to_list(),
         "kind": kind,
         "subkind": subkind,
         "first_post": posts["time"].min(),

@@ -58,8 +58,9 @@ def final_scans(store: Store, *, of_rules: bool = False) -> Scans:
 def keep_scans(store: Store, scans: Scans, periods: list[int], first_live: int, *, of_rules: bool = False) -> None:
     """Make these periods the `final_scans`, with the next commit."""
     candidates, scanned = _final_names(of_rules)
-    examples = pl.when(pl.col("period") >= first_live).then("examples").otherwise(pl.col("examples").list.head(0))
-    store.keep(candidates, scans.candidates.filter(pl.col("period").is_in(periods)).with_columns(examples))
+    ids = pl.col("examples", "members")
+    live_ids = pl.when(pl.col("period") >= first_live).then(ids).otherwise(ids.list.head(0))
+    store.keep(candidates, scans.candidates.filter(pl.col("period").is_in(periods)).with_columns(live_ids))
     store.keep(scanned, pl.DataFrame({"period": periods}, schema=_PERIODS))
 
 

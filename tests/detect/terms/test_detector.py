@@ -52,6 +52,7 @@ def test_an_event_is_one_alert_that_says_what_it_is():
     assert posts.filter(pl.col("id").is_in(alert["examples"]))["text"].is_in(event["text"].implode()).sum() == 12
     assert (alert["kind"], alert["subkind"]) == ("other", None)
     assert alert["first_post"] == event["time"].min().replace(microsecond=0)
+    assert set(alert["members"]) == set(alert["examples"])
     for edge in alert["edges"]:
         words = [word for word in (edge["one"], edge["other"]) if word != A]
         if set(words) <= set(STORY):
@@ -211,7 +212,7 @@ def eventful():
 
 
 def test_candidates_depend_on_neither_the_key_nor_the_order_of_rows(eventful):
-    one, other = (scan(eventful, key=key, topics=["ropes"])[0].drop("examples") for key in (0, 1))
+    one, other = (scan(eventful, key=key, topics=["ropes"])[0].drop("examples", "members") for key in (0, 1))
     assert one.height > 5
     assert_frame_equal(one, other, check_exact=True)
 

@@ -70,7 +70,7 @@ def test_a_place_is_pooled_with_one_inside_it_more_readily_than_with_one_beside_
 def test_reports_of_the_days_before_add_up():
     earlier, later = said(21, A, STORM[:2]), said(22, A, STORM[2:])
     found = scan(background(), earlier, later)[0].row(-1, named=True)
-    assert (found["authors"], found["first_post"]) == (4, earlier["time"].min())
+    assert (found["authors"], len(found["members"]), found["first_post"]) == (4, 4, earlier["time"].min())
     assert found["score"] > best(later)["score"]
 
 

@@ -113,6 +113,7 @@ def _describe(cluster: NDArray[np.int64], nodes: Tables, edges: pl.DataFrame) ->
         "terms": named.head(_MAX_TERMS).to_list(),
         "posts": posts.height,
         "authors": posts["author"].n_unique(),
+        "members": posts["key"].head(schema.MOST_MEMBERS).to_list(),
         "examples": _examples(posts, terms.head(_MAX_TERMS), edges),
     }
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from groundswell.core.jit import kernel
-from groundswell.core.schema import CANDIDATES, TIME, TYPICAL_POSTS, WORDS, conform
+from groundswell.core.schema import CANDIDATES, MOST_MEMBERS, TIME, TYPICAL_POSTS, WORDS, conform
 from groundswell.detect.kinds import kind_columns
 from groundswell.detect.protocol import Array
 from groundswell.detect.terms.clusters import Clusters, ScanInput
@@ -85,9 +85,17 @@ def describe_posts(
         "together": together,
         "examples": uses.ids[posts[order[examples]]],
         "n_examples": authors,
+        "members": np.fromiter(
+            map(earliest, np.split(uses.ids[posts], starts[1:]), np.split(seconds, starts[1:])), object
+        ),
         "first_post": np.minimum.reduceat(np.where(is_typical, seconds, seconds.max()), starts),
         "is_current": np.maximum.reduceat(seconds, starts) >= current.start,
     }
+
+
+def earliest(ids: Array, seconds: Array) -> Array:
+    """The ids of as many posts as a candidate may list."""
+    return ids[np.argsort(seconds, kind="stable")[:MOST_MEMBERS]]
 
 
 def chart(current: ScanInput, by_lag: Array, windows: Windows) -> Array:
@@ -113,6 +121,7 @@ def tabulate(parts: Sequence[Columns]) -> pl.DataFrame:
     labels = {
         "topic": pl.Series(columns["topic"].tolist(), dtype=pl.String),
         "locations": pl.Series(columns["locations"].tolist(), dtype=WORDS),
+        "members": pl.Series(columns["members"].tolist(), dtype=CANDIDATES["members"]),
         **kind_columns(columns["subkind"]),
     }
     edges = _edges(columns.pop("together"), words, labels["locations"].list.first())

@@ -9,7 +9,7 @@ from groundswell.core.kinds import HAZARDS
 from groundswell.detect.locations import Adjacency
 from groundswell.detect.protocol import Array
 from groundswell.detect.terms.clusters import Clusters, ScanInput
-from groundswell.detect.terms.describe import MIN_HAZARD_SCORE, Columns, chart, describe_posts
+from groundswell.detect.terms.describe import MIN_HAZARD_SCORE, Columns, chart, describe_posts, earliest
 from groundswell.detect.terms.evidence import agreement_evidence, burst_evidence
 from groundswell.detect.terms.expectation import PRIOR_COUNT, PRIOR_VOLUME
 from groundswell.detect.terms.history import Past
@@ -50,9 +50,10 @@ class _Hazard:
     score: float
     posts: Array  # of the period itself: positions in `Uses`
     terms: list[int]
-    authors: Array  # of each post in all the pool's periods
-    seconds: Array  # of each report in them, as are `weights`
-    weights: Array
+    ids: Array  # of each post in all the pool's periods, as are the rest
+    authors: Array
+    seconds: Array
+    weights: Array  # as a report; 0 for a post that only a cluster brought
 
 
 class HazardScan:
@@ -131,22 +132,26 @@ class HazardScan:
             score=POOL_WEIGHT * (pool.score + min(evidence, MAX_EVIDENCE * pool.score)),
             posts=posts,
             terms=[],
+            ids=_joined(parts, "ids")[is_shown],
             authors=_joined(parts, "authors")[is_shown],
             seconds=_joined(parts, "seconds")[is_shown],
             weights=weights[is_shown],
         )
 
     def _with_clusters(self, pooled: _Hazard, clusters: Clusters, taken: list[int]) -> _Hazard:
-        current, authors = self._current, self._current.uses.authors
+        current, uses = self._current, self._current.uses
         more = np.setdiff1d(clusters.posts[np.isin(clusters.cluster_of, taken)], pooled.posts)
         posts = np.append(pooled.posts, more)
         terms = clusters.terms(current.nodes)[taken].ravel().tolist() or _shared_terms(current, posts)
         return replace(
             pooled,
             score=pooled.score + clusters.scores[taken].sum(),
-            posts=posts[np.argsort(authors[posts], kind="stable")],
+            posts=posts[np.argsort(uses.authors[posts], kind="stable")],
             terms=[term for term in dict.fromkeys(terms) if term >= 0][:MAX_TERMS],
-            authors=np.append(pooled.authors, authors[more]),
+            ids=np.append(pooled.ids, uses.ids[more]),
+            authors=np.append(pooled.authors, uses.authors[more]),
+            seconds=np.append(pooled.seconds, uses.seconds[more]),
+            weights=np.append(pooled.weights, np.zeros(len(more))),
         )
 
     def _columns(self, hazards: Sequence[_Hazard]) -> Columns:
@@ -177,6 +182,7 @@ class HazardScan:
             "expected": expected * np.minimum(authors / seen, 1),
             "observed_history": observed,
             "expected_history": chart(current, usual, self._windows),
+            "members": np.fromiter((earliest(hazard.ids, hazard.seconds) for hazard in hazards), object),
             "first_post": np.array([_onset(hazard, current.period_seconds) for hazard in hazards]),
         }
 
@@ -218,6 +224,7 @@ def _shared_terms(current: ScanInput, posts: Array) -> list[int]:
 def _onset(hazard: _Hazard, period_seconds: int) -> int:
     """The time of the report from which on they came faster than usual. Earlier ones are the ordinary few."""
     pool, order = hazard.pool, np.lexsort((hazard.weights, hazard.seconds))
+    order = order[hazard.weights[order] > 0]
     seconds, weights = hazard.seconds[order], hazard.weights[order]
     ratio = max(pool.seen / pool.expected, 2.0)
     usual = pool.expected * (seconds - seconds[0]) / (pool.length * period_seconds)

@@ -91,7 +91,7 @@ def read_history(
     for column, period in enumerate(periods):
         if (summary := summaries(period)) is None:
             continue
-        arrays = {name: summary[name] for name in ("places", "bounds", *PER_POST[1:])}
+        arrays = {name: summary[name] for name in ("places", "bounds", *PER_POST)}
         included = included_posts(summary["platform_names"], summary["platforms"], excluded)
         posts = (arrays["bounds"], included, summary["starts"], summary["terms"], summary["weights"])
         numbers = _positions(places, arrays["places"]), _positions(hashes, summary["hashes"])

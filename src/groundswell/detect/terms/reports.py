@@ -60,6 +60,7 @@ class Reports:
     place_names: Array
     posts: Array  # positions in the summary; this and the rest have an item per report
     places: Array
+    ids: Array
     authors: Array
     seconds: Array
     subkinds: Array
@@ -69,9 +70,9 @@ class Reports:
     @classmethod
     def of(cls, summary: Mapping[str, Array], included: Array) -> "Reports":
         posts = np.flatnonzero(included & (summary["reports"] >= MIN_WEIGHT * ONE))
-        authors, seconds, subkinds, reports = (summary[field.name][posts] for field in fields(cls)[3:-1])
+        ids, authors, seconds, subkinds, reports = (summary[field.name][posts] for field in fields(cls)[3:-1])
         places, weights = np.searchsorted(summary["bounds"], posts, "right") - 1, weights_by_kind(subkinds, reports)
-        return cls(summary["places"], posts, places, authors, seconds, subkinds, reports, weights)
+        return cls(summary["places"], posts, places, ids, authors, seconds, subkinds, reports, weights)
 
     def by_kind(self) -> Array:
         """The weighted authors of each kind, as (places, kinds). The whole area is one more place."""
