@@ -4,6 +4,7 @@ import base64
 import hashlib
 from functools import cache
 from pathlib import Path
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import jinja2
@@ -37,10 +38,20 @@ def render(results: Results) -> str:
 
 
 def _lay_out(results: Results, limits: SizeLimits) -> str:
+    script = static(SCRIPTS)
+    return _template().render(
+        contents(results, limits),
+        style=static(STYLES),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+
+
+def contents(results: Results, limits: SizeLimits) -> dict[str, Any]:
+    """The values that the templates lay out. The desk shows them too."""
     latest = latest_forecasts(results)
     places = _places(results, latest, limits.places)
     sites = marked_sites(results, places["location"].to_list(), limits)
-    script = _static(SCRIPTS)
     data = {
         "places": places["location"].to_list(),
         "countries": places["country"].to_list(),
@@ -48,7 +59,7 @@ def _lay_out(results: Results, limits: SizeLimits) -> str:
         "map": draw_map(places, sites),
         **timeline(results, places["location"].to_list(), latest, limits),
     }
-    return _template().render(
+    return dict(  # noqa: C408
         results=results,
         made=results.made.astimezone(ZoneInfo(results.clock.timezone)),
         scanned=latest_period(results),
@@ -62,9 +73,6 @@ def _lay_out(results: Results, limits: SizeLimits) -> str:
         health=health(results),
         notes={kind: notes(results, kind) for kind in ("trouble", "info")},
         data=data,
-        style=_static(STYLES),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
@@ -83,14 +91,19 @@ def _places(results: Results, latest: pl.DataFrame, limit: int) -> pl.DataFrame:
     return schema.conform(shown.join(results.places, on="location", how="left"), schema.PLACES).sort("location")
 
 
-def _static(names: tuple[str, ...]) -> Markup:
+def static(names: tuple[str, ...]) -> Markup:
     return Markup("\n".join((STATIC / name).read_text(encoding="utf-8") for name in names))
 
 
 @cache
 def _template() -> jinja2.Template:
+    return templates().get_template("report.html")
+
+
+def templates(*more: jinja2.BaseLoader) -> jinja2.Environment:
+    """The report's templates and their filters, with any others that build on them."""
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
+        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(__package__), *more]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -99,4 +112,4 @@ def _template() -> jinja2.Template:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     environment.filters |= {name: getattr(words, name) for name in ("percent", "figure", "name", "plain", "listing")}
     environment.globals |= {"count": words.count, "when": words.when}
-    return environment.get_template("report.html")
+    return environment
