@@ -53,7 +53,7 @@ def test_results_do_not_depend_on_the_key_the_order_or_the_runs(kind):
     apart = pl.concat(run(copy, days, [day], key=day, topic="love") for day in (12, 14))
     assert together.schema == schema.CANDIDATES
     assert set(together["topic"]) == {None, "love"}
-    assert_frame_equal(together.drop("examples", "members"), apart.drop("examples"), check_exact=True)
+    assert_frame_equal(together.drop("examples", "members"), apart.drop("examples", "members"), check_exact=True)
 
 
 @each

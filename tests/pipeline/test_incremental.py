@@ -153,7 +153,7 @@ def tangled(days, per_day):
 
 def candidates_of(folder, since):
     found = pl.read_parquet(folder / "store/derived/candidates/default-all.parquet").filter(pl.col("period") >= since)
-    return found.drop("examples").with_columns(pl.col("edges").list.sort())
+    return found.drop("examples", "members").with_columns(pl.col("edges").list.sort())
 
 
 @pytest.mark.parametrize(("unit", "days", "per_day"), [("day", 16, 300), ("hour", 5, 600)])

@@ -90,12 +90,16 @@ class Candidate:
         """Whether they have a location in common, or one has a location that lies in one of the other's."""
         return any(one == two or adjacency.get(one, {}).get(two) for one in self.locations for two in other.locations)
 
-    def began_with(self, other: "Candidate", adjacency: Adjacency) -> bool:
-        """Whether two hazards, of whatever kinds, began together. Some witnesses take a blast for an earthquake."""
-        if not (self.is_hazard and other.is_hazard and self.first_post and other.first_post):
+    def is_side_of(self, other: "Candidate", adjacency: Adjacency) -> bool:
+        """Whether two hazards of any kinds are one event: they share many terms, or one and their beginning.
+
+        Some witnesses take a blast for an earthquake, and an earthquake leaves reports of collapsed houses.
+        """
+        common = len(self.words & other.words)
+        if not (common and self.is_hazard and other.is_hazard and self.shares_place(other, adjacency)):
             return False
-        is_close = timedelta() < abs(self.first_post - other.first_post) <= _SAME_ONSET  # equal times are mere dates
-        return is_close and not self.words.isdisjoint(other.words) and self.shares_place(other, adjacency)
+        apart = abs(self.first_post - other.first_post) if self.first_post and other.first_post else timedelta()
+        return common > LEADING_TERMS or timedelta() < apart <= _SAME_ONSET  # equal times are mere dates
 
     def is_same_hazard(self, other: "Candidate", adjacency: Adjacency) -> bool:
         """Whatever their terms: near reports of a kind that covers a wide area, or of a rule's kind."""
@@ -149,7 +153,7 @@ class Event:
         first = self.candidates[0]
         if first.is_hazard and not (candidate.is_hazard or candidate.rule or first.has_half_the_authors_of(candidate)):
             return False  # a few reports of a hazard do not stand for a much larger story
-        if candidate.is_same_hazard(first, adjacency) or candidate.began_with(first, adjacency):
+        if candidate.is_same_hazard(first, adjacency) or candidate.is_side_of(first, adjacency):
             return True
         on_subject = any(
             candidate.shares_subject(other) and (other.has_half_the_authors_of(first) or other.rule)
