@@ -189,6 +189,7 @@ def test_a_small_story_does_not_take_in_a_much_larger_event_after_its_first_day(
 
     assert states(3, 40, 60) == ["new", "continuing", "continuing"]
     assert states(3, 3, 40) == ["new", "continuing", "new"]
+    assert states(40, 9, 3, 3, 40)[-2:] == ["continuing", "new"]
 
 
 def test_events_too_weak_for_an_alert_do_not_link_two_alerts():

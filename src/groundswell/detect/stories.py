@@ -13,22 +13,23 @@ from groundswell.detect.locations import Adjacency
 
 # All set by judgement.
 _MAX_PAUSE = {"hour": 12, "day": 2, "week": 1}  # periods after which an event starts a new story
-# After its first day, a story does not take in an event with this many times its most authors, and this many more.
-_LEAP_FACTOR, _LEAP_AUTHORS = 3, 5
+# After its first day, a story does not take in an event with _LEAP_FACTOR times the most authors that it had in the
+# last _LEAP_DAYS, and _LEAP_AUTHORS more.
+_LEAP_FACTOR, _LEAP_DAYS, _LEAP_AUTHORS = 3, 3, 5
 
 
 @dataclass(slots=True)
 class _Story:
     number: int
-    first: int  # its first period
-    most_authors: int = 0
+    authors: dict[int, int]  # by period
 
     def is_too_small_for(self, later: Candidate, clock: Clock) -> bool:
         """A weak alert must not hide a later event, for which no message would then be sent."""
-        is_old = (later.period - self.first) * clock.days > 1
-        return is_old and (later.authors or 0) >= max(
-            _LEAP_FACTOR * self.most_authors, self.most_authors + _LEAP_AUTHORS
-        )
+        if (later.period - min(self.authors)) * clock.days <= 1:
+            return False
+        since = later.period - max(1, round(_LEAP_DAYS / clock.days))
+        most = max(self.authors.get(period, 0) for period in range(since, later.period))
+        return (later.authors or 0) >= max(_LEAP_FACTOR * most, most + _LEAP_AUTHORS)
 
 
 def number_stories(events: Sequence[Event], adjacency: Adjacency, clock: Clock) -> list[int]:
@@ -49,8 +50,8 @@ def number_stories(events: Sequence[Event], adjacency: Adjacency, clock: Clock) 
                 and any(_continues(later, earlier, adjacency, clock) for later in own)
                 and not story.is_too_small_for(main, clock)
             )
-            story = next(stories, _Story(len(numbers), period))
-            story.most_authors = max(story.most_authors, main.authors or 0)
+            story = next(stories, _Story(len(numbers), {}))
+            story.authors[period] = main.authors or 0
             current[story.number] = event, story
             numbers.append(story.number)
         recent.extendleft((one, story) for event, story in reversed(current.values()) for one in event.candidates)
