@@ -241,3 +241,10 @@ def test_a_blast_that_some_take_for_an_earthquake_is_one_alert(minutes, kinds):
     blast = candidate(30, [A], "explosion shook", 90, kind="explosion", first_post=time)
     shaking = candidate(30, [A], "shook felt", kind="earthquake", first_post=time + timedelta(minutes=minutes))
     assert strong(blast, shaking)["kind"].to_list() == kinds
+
+
+def test_a_rise_in_a_topic_does_not_swallow_a_later_hazard_that_was_a_small_part_of_it():
+    rise = candidate(30, [A], "fire quake", 30, "hazards", "regional", authors=5, kind="earthquake")
+    aside = candidate(30, [A], "quake fault", 9, "hazards", authors=2, kind="earthquake")
+    quake = candidate(32, [A], "quake felt", 130, "hazards", authors=13, kind="earthquake")
+    assert strong(rise, aside, quake)["state"].to_list() == ["new", "new"]

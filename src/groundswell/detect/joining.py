@@ -126,8 +126,14 @@ class Event:
 
     @property
     def main(self) -> Candidate:
-        """The candidate that the alert shows: the best one from the first's detector, preferring one with a place."""
-        peers = [one for one in self.ranked or self.candidates if one.detector == self.candidates[0].detector]
+        """The candidate that the alert shows: the best of one detector's, preferring one with a place.
+
+        That is the first's detector, unless the first is general and another that is half as large names a subject.
+        """
+        ranked = self.ranked or self.candidates
+        specific = (one for one in ranked if not one.is_general and one.has_half_the_authors_of(ranked[0]))
+        detector = next(specific, ranked[0]).detector
+        peers = [one for one in ranked if one.detector == detector]
         return max(peers, key=lambda candidate: candidate.score * (1 if candidate.locations else _LOCAL_SHARE))
 
     @property

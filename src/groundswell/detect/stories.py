@@ -54,8 +54,19 @@ def number_stories(events: Sequence[Event], adjacency: Adjacency, clock: Clock) 
             story.authors[period] = main.authors or 0
             current[story.number] = event, story
             numbers.append(story.number)
-        recent.extendleft((one, story) for event, story in reversed(current.values()) for one in event.candidates)
+        recent.extendleft((one, story) for event, story in reversed(current.values()) for one in _told(event))
     return numbers
+
+
+def _told(event: Event) -> list[Candidate]:
+    """The candidates that a later event can continue. A hazard that the alert did not name has not been told."""
+    main = event.main
+    names_a_hazard = main.is_hazard and not main.is_general
+    return [
+        one
+        for one in event.candidates
+        if one is main or one.rule or not one.is_hazard or (names_a_hazard and one.has_related_kind(main))
+    ]
 
 
 def _continues(later: Candidate, earlier: Candidate, adjacency: Adjacency, clock: Clock) -> bool:

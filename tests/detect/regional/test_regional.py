@@ -116,7 +116,16 @@ def test_gaps_and_partly_collected_periods_raise_nothing_when_posts_return():
     counts, _, coverage = world.tables()
     coverage = coverage.with_columns(share=pl.when(pl.col("period").is_between(24, 31)).then(0.25).otherwise(1.0))
     found = scan_regions(counts, None, coverage, MAP, Clock(), range(40), "flu")
-    assert found["score"].max() < NOISE
+    assert (found["score"] < NOISE).all()
+    found = scan_regions(
+        counts.with_columns(pl.col("count") * (1 + 9 * (pl.col("period") == 24))),
+        None,
+        coverage,
+        MAP,
+        Clock(),
+        range(40),
+        "flu",
+    )
     assert not found["period"].is_between(14, 23).any()
     assert found.filter(period=24)["observed_history"][0].null_count() == 10
 

@@ -21,7 +21,7 @@ from groundswell.detect.scanner import GraphScanner
 # All set by judgement. benchmarks/regional_scan.py measures the result.
 _MAX_REGIONS = 5
 _MAX_TERMS = 8
-_MIN_SCORE = 3  # of a candidate: about 2.5 standard deviations
+_MIN_SCORE = 7  # of a candidate: about 3.7 standard deviations. Among dozens of places, weaker ones are common.
 _HISTORY_SHOWN = 14  # periods of history in a candidate
 
 
