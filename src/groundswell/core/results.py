@@ -1,6 +1,6 @@
 """Everything that a run or a backtest found: what the outputs and the report are written from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 
@@ -19,6 +19,8 @@ SHOWN_POSTS = 3  # the first of an alert's `examples` that may be quoted
 # Masked text of those posts, for recent alerts. `url` is null unless links are kept.
 EXAMPLES = declare({"id": pl.UInt64, "text": pl.String, "url": pl.String})
 # An `irrelevant` alert is `right` too: it was true, but of no use. Earlier releases left the last two columns null.
+# For each location and site, the names of the place that it means and of the areas that hold that.
+HOLDERS = declare({"name": pl.String, "holders": schema.WORDS})
 MARKS = declare(
     {
         "id": pl.String,
@@ -132,6 +134,7 @@ class Results:
     notes: pl.DataFrame = field(default_factory=NOTES.to_frame)
     topics: pl.DataFrame = field(default_factory=TOPICS.to_frame)
     places: pl.DataFrame = field(default_factory=schema.PLACES.to_frame)  # the watched locations
+    holders: pl.DataFrame = field(default_factory=HOLDERS.to_frame)
     alerts: pl.DataFrame = field(default_factory=schema.ALERTS.to_frame)
     examples: pl.DataFrame = field(default_factory=EXAMPLES.to_frame)
     marks: pl.DataFrame = field(default_factory=MARKS.to_frame)
@@ -148,6 +151,11 @@ class Results:
         """The results with more notes, each of them once."""
         added = pl.DataFrame(list(notes), schema=NOTES, orient="row")
         return replace(self, notes=pl.concat([self.notes, added]).unique(maintain_order=True))
+
+    def within(self, names: Sequence[str]) -> list[str]:
+        """These locations or sites, and all the areas that hold one of them."""
+        holders = self.holders.filter(pl.col("name").is_in(names))["holders"]
+        return list(dict.fromkeys([*names, *(holder for own in holders.to_list() for holder in own)]))
 
     def clock_of(self, topic: str) -> Clock:
         units: dict[str, Unit] = dict(self.topics.select("topic", "unit").iter_rows())

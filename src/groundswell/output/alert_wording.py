@@ -1,5 +1,6 @@
 """An alert in words: what happened, where and when, and how strong the signal is. None of it quotes a post."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,17 +10,31 @@ from groundswell.core.kinds import OTHER, SUBKINDS
 
 Alert = Mapping[str, Any]  # a row of `episodes` or `alert_rows`
 
+_ENDING = re.compile(r"(?<=\w{3})(ing|[seiy]|(?<=e)[dr])+$")
+
 
 def headline(alert: Alert) -> str:
     """Such as "Tornado near Jonesboro, Arkansas", or "Talk of parade, floats and beads in Louisiana"."""
+    return f"{subject(alert)} {_where(alert)}"
+
+
+def subject(alert: Alert) -> str:
+    """The headline without the place."""
     if alert["detector"] == "regional":
-        what = f"Rise in posts about {words.name(alert['topic'])}"
-    elif alert["kind"] != OTHER:
-        what = SUBKINDS[alert["subkind"] or alert["kind"]].title
-    else:
-        terms = [words.name(term) for term in (alert["terms"] or [])[:3]]
-        what = f"Talk of {words.listing(terms)}" if terms else "Rise in posts"
-    return f"{what} {_where(alert)}"
+        return f"Rise in posts about {words.name(alert['topic'])}"
+    if alert["kind"] != OTHER:
+        return SUBKINDS[alert["subkind"] or alert["kind"]].title
+    terms: dict[str, str] = {}
+    for term in alert["terms"] or []:
+        terms.setdefault(_stem(term), words.name(term))
+    place = set(map(_stem, re.findall(r"\w+", _where(alert))))
+    named = [term for stem, term in terms.items() if stem not in place] or list(terms.values())
+    return f"Talk of {words.listing(named[:3])}" if named else "Rise in posts"
+
+
+def _stem(term: str) -> str:
+    """What the forms of a word share, roughly. Two words that are taken for one only let the next term be named."""
+    return _ENDING.sub("", re.sub(r"([a-z])\1", r"\1", words.unaccented(term).lstrip("#")))
 
 
 def _where(alert: Alert) -> str:
@@ -32,7 +47,9 @@ def _where(alert: Alert) -> str:
 
 
 def about(alert: Alert, limit: int = 4) -> str:
-    """Its strongest terms, or else its topic."""
+    """Its strongest terms. Reports of a hazard may share none, and a rise in a topic or a place may have none."""
+    if not alert["terms"] and alert["kind"] != OTHER and alert["detector"] != "regional":
+        return "reports in differing words"
     return ", ".join(words.name(term) for term in (alert["terms"] or [alert["topic"] or "more posts"])[:limit])
 
 
@@ -43,9 +60,13 @@ def first_report(alert: Alert, clock: Clock) -> str:
 
 def evidence(alert: Alert, clock: Clock) -> str:
     """Sentences on what follows a headline: the first report, the terms, the size and the rarity."""
-    adds_terms = any(term.lower() not in headline(alert).lower() for term in alert["terms"] or [])
-    terms = f" Terms: {about(alert, 5)}." if adds_terms else ""
-    return f"First reported {first_report(alert, clock)}.{terms} {size(alert)}; {rarity(alert, clock)}."
+    return f"First reported {first_report(alert, clock)}.{further_terms(alert)} {size(alert)}; {rarity(alert, clock)}."
+
+
+def further_terms(alert: Alert) -> str:
+    """A sentence with its terms, after a space; or nothing, if the headline has them all."""
+    named = headline(alert).lower()
+    return f" Terms: {about(alert, 5)}." if any(term.lower() not in named for term in alert["terms"] or []) else ""
 
 
 def observed(alert: Alert) -> tuple[int, str]:

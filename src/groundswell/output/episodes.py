@@ -6,7 +6,7 @@ from groundswell.core.kinds import HAZARDS, OTHER
 from groundswell.core.results import Results
 
 RECENT = {"hour": 24, "day": 7, "week": 4}  # periods for which an alert that is over is still pointed out
-_NEARLY_COMPLETE = 0.8  # the share of a period's posts that must follow an alert for it to be over; set by judgement
+NEARLY_COMPLETE = 0.8  # the share of a period's posts that must follow an alert for it to be over; set by judgement
 
 # Hazards, and what a rule asked for, are listed before other alerts.
 COMES_FIRST = pl.col("kind").is_in(HAZARDS) | pl.col("rule").is_not_null()
@@ -26,7 +26,7 @@ def _going_on_since(results: Results) -> int | None:
     """An alert is over if it has no row since this period: nearly a whole period's posts have followed it."""
     period, arrived = latest_period(results), 0.0
     shares = dict(results.coverage.iter_rows())
-    while period is not None and (arrived := arrived + shares.get(period, 1)) < _NEARLY_COMPLETE:
+    while period is not None and (arrived := arrived + shares.get(period, 1)) < NEARLY_COMPLETE:
         period -= 1
     return period
 
@@ -38,27 +38,32 @@ def judgements(results: Results) -> pl.DataFrame:
 
 
 def alert_rows(results: Results) -> pl.DataFrame:
-    """The `ALERTS` by period, each with a `kind`, its alert's earliest `first_post` so far, its `mark` and `note`."""
+    """The `ALERTS` by period, each with a `kind`, its alert's earliest `first_post` so far, its `mark` and `note`.
+
+    An alert is `dismissed` if its mark is any other than "right".
+    """
     earliest = pl.col("first_post").cum_min().forward_fill().over("id")
     rows = results.alerts.sort("period", -pl.col("score"), "id").with_columns(earliest, pl.col("kind").fill_null(OTHER))
-    return rows.join(judgements(results), on="id", how="left", maintain_order="left")
+    rows = rows.join(judgements(results), on="id", how="left", maintain_order="left")
+    return rows.with_columns(dismissed=(pl.col("mark") != "right").fill_null(False))
 
 
 def episodes(results: Results) -> pl.DataFrame:
     """A row per alert: those that go on, then the rest from the latest; and hazards, the new and the strongest first.
 
     The row is the latest of an alert that goes on, and the strongest of one that is over. It gains the alert's
-    `first` and `last` periods, and its `state` is "new", "continuing" or "over".
+    `first` and `last` periods, and its `state` is "new", "continuing" or "over". One that is `dismissed` is listed
+    after the others of its last period.
     """
     since = pl.lit(_going_on_since(results), pl.Int32)
     first, last = pl.min("period").over("id"), pl.max("period").over("id")
     is_over = pl.col("last") < since
-    order = pl.min_horizontal("last", since), COMES_FIRST, pl.col("state") == "new", "score"
+    order = pl.min_horizontal("last", since), ~pl.col("dismissed"), COMES_FIRST, pl.col("state") == "new", "score"
     return (
         alert_rows(results)
         .with_columns(pl.min("first_post").over("id"), first=first, last=last)
         .sort(~is_over & (pl.col("period") == pl.col("last")), "score", "period", descending=True, nulls_last=True)
         .unique("id", keep="first")
         .with_columns(state=pl.when(is_over).then(pl.lit("over")).otherwise("state"))
-        .sort(*order, "id", descending=[True, True, True, True, False], nulls_last=True)
+        .sort(*order, "id", descending=[*[True] * len(order), False], nulls_last=True)
     )

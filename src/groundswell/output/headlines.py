@@ -23,6 +23,7 @@ class Headline:
     point: str
     detail: str = ""
     target: str = ""
+    alerts: tuple[tuple[str, str], ...] = ()  # the id and the headline of each that the detail lists
 
 
 def headline_texts(results: Results) -> list[str]:
@@ -42,8 +43,13 @@ def headlines(results: Results) -> list[Headline]:
         waiting = Headline("calm", "No alerts yet.", "They start once there is enough history to compare with.", "data")
         events_only = forecasts and results.volumes.is_empty()
         return [*general, *([] if events_only else [waiting]), *forecasts, *of_topics]
-    alerts = episodes.episodes(results)
-    return [*general, *_current(results, alerts, now), *forecasts, *_ended(results, alerts, now), *of_topics]
+    recent = episodes.episodes(results).filter(
+        (pl.col("last") > now - episodes.RECENT[results.clock.unit]) | (pl.col("state") != "over")
+    )
+    alerts, dismissed = recent.remove("dismissed"), recent.filter("dismissed").to_dicts()
+    point = f"{words.count(len(dismissed), 'alert')} marked wrong or irrelevant:"
+    judged = [_several("calm", point, dismissed)] if dismissed else []
+    return [*general, *_current(results, alerts, now), *forecasts, *_ended(results, alerts), *judged, *of_topics]
 
 
 def notes(results: Results, kind: str) -> list[str]:
@@ -71,11 +77,11 @@ def _current(results: Results, alerts: pl.DataFrame, now: int) -> list[Headline]
     return lines
 
 
-def _ended(results: Results, alerts: pl.DataFrame, now: int) -> list[Headline]:
+def _ended(results: Results, alerts: pl.DataFrame) -> list[Headline]:
     """The alerts that a reader who has been away has missed. On a quiet day the first gets its own sentence."""
     told = int("new" not in alerts["state"])
     periods = episodes.RECENT[results.clock.unit]
-    recent = alerts.filter(pl.col("last") > now - periods, state="over")
+    recent = alerts.filter(state="over")
     ended = recent.sort(~episodes.COMES_FIRST, "p_value", -pl.col("score"), "id", nulls_last=True).to_dicts()
     lines = [_one(results, "calm", "Recent alert", alert) for alert in ended[:told]]
     if rest := ended[told:]:
@@ -91,7 +97,9 @@ def _one(results: Results, kind: Literal["alert", "calm"], what: str, alert: Ale
 
 
 def _several(kind: Literal["alert", "calm"], point: str, alerts: list[dict]) -> Headline:
-    return Headline(kind, point, f"{words.listing(list(map(headline, alerts)), MOST_NAMED, '; ', '; and ')}.", "alerts")
+    named = tuple((alert["id"], headline(alert)) for alert in alerts)
+    detail = words.listing([text for _, text in named], MOST_NAMED, "; ", "; and ")
+    return Headline(kind, point, f"{detail}.", "alerts", named)
 
 
 def _forecast(results: Results, topic: str, rows: pl.DataFrame) -> Headline:

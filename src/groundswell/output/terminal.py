@@ -82,7 +82,7 @@ def _intake(results: Results) -> Iterator[str]:
 
 
 def _alerts(results: Results) -> list[str]:
-    current = episodes.episodes(results).filter(pl.col("state") != "over").head(MOST_ROWS)
+    current = episodes.episodes(results).filter(pl.col("state") != "over", dismissed=False).head(MOST_ROWS)
     rows = [
         (headline(alert), first_report(alert, results.clock), alert["state"], alert["id"])
         for alert in current.iter_rows(named=True)

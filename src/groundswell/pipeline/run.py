@@ -108,6 +108,7 @@ def update(
         rules_only=detected.rules_only,
         topics=forecasted.topics,
         places=locator.describe(locations).filter(pl.col("location").is_in(shown)),
+        holders=locator.holders(locations, detected.alerts),
         alerts=detected.alerts,
         examples=detected.examples,
         marks=detected.marks,

@@ -11,6 +11,7 @@ import polars as pl
 from groundswell.core import schema
 from groundswell.core.errors import InputError, suggestion
 from groundswell.core.notes import Note
+from groundswell.core.results import HOLDERS
 from groundswell.core.words import listing
 from groundswell.places import fips, labels, matching, merging, watching
 from groundswell.places.crowd import Crowd
@@ -91,6 +92,18 @@ class Locator:
         world, ids = gazetteer(), self._ids(names)
         described = world.described(ids).with_columns(county=world.column("name", world.county[ids]))
         return schema.conform(described.with_columns(location=pl.Series(names, dtype=pl.String)), schema.PLACES)
+
+    def holders(self, locations: Sequence[str], sites: pl.DataFrame) -> pl.DataFrame:
+        """`HOLDERS` of the locations, which are read as by `describe`, and of the `schema.SITES` of alerts."""
+        world = gazetteer()
+        points = world.places.select("name", "latitude", "longitude", id=pl.int_range(pl.len(), dtype=pl.Int32))
+        sites = sites.select(*schema.SITES).remove(pl.col("site").is_in(locations))
+        sites = sites.unique().join(points, ["latitude", "longitude"])
+        sites = sites.filter(pl.col("site").str.starts_with(pl.col("name"))).group_by("site").agg(pl.min("id"))
+        ids = np.concatenate([self._ids(list(locations)), sites["id"].to_numpy()])
+        names = [world.column("name", column).alias(str(n)) for n, column in enumerate([ids, *world.areas[ids].T])]
+        holders = pl.select(pl.concat_list(names).list.drop_nulls().list.unique(maintain_order=True)).to_series()
+        return pl.DataFrame({"name": [*locations, *sites["site"]], "holders": holders}, HOLDERS).sort("name")
 
     def neighbours(self, names: Iterable[str]) -> pl.DataFrame:
         """`schema.NEIGHBOURS` among these locations, in both directions. No pair of names depends on the others."""

@@ -110,6 +110,7 @@ def sample(unit="day", boston="Boston", text="Gas leak on the corner, street clo
         for name, posts in (("Ohio", 75), (None, 25))
         if row["share"]
     ]
+    holders = {boston: ["Massachusetts", "United States"], "Moab, Utah": ["Moab", "Grand County", "Utah"]}
     return Results(
         title="flu-watch",
         made=MADE,
@@ -119,6 +120,7 @@ def sample(unit="day", boston="Boston", text="Gas leak on the corner, street clo
         notes=frame(tables.NOTES, [{"kind": "trouble", "text": "The collector has gone quiet."}]),
         topics=frame(tables.TOPICS, [{"topic": "flu", "unit": unit, "method": "default", "basis": "From posts."}]),
         places=frame(schema.PLACES, places),
+        holders=frame(tables.HOLDERS, [{"name": name, "holders": within} for name, within in holders.items()]),
         alerts=frame(schema.ALERTS, alerts),
         examples=frame(tables.EXAMPLES, [{"id": 1, "text": text, "url": url}, {"id": 2, "text": "Smells of gas"}]),
         marks=frame(tables.MARKS, [{"id": f"old{n}", "right": n > 0, "note": text, "marked": MADE} for n in range(4)]),

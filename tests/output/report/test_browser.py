@@ -1,16 +1,17 @@
 """The page in Chromium. Every test also fails on a console error or a request for anything but the page."""
 
+import re
 import shutil
 from dataclasses import replace
 
 import polars as pl
 import pytest
-from output.report.samples import MADE, frame, place, sample
+from output.report.samples import MADE, alert, frame, place, sample
 from playwright.sync_api import expect, sync_playwright
 
 from groundswell.core import schema
 from groundswell.core.clock import Clock
-from groundswell.core.results import Backtest, Results
+from groundswell.core.results import HOLDERS, MARKS, Backtest, Results
 from groundswell.output.report.page import render
 
 SIDES = (("x", "width"), ("y", "height"))
@@ -106,10 +107,156 @@ def test_tables_sort_and_filter(visit):
     assert column(table, 1)[:3] == ["62%", "30%", "4%"]
     page.get_by_label("Filter by place or reason").fill("wásh")
     assert column(table) == ["Washington"]
-    page.locator("#alerts").get_by_role("button", name="Show all 14").click()
+    page.locator("#alerts").get_by_role("button", name="Show all 16").click()
     assert len(column(page.locator("#alert-table"))) == 14
     page.get_by_label("Filter by place, kind, term or topic").fill("word12")
     assert column(page.locator("#alert-table")) == ["Talk of word12 in Nowhere"]
+
+
+def shown_alerts(page):
+    return {
+        id[6:] for id in page.locator("#alerts :is(article, tbody):visible").evaluate_all("all => all.map(e => e.id)")
+    }
+
+
+def with_alerts(*alerts, **more):
+    results = sample()
+    rows = [{**row, "period": results.last_scanned + row["period"]} for row in alerts]
+    return replace(results, alerts=pl.concat([results.alerts, frame(schema.ALERTS, rows)]), **more)
+
+
+def test_the_filter_finds_whole_names_the_places_inside_them_and_sites(visit):
+    holders = {"Kansas City": ["Missouri"], "Wichita": ["Kansas"], "Olathe, Kansas": ["Olathe", "Kansas"]}
+    page = visit(
+        with_alerts(
+            *(alert(name, -20, [name], ["hail"]) for name in ("Arkansas", "Wichita", "Virginia")),
+            alert("west", -20, ["West Virginia"], ["hail"]),
+            alert("city", -20, ["Kansas City"], ["kansas"]),
+            alert("site", 0, ["Kansas City"], ["smoke"], site="Olathe, Kansas", is_town=True, kind="fire"),
+            holders=pl.DataFrame(list(holders.items()), HOLDERS, orient="row"),
+        )
+    )
+    assert page.locator("article#alert-site").count() == 1
+    for typed, found in {
+        "Kansas": {"Wichita", "site"},
+        "kansas hail": {"Wichita"},
+        "Kansas City, Missouri": {"city", "site"},
+        "Virginia": {"Virginia"},
+        "West Virg": {"west"},
+        "Olathe": {"site"},
+        "colorado earthquake": {"quake"},
+        "Atlantis": set(),
+    }.items():
+        page.get_by_label("Filter by place, kind, term or topic").fill(typed)
+        assert shown_alerts(page) == found, typed
+
+
+def test_an_alert_of_several_days_tells_of_them_all(visit):
+    card = visit(sample()).locator("#alert-quake")
+    expect(card).to_contain_text("Seen in Utah and Colorado.")
+    first, second = card.locator(".story li").all_inner_texts()
+    assert first.startswith("9 Mar 2024 Earthquake in Utah and Colorado: 30 authors")
+    assert second.startswith("10 Mar 2024 Earthquake near Moab, Utah") and "aftershock" in second
+
+
+@pytest.mark.parametrize("width", [1280, 380])
+def test_links_lead_to_alerts_in_a_page_that_is_open(visit, width):
+    recent = (alert(f"r{n}", -2, ["Ohio"], [f"rumour{n}"], score=20.0 - n) for n in range(6))
+    page = visit(with_alerts(*recent), viewport={"width": width, "height": 700})
+    page.get_by_label("Filter by place, kind, term or topic").fill("Atlantis")
+    for id in ("old12", "leak"):
+        page.evaluate("anchor => { location.hash = anchor }", f"#alert-{id}")
+        link = page.locator(f"#alert-{id}").get_by_role("link", name="Link to this alert")
+        expect(link).to_have_attribute("href", f"#alert-{id}")
+        expect(page.locator(f"#alert-{id} .terms")).to_be_in_viewport()
+    for part, more, number in ((".headlines", 4, 4), ("#map-alerts", 6, 5)):
+        page.locator(part).get_by_role("button", name=f"and {more} more").click()
+        page.locator(part).get_by_role("link", name=f"rumour{number}").click()
+        expect(page.locator(f"#alert-r{number} .terms")).to_be_in_viewport()
+
+
+def test_the_map_works_from_the_keyboard(visit):
+    page = visit(sample())
+    page.get_by_label("Forecast to show").press("Tab")
+    expect(spot(page, "Alaska")).to_be_focused()
+    for key, name in (("u", "Utah"), ("ArrowRight", "Colorado"), ("t", "Texas")):
+        page.keyboard.press(key)
+        expect(spot(page, name)).to_be_focused()
+    expect(page.locator("#tip")).to_have_text("Texas: 4%")
+    page.keyboard.press("Enter")
+    expect(page.locator(".place h4")).to_have_text("Texas")
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("slider")).to_be_focused()
+
+
+def test_a_place_has_the_reasons_and_numbers_of_the_date_shown(visit):
+    results = sample()
+    earlier = pl.col("period") - pl.col("lead") < results.last_scanned
+    forecasts = results.forecasts.with_columns(reasons=pl.when(earlier).then(["a calm week"]).otherwise("reasons"))
+    page = visit(replace(results, forecasts=forecasts))
+    panel, slider = page.locator(".place"), page.get_by_role("slider")
+    expect(panel).to_contain_text("11 Mar 2024: 62% chance, forecast 1 day ahead; usually 5%.")
+    slider.press("ArrowLeft")
+    spot(page, "Texas").click()
+    expect(panel).to_contain_text("10 Mar 2024: 1% chance")
+    expect(panel.locator(".reasons")).to_have_text("a calm week")
+    for _ in range(3):
+        slider.press("ArrowLeft")
+    spot(page, "Texas").click()
+    expect(panel).to_contain_text("7 Mar 2024: 80% chance, forecast 1 day ahead. An event happened.")
+    expect(panel.locator(".reasons")).to_have_count(0)
+    weights = "all => all.filter(e => getComputedStyle(e).fontWeight > 400).map(e => e.textContent)"
+    assert page.locator(".forecast-table tbody th").evaluate_all(weights) == ["Boston", "Ohio"]
+
+
+def test_an_alert_marked_wrong_does_not_lead(visit):
+    page = visit(replace(sample(), marks=frame(MARKS, [{"id": "leak", "right": False, "marked": MADE}])))
+    expect(page.locator(".headlines .alert")).to_have_text(["1 earlier alert continues: Earthquake near Moab, Utah"])
+    expect(page.locator(".headlines li").last).to_contain_text("marked wrong or irrelevant: Leak or spill in Boston")
+    expect(page.locator("article.alert")).to_have_id("alert-quake")
+    expect(page.locator("tbody#alert-leak .badge")).to_have_text("marked wrong")
+    expect(spot(page, "Boston")).not_to_contain_class("has-alert")
+
+
+def test_a_gap_does_not_look_calm_on_the_map(visit):
+    page = visit(sample())
+    gaps = []
+    for _ in range(12):
+        page.get_by_role("slider").press("ArrowLeft")
+        gaps += [page.locator("#map-date").inner_text()] * page.get_by_text("Gap: no posts arrived").is_visible()
+    assert gaps == ["2 Mar 2024", "1 Mar 2024"]
+
+
+TEXTS = """all("body :not(title, script)")
+  .filter((e) => e.getBoundingClientRect().width && [...e.childNodes].some((node) => node.data?.trim()))"""
+# The least contrast (WCAG) of any of them with the background behind it, and the lightness of the page.
+CONTRAST = r"""(texts) => {
+  const light = (colour) => colour.match(/[\d.]+/g).slice(0, 3).reduce((sum, part, at) =>
+    sum + [0.2126, 0.7152, 0.0722][at] * ((part / 255 + 0.055) / 1.055) ** 2.4, 0.05);
+  const own = (e) => getComputedStyle(e).backgroundColor;
+  const behind = (e) => (own(e) === "rgba(0, 0, 0, 0)" ? behind(e.parentElement) : own(e));
+  const ratios = texts.map((e) => light(getComputedStyle(e)[e.getCTM ? "fill" : "color"]) / light(behind(e)));
+  return [Math.min(...ratios.map((ratio) => Math.max(ratio, 1 / ratio))), light(behind(document.body))];
+}"""
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_both_themes_are_legible(visit, scheme):
+    contrast, lightness = visit(sample(), color_scheme=scheme).evaluate(f"({CONTRAST})({TEXTS})")
+    assert contrast >= 4.5
+    assert (lightness < 0.5) == (scheme == "dark")
+
+
+def test_print_is_dark_on_light_and_legible(visit):
+    page = visit(sample(), color_scheme="dark")
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 688, "height": 1000})  # A4 within its margins
+    expect(page.locator("h1")).to_have_css("color", "rgb(28, 37, 48)")
+    scale = "(e.getCTM ? Math.hypot(e.getScreenCTM().a, e.getScreenCTM().b) : e.currentCSSZoom)"
+    points = f"(e) => 0.75 * parseFloat(getComputedStyle(e).fontSize) * {scale}"
+    expect(page.locator("[data-figure=volume] svg")).to_have_attribute("viewBox", re.compile(r"0 0 6\d\d "))
+    assert page.evaluate(f"Math.min(...{TEXTS}.map({points}))") >= 8
+    assert page.evaluate("document.documentElement.scrollWidth") == 688
 
 
 def test_markup_stays_text(visit):

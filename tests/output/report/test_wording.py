@@ -10,7 +10,7 @@ from groundswell.core import schema, words
 from groundswell.core.clock import Clock
 from groundswell.core.results import Results
 from groundswell.output import track_record
-from groundswell.output.alert_wording import rarity
+from groundswell.output.alert_wording import about, rarity
 from groundswell.output.episodes import episodes
 from groundswell.output.headlines import headline_texts
 from groundswell.output.outlook import latest_forecasts
@@ -120,6 +120,25 @@ def test_an_alert_goes_on_until_nearly_a_whole_period_of_posts_has_followed(shar
 def test_a_headline_says_what_and_where(locations, more, text):
     alerts = frame(schema.ALERTS, [alert("a", 1, locations, ["parade", "floats", "beads", "band"], **more)])
     assert alerts_table(Results("", MADE, Clock(), alerts=alerts))["headline"].to_list() == [text]
+
+
+@pytest.mark.parametrize(
+    ("terms", "text"),
+    [
+        ("courthouse courthouses bexar jury", "courthouse, bexar and jury"),
+        ("cancelled canceled #cancel classes class", "cancelled and classes"),
+        ("party parties ohio café cafe", "party and café"),
+        ("ohio", "ohio"),
+        ("11 1 bus", "11, 1 and bus"),
+    ],
+)
+def test_a_headline_repeats_no_word(terms, text):
+    alerts = frame(schema.ALERTS, [alert("a", 1, ["Ohio"], terms.split())])
+    assert alerts_table(Results("", MADE, Clock(), alerts=alerts))["headline"][0] == f"Talk of {text} in Ohio"
+
+
+def test_a_hazard_without_terms_is_no_rise_in_posts():
+    assert about({"terms": [], "kind": "fire", "detector": "default", "topic": None}) == "reports in differing words"
 
 
 def test_a_row_has_the_earliest_first_post_so_far_in_the_workspaces_zone():

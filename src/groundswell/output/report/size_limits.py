@@ -13,6 +13,7 @@ class SizeLimits:
     alert_rings: int = 2000  # alerts x periods, on the map
     alerts: int = 250  # with their details
     rows: int = 600  # of forecasts with their reasons, over all topics
+    reasons: int = 2000  # forecasts whose reasons the map can show, over all topics
 
     def halved(self) -> "SizeLimits":
         return SizeLimits(*(limit // 2 for limit in astuple(self)))

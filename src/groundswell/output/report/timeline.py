@@ -2,6 +2,8 @@
 
 import base64
 from datetime import timedelta
+from itertools import pairwise
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,9 @@ from groundswell.core.clock import Clock
 from groundswell.core.results import Results
 from groundswell.output import episodes
 from groundswell.output.alert_wording import Alert, headline
+from groundswell.output.outlook import RAISED
 from groundswell.output.report.size_limits import MOST_PERIODS, SizeLimits
+from groundswell.output.report.topics import MOST_REASONS
 from groundswell.output.track_record import own_method
 
 RUN_UP = 90  # periods of outcomes to show even where there were no forecasts
@@ -41,13 +45,27 @@ def timeline(results: Results, locations: list[str], latest: pl.DataFrame, limit
     models = pl.concat([rows.select("topic", "lead").unique() for rows in (latest, results.backtest.predictions)])
     leads = dict(models.group_by("topic").agg(pl.col("lead").unique().sort()).sort("topic").iter_rows())
     length = int(np.clip(limits.cells // max(1, len(locations) * sum(map(len, leads.values()))), 1, MOST_PERIODS))
-    tracks = [_topic_track(results, topic, leads[topic], numbers, length, whole_since) for topic in leads]
+    explained = _explained(results, latest, limits.reasons // max(1, len(leads)))
+    tracks = [
+        _topic_track(results, topic, leads[topic], numbers, length, whole_since, explained.filter(topic=topic))
+        for topic in leads
+    ]
     now = episodes.latest_period(results)
     if not tracks and now is not None:
         first = max(now - MOST_PERIODS + 1, whole_since or alerts.select(pl.min("period")).item() or now)
         tracks = [{"topic": None, **_frames(results, results.clock, range(min(first, now), now + 1)), "leads": []}]
     marks = [_mark(results, row, numbers, sites) for row in alerts.head(limits.alert_rings).iter_rows(named=True)]
     return {"tracks": tracks, "alerts": marks, "recent": episodes.RECENT[results.clock.unit]}
+
+
+def _explained(results: Results, latest: pl.DataFrame, limit: int) -> pl.DataFrame:
+    """Each topic's forecasts whose reasons the page holds: the latest round, the raised ones, then the most recent."""
+    issued = results.forecasts.filter(~pl.col("set_aside").fill_null(False))
+    order = [RAISED.alias("raised"), "period", "probability", "lead", "location"]
+    earlier = issued.filter(pl.struct(order).rank("ordinal", descending=True).over("topic") <= limit)
+    rows = pl.concat([latest, earlier.sort(order, descending=True)])
+    rows = rows.unique(["topic", "location", "period", "lead"], keep="first", maintain_order=True)
+    return rows.filter(pl.int_range(pl.len()).over("topic") < limit)
 
 
 def _mark(results: Results, alert: Alert, numbers: dict[str, int], sites: dict[tuple, int]) -> dict[str, Any]:
@@ -57,14 +75,25 @@ def _mark(results: Results, alert: Alert, numbers: dict[str, int], sites: dict[t
         "period": alert["period"],
         "when": words.when(results.clock, alert["period"]),
         "text": headline(alert),
+        "dismissed": alert["dismissed"] and alert["mark"],
         "site": sites.get((alert["site"], alert["longitude"], alert["latitude"])),
         "places": [numbers[location] for location in locations if location in numbers][:40],
     }
 
 
 def _topic_track(
-    results: Results, topic: str, leads: list[int], numbers: dict[str, int], length: int, whole_since: int | None
+    results: Results,
+    topic: str,
+    leads: list[int],
+    numbers: dict[str, int],
+    length: int,
+    whole_since: int | None,
+    explained: pl.DataFrame,
 ) -> dict[str, Any]:
+    """A layer's `why` has, by frame and place, the usual rate and then the reasons.
+
+    `latest` is the layer and the frame of the first of the `explained` forecasts, which leads the topic's table.
+    """
     clock = results.clock_of(topic)
     forecasts = _forecasts(results, topic)
     first, last = forecasts.select(first=pl.min("period"), last=pl.max("period")).collect().row(0)
@@ -84,10 +113,26 @@ def _topic_track(
         {
             "ahead": f"{words.count(lead, clock.unit)} ahead",
             "cells": _encode(happened | _grid(chances.filter(lead=lead), periods, numbers, NO_FORECAST)),
+            "why": {
+                f"{row['period'] - periods[0]} {numbers[row['location']]}": [
+                    row["base_rate"] and round(row["base_rate"], 4),
+                    *(words.plain(reason, 200) for reason in (row["reasons"] or [])[:MOST_REASONS]),
+                ]
+                for row in explained.filter(lead=lead).iter_rows(named=True)
+                if row["period"] in periods and row["location"] in numbers
+            },
         }
         for lead in leads
     ]
-    return {"topic": topic, "label": words.name(topic), **_frames(results, clock, periods), "leads": layers}
+    shown = explained.filter(pl.col("lead").is_in(leads), pl.col("period").is_between(periods[0], last))
+    lead, period = (
+        shown["lead", "period"].row(0)
+        if shown.height
+        else (leads[0], forecasts.select(pl.max("period")).collect().item())
+    )
+    latest = leads.index(lead), max(0, period - periods[0])
+    frames = _frames(results, clock, periods)
+    return {"topic": topic, "label": words.name(topic), **frames, "leads": layers, "latest": latest}
 
 
 def _forecasts(results: Results, topic: str) -> pl.LazyFrame:
@@ -101,12 +146,22 @@ def _forecasts(results: Results, topic: str) -> pl.LazyFrame:
 
 
 def _frames(results: Results, clock: Clock, periods: range) -> dict[str, Any]:
-    """Each period's date, and the first and last of the alerts' periods that go with it. The future has the latest."""
-    now = episodes.latest_period(results) or 0
+    """Each period's date, and the first and last of the alerts' periods that go with it. The future has the latest.
+
+    `arrived` is the share of a period's posts, or None if that is nearly all or no posts were due.
+    """
+    now, shares = episodes.latest_period(results) or 0, dict(results.coverage.iter_rows())
     starts = [clock.start(period) for period in (*periods, periods.stop)]
-    firsts = [min(now, results.clock.period(start)) for start in starts[:-1]]
-    lasts = [min(now, results.clock.period(end - timedelta(seconds=1))) for end in starts[1:]]
-    return {"dates": [words.when(clock, period) for period in periods], "spans": list(zip(firsts, lasts, strict=True))}
+    spans = [
+        (results.clock.period(start), results.clock.period(end - timedelta(seconds=1)))
+        for start, end in pairwise(starts)
+    ]
+    known = ([shares[period] for period in range(first, last + 1) if period in shares] for first, last in spans)
+    return {
+        "dates": [words.when(clock, period) for period in periods],
+        "spans": [(min(now, first), min(now, last)) for first, last in spans],
+        "arrived": [round(fmean(own), 4) if own and fmean(own) < episodes.NEARLY_COMPLETE else None for own in known],
+    }
 
 
 def _grid(rows: pl.LazyFrame, periods: range, numbers: dict[str, int], missing: int) -> np.ndarray:

@@ -35,7 +35,14 @@ def _table(results: Results, topic: str, latest: pl.DataFrame, limit: int) -> di
     shown = nearest.head(limit).with_columns(pl.col("reasons").list.head(MOST_REASONS), raised=RAISED)
     return {
         "dates": [words.when(results.clock_of(topic), rows["period"][0]) for rows in rounds],
-        "rows": [{**row, "later": [chances.get(row["location"]) for chances in later]} for row in shown.to_dicts()],
+        "rows": [
+            {
+                **row,
+                "later": [chances.get(row["location"]) for chances in later],
+                "within": results.within([row["location"]]),
+            }
+            for row in shown.to_dicts()
+        ],
         "left_out": nearest.height - shown.height,
     }
 

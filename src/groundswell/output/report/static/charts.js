@@ -1,6 +1,6 @@
 // Axes and marks. Charts are drawn at the width that they are given, so that their text keeps its size.
 
-// Calls `draw(width)` for the node's contents once it is in the layout, and again whenever its width changes.
+// Calls `draw(width)` for the node's contents once it is in the layout, and again whenever its width changes, as in print.
 function keepDrawn(node, draw) {
   let drawn = 0;
   const redraw = () => {
@@ -8,6 +8,7 @@ function keepDrawn(node, draw) {
   };
   redraw();
   new ResizeObserver(() => requestAnimationFrame(redraw)).observe(node);
+  matchMedia("print").addEventListener("change", redraw);
 }
 
 const canvas = (width, height, label) => svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label });

@@ -1,7 +1,7 @@
 // Small tools for the other scripts. Text goes into the page only as text nodes, never as markup.
 "use strict";
 
-const page = JSON.parse(document.getElementById("page-data").textContent);
+const page = JSON.parse(document.getElementById("page-data")?.textContent ?? "{}");
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const byId = (id) => document.getElementById(id);
 
@@ -36,14 +36,33 @@ function cellOf(layer, frame, place) {
 // Entries are [the swatch's class, its name].
 const legendKeys = (entries) => entries.map(([style, name]) => html("span", {}, html("i", { class: style }), name));
 
-// Shows `describe(event)` beside the pointer while it is over the node.
+// Shows `describe(event)` beside the pointer while it is over the node, and beside a part that has the keyboard's focus.
 function addTip(node, describe) {
   const tip = byId("tip") ?? document.body.appendChild(html("div", { id: "tip", hidden: "" }));
-  node.addEventListener("pointermove", (event) => {
+  const show = (event, x, y) => {
     tip.textContent = describe(event) ?? "";
     tip.hidden = !tip.textContent;
-    const left = Math.min(event.clientX + 14, document.documentElement.clientWidth - tip.offsetWidth - 6);
-    tip.style.translate = `${left}px ${event.clientY + 18}px`;
+    tip.style.translate = `${Math.min(x + 14, document.documentElement.clientWidth - tip.offsetWidth - 6)}px ${y + 18}px`;
+  };
+  node.addEventListener("pointermove", (event) => show(event, event.clientX, event.clientY));
+  node.addEventListener("focusin", (event) => event.target.matches(":focus-visible") && show(event, ...centreOf(event.target)));
+  for (const leaving of ["pointerleave", "focusout"]) node.addEventListener(leaving, () => (tip.hidden = true));
+}
+
+function centreOf(node) {
+  const { x, y, width, height } = node.getBoundingClientRect();
+  return [x + width / 2, y + height / 2];
+}
+
+// Hides the end of a list behind a button, such as "and 12 more", which shows it.
+function foldRest(rest, number = rest.dataset.rest) {
+  const button = html("button", { type: "button", class: "rest" }, `and ${number} more`);
+  const offer = html("span", {}, " ", button);
+  button.addEventListener("click", () => {
+    rest.hidden = false;
+    offer.remove();
+    rest.querySelector("a")?.focus();
   });
-  node.addEventListener("pointerleave", () => (tip.hidden = true));
+  rest.hidden = true;
+  rest.before(offer);
 }

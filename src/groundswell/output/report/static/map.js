@@ -3,6 +3,7 @@
 const SHADES_FROM = [0, 0.02, 0.05, 0.1, 0.25, 0.5, 0.75];
 const MOST_NAMED_TILES = 120;
 const MOST_LISTED_ALERTS = 3;
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 const shadeOf = (chance) => (chance === null ? "none" : SHADES_FROM.findLastIndex((from) => chance >= from));
 
@@ -17,7 +18,8 @@ function drawView({ box: [x, y, width, height], land, states, label: name, spots
   const radius = Math.max(3, Math.min(9, 130 / Math.sqrt(page.places.length)));
   const outlinesFirst = [...places].sort((a, b) => b.length - a.length);
   for (const [place, cx, cy, d] of outlinesFirst) {
-    const node = d ? svg("path", { d }) : svg("circle", { cx, cy, r: radius, style: `--edge: ${radius / 12}` });
+    const node = d ? svg("path", { d }) : svg("circle", { cx, cy, r: radius });
+    if (!d) node.style.setProperty("--outline", radius / 12);
     spots[place] = { node: view.appendChild(node), x: cx, y: cy, radius };
   }
   if (name) view.append(label(x + 6, y + height - 7, shorten(name, 18), "start", "inset-name"));
@@ -35,32 +37,45 @@ function drawGrid(spots) {
   }
 }
 
-function drawMapLegend(layer) {
+function drawMapLegend(track, layer) {
   const step = (from, shade) => html("span", {}, html("i", { class: `shade-${shade}` }), percent(from));
   const scale = html("span", { class: "scale", role: "img", "aria-label": "Stronger blue is a higher chance" }, ...SHADES_FROM.map(step));
   const keys = layer ? [scale, ...legendKeys([["shade-none", "no forecast"], ["happened", "event happened"]])] : [];
+  if (track.arrived.includes(0)) keys.push(...legendKeys([["no-posts", "gap in the posts"]]));
   byId("map-legend").replaceChildren(...keys, ...legendKeys(page.alerts.length ? [["ring", "alert"], ["ring past", "recent alert"]] : []));
 }
 
 // A strip above the slider that shows where to look: the mean chance on each date, or else its number of alerts.
+// Gaps have its full height.
 function drawCourse(track, layer) {
   const risk = (frame) => page.places.reduce((sum, _, place) => sum + cellOf(layer, frame, place).chance, 0);
   const alerts = ([first, last]) => page.alerts.filter(({ period }) => first <= period && period <= last).length;
   const values = track.spans.map((span, frame) => (layer ? risk(frame) : alerts(span)));
   const top = Math.max(...values) || 1;
-  const d = values.map((value, frame) => `M${frame - 0.5} 1v${-value / top}h1V1z`).join("");
+  const bars = (heights, style) =>
+    svg("path", { d: heights.map((height, frame) => `M${frame - 0.5} 1v${-height}h1V1z`).join(""), class: `bars ${style}` });
   const strip = { viewBox: `0 0 ${values.length - 1} 1`, preserveAspectRatio: "none", "aria-hidden": true };
-  return svg("svg", strip, svg("path", { d, class: `bars ${layer ? "shade-2" : "event"}` }));
+  const gaps = bars(track.arrived.map((share) => Number(share === 0)), "no-posts");
+  return svg("svg", strip, gaps, bars(values.map((value) => value / top), layer ? "shade-2" : "faint"));
 }
 
 function listAlerts(alerts) {
-  const item = ({ id, when, text }) => {
+  const items = alerts.map(({ id, when, text, dismissed }) => {
     const link = byId(`alert-${id}`) ? html("a", { href: `#alert-${id}` }, text) : text;
-    return html("li", {}, html("span", { class: "quiet" }, `${when} `), link);
-  };
-  const items = alerts.slice(0, MOST_LISTED_ALERTS).map(item);
-  if (alerts.length > items.length) items.push(html("li", { class: "quiet" }, `and ${alerts.length - items.length} more`));
-  byId("map-alerts").replaceChildren(html("ul", {}, ...items));
+    return html("li", {}, html("span", { class: "quiet" }, `${when} `), link, dismissed ? ` (marked ${dismissed})` : "");
+  });
+  const rest = html("ul", {}, ...items.slice(MOST_LISTED_ALERTS));
+  byId("map-alerts").replaceChildren(html("ul", {}, ...items.slice(0, MOST_LISTED_ALERTS)), rest);
+  if (rest.children.length) foldRest(rest, rest.children.length);
+}
+
+// `share` is that of the date's posts which arrived, or null if nearly all did.
+function showGap(share) {
+  const gap = byId("map-gap");
+  gap.hidden = share === null;
+  gap.classList.toggle("partial", share > 0);
+  const text = share ? `Only ${percent(share)} of this date's posts have arrived.` : "Gap: no posts arrived, so no alert could be raised.";
+  gap.firstChild.textContent = gap.hidden ? "" : text;
 }
 
 class PlaceMap {
@@ -71,11 +86,11 @@ class PlaceMap {
     this.marks = svg("g", { class: "marks" });
     this.slider = byId("map-slider");
     if (page.map) {
-      const drawing = canvas(page.map.width, page.map.height, "Map of forecasts and alerts. The tables below list them.");
+      const drawing = svg("svg", { viewBox: `0 0 ${page.map.width} ${page.map.height}` });
       byId("map-drawing").append(fill(drawing, {}, [...page.map.views.map((view) => drawView(view, this.spots)), this.marks]));
     }
     drawGrid(this.spots);
-    this.spots.forEach(({ node }, place) => (node.dataset.spot = place));
+    this.spots.forEach(({ node }, place) => fill(node, { "data-spot": place, role: "button", tabindex: place ? -1 : 0 }, []));
 
     const choices = page.tracks.flatMap((track) => (track.leads.length ? track.leads.map((layer) => [track, layer]) : [[track]]));
     const select = byId("map-layer");
@@ -85,7 +100,28 @@ class PlaceMap {
     this.slider.addEventListener("input", () => this.show());
     addTip(byId("map"), ({ target }) => target.dataset.spot && this.describe(Number(target.dataset.spot)));
     byId("map").addEventListener("click", ({ target }) => target.dataset.spot && this.open(Number(target.dataset.spot)));
+    byId("map").addEventListener("keydown", (event) => event.target.dataset.spot && this.press(event));
     this.choose(...choices[0]);
+  }
+
+  // The map is one stop of the Tab key. An arrow moves to the nearest place that way, and a letter to the next so named.
+  press(event) {
+    const { key, target } = event;
+    const place = Number(target.dataset.spot);
+    if (event.ctrlKey || event.metaKey || event.altKey || !(key in ARROWS || key === "Enter" || key.length === 1)) return;
+    event.preventDefault();
+    if (key === "Enter" || key === " ") return this.open(place);
+    const [[east, south], [x, y]] = [ARROWS[key] ?? [], centreOf(target)];
+    const costs = this.spots.map(({ node }, other) => {
+      if (!(key in ARROWS)) return phraseOf(page.places[other])[0] === phraseOf(key) ? (other > place ? other : other + 1e6) : Infinity;
+      const [right, down] = centreOf(node).map((value, axis) => value - [x, y][axis]);
+      const ahead = right * east + down * south;
+      return ahead > 0.5 ? ahead + 2 * Math.abs(right * south + down * east) : Infinity;
+    });
+    const least = Math.min(...costs);
+    if (least === Infinity) return;
+    for (const { node } of this.spots) node.tabIndex = -1;
+    fill(this.spots[costs.indexOf(least)].node, { tabindex: 0 }, []).focus();
   }
 
   // Starts at the layer's latest forecast.
@@ -99,7 +135,7 @@ class PlaceMap {
     byId("map-first").textContent = track.dates[0];
     byId("map-last").textContent = track.dates.at(-1);
     byId("map-course").replaceChildren(drawCourse(track, layer));
-    drawMapLegend(layer);
+    drawMapLegend(track, layer);
     this.show();
   }
 
@@ -111,7 +147,8 @@ class PlaceMap {
     const frame = this.slider.valueAsNumber;
     const [first, last] = this.track.spans[frame];
     const alerts = page.alerts.filter(({ period }) => Math.min(first, last - page.recent + 1) <= period && period <= last);
-    this.alerts = alerts.filter(({ id }, at) => alerts.findIndex((other) => other.id === id) === at);
+    const distinct = alerts.filter(({ id }, at) => alerts.findIndex((other) => other.id === id) === at);
+    this.alerts = distinct.filter(({ dismissed }) => !dismissed);
     const current = this.alerts.filter(({ period }) => period >= first);
     const alerted = new Set(current.flatMap(({ places }) => places));
     const lately = new Set(this.alerts.map(({ places }) => places[0]));
@@ -120,6 +157,7 @@ class PlaceMap {
       const { chance, event } = this.cell(place);
       const states = [event && "has-event", alerted.has(place) ? "has-alert" : lately.has(place) && "had-alert"];
       node.setAttribute("class", ["spot", `shade-${shadeOf(chance)}`, ...states.filter(Boolean)].join(" "));
+      node.setAttribute("aria-label", this.describe(place));
       if (radius && event) marks.push(svg("circle", { cx: x, cy: y, r: radius / 2, class: "happened" }));
     });
     const rings = new Map();
@@ -134,7 +172,8 @@ class PlaceMap {
     this.marks.replaceChildren(...marks, ...this.names(current.length ? current : this.alerts));
     byId("map-date").textContent = this.track.dates[frame];
     this.slider.setAttribute("aria-valuetext", this.track.dates[frame]);
-    listAlerts(this.alerts);
+    showGap(this.track.arrived[frame]);
+    listAlerts([...this.alerts, ...distinct.filter(({ dismissed }) => dismissed)]);
   }
 
   // Where an alert is marked: at its site, or else at each of its places, the strongest first.
@@ -158,14 +197,15 @@ class PlaceMap {
     const { chance, event } = this.cell(place);
     const alerts = this.alerts.filter(({ places }) => places.includes(place)).map(({ when, text }) => `Alert, ${when}, ${text}`);
     const heading = shorten(page.places[place], 60) + (chance === null ? "" : `: ${percent(chance)}`);
-    return [heading, event && "An event happened", ...alerts].filter(Boolean).join("\n");
+    const gap = this.track.arrived[this.slider.valueAsNumber] === 0;
+    return [heading, gap && "No posts arrived", event && "An event happened", ...alerts].filter(Boolean).join("\n");
   }
 
-  // Goes to the place's alert, or else to its forecasts.
+  // Goes to the place's alert, or else to its forecast of the date that is shown.
   open(place) {
     const alert = this.alerts.find(({ id, places }) => places.includes(place) && byId(`alert-${id}`));
-    if (alert) revealAlert(`alert-${alert.id}`);
-    const target = alert ? byId(`alert-${alert.id}`) : this.layer && showPlace(this.track, place);
-    target?.scrollIntoView({ block: "nearest" });
+    const panel = this.layer && showPlace(this.track, place, this.layer, this.slider.valueAsNumber);
+    if (alert) revealAlert((location.hash = `#alert-${alert.id}`));
+    else panel?.scrollIntoView({ block: "nearest" });
   }
 }

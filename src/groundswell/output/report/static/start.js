@@ -2,8 +2,11 @@ document.documentElement.classList.add("script");
 all("table.sortable").forEach(startSorting);
 all("[data-filter]").forEach(startFilter);
 all(".opener").forEach(startUnfolding);
-page.tracks.forEach(startPlaces);
+all("[data-rest]").forEach((rest) => foldRest(rest));
+page.tracks?.forEach(startPlaces);
 if (byId("map")) new PlaceMap();
 all("[data-figure]").forEach(startFigure);
-document.addEventListener("click", ({ target }) => revealAlert(target.closest("a[href^='#']")?.getAttribute("href").slice(1)));
-revealAlert(location.hash.slice(1));
+// A click on a link to the present address changes nothing, so it is heard apart.
+document.addEventListener("click", ({ target }) => revealAlert(target.closest("a[href^='#']")?.hash));
+addEventListener("hashchange", () => revealAlert(location.hash));
+revealAlert(location.hash);

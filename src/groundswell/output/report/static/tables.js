@@ -1,6 +1,7 @@
 // Sorting, filtering and unfolding. Each entry of a table is a <tbody>, so that its details move with it.
 
-const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+const wordsOf = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+const phraseOf = (text) => wordsOf(text).join(" ");
 
 function sortKey(entry, column) {
   const cell = entry.rows[0].cells[column];
@@ -16,7 +17,7 @@ function sortBy(table, head) {
   table.append(...[...keys.keys()].sort((a, b) => compare(keys.get(a), keys.get(b))));
   for (const other of head.parentNode.cells) other.removeAttribute("aria-sort");
   head.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
-  table.dispatchEvent(new Event("sorted"));
+  table.dispatchEvent(new Event("sorted", { bubbles: true }));
 }
 
 // Turns a cell's text into a button, which the keyboard can reach.
@@ -30,32 +31,50 @@ function startSorting(table) {
   for (const head of table.tHead.rows[0].cells) makeButton(head, () => sortBy(table, head));
 }
 
-// A long table shows its first rows, with a filter above and a button for the rest below.
+// An entry is found by its `data-places`, with "|" between them, and its `data-words`; or else by all its text.
+function indexOf(entry) {
+  const { places = "", words = entry.textContent } = entry.dataset;
+  return { places: places.split("|").map(phraseOf), words: wordsOf(words) };
+}
+
+// Whether an entry has all that was typed. One of the `names` of places must be there whole, the longest reading first,
+// so "Kansas" finds neither Arkansas nor Kansas City. Any other word must begin a word, or be a name half typed.
+function hasAll(index, typed, names) {
+  if (!typed.length) return true;
+  const length = typed.findLastIndex((_, at) => names.has(typed.slice(0, at + 1).join(" "))) + 1;
+  if (length) return index.places.includes(typed.slice(0, length).join(" ")) && hasAll(index, typed.slice(length), names);
+  const rest = typed.join(" ");
+  if (index.places.some((name) => name.startsWith(rest) && name[rest.length] !== " ")) return true;
+  return index.words.some((word) => word.startsWith(typed[0])) && hasAll(index, typed.slice(1), names);
+}
+
+// A long list of cards and rows shows its first entries, with a filter above and a button for the rest below.
 function startFilter(listing) {
-  const table = listing.querySelector("table");
+  const indexes = new Map(all("article, tbody", listing).map((entry) => [entry, indexOf(entry)]));
   let limit = Number(listing.dataset.rows);
-  if (table.tBodies.length <= limit) return;
+  if (indexes.size <= Math.min(limit, 5)) return;
+  const names = new Set([...(page.places ?? []).map(phraseOf), ...[...indexes.values()].flatMap(({ places }) => places)]);
   const input = html("input", { type: "search", placeholder: listing.dataset.filter, "aria-label": listing.dataset.filter });
   const more = html("button", { type: "button", class: "more" });
   const status = html("span", { role: "status", class: "quiet" });
-  const text = (entry) => folded([entry.dataset.words, ...[...entry.rows[0].cells].map((cell) => cell.textContent)].join(" "));
   const update = () => {
-    const wanted = folded(input.value).split(/\s+/).filter(Boolean);
-    const matches = [...table.tBodies].filter((entry) => wanted.every((word) => text(entry).includes(word)));
+    const typed = wordsOf(input.value);
+    const known = listing.querySelector("[data-places]") ? names : new Set();
+    const matches = all("article, tbody", listing).filter((entry) => hasAll(indexes.get(entry), typed, known));
     const shown = new Set(matches.slice(0, limit));
-    for (const entry of table.tBodies) entry.hidden = !shown.has(entry);
+    for (const entry of indexes.keys()) entry.hidden = !shown.has(entry);
     status.textContent = matches.length ? `${shown.size} of ${matches.length}` : "Nothing matches";
     more.textContent = `Show all ${matches.length}`;
     more.hidden = matches.length <= limit;
   };
   input.addEventListener("input", update);
-  table.addEventListener("sorted", update);
+  listing.addEventListener("sorted", update);
   more.addEventListener("click", () => {
     limit = Infinity;
     update();
   });
   listing.prepend(html("div", { class: "filter" }, input, status));
-  listing.append(more);
+  listing.querySelector("table").after(more);
   update();
 }
 
@@ -69,10 +88,12 @@ function startUnfolding(cell) {
   makeButton(cell, () => unfold(entry, entry.rows[1].hidden)).setAttribute("aria-expanded", false);
 }
 
-// A link to an alert in the table opens it, even if it is filtered out.
-function revealAlert(id) {
-  const entry = byId(id);
-  if (entry?.tagName !== "TBODY") return;
+// Goes to the alert of an anchor, such as "#alert-1f3a", and opens it, even if it is filtered out.
+function revealAlert(anchor) {
+  const entry = anchor?.startsWith("#alert-") && byId(anchor.slice(1));
+  if (!entry || !entry.matches("article, tbody")) return;
   entry.hidden = false;
-  unfold(entry, true);
+  if (entry.matches("tbody")) unfold(entry, true);
+  entry.scrollIntoView();
+  fill(entry, { tabindex: -1 }, []).focus({ preventScroll: true });
 }
