@@ -7,8 +7,9 @@ a hazard, and a *pool* the reports of one kind in some places and periods. A *la
 
 `summary` and `weights` turn a period's posts into uses. To scan the period, `nodes` picks its nodes, `history` reads
 their past, and `expectation` says what counts would be ordinary. `scan` finds `clusters` with `search`, adds `evidence`
-to their scores, and has `subjects` say what each is about. `pools` finds the pools among the `reports`, and `hazards`
-unites each with its clusters. `describe` makes them all candidates. `revision` takes deleted posts out of a summary.
+to their scores, and has `subjects` say what each is about. `pools` finds the pools of `reports` that exceed their
+`report_rates`, and `hazards` unites each with its clusters. `describe` makes them all candidates. `revision` takes
+deleted posts out of a summary.
 """
 
 from groundswell.detect.terms.detector import TermDetector

@@ -1,4 +1,4 @@
-"""Evidence for a cluster beside its terms: more authors in its place, and posts close in time."""
+"""Evidence beside the counts: more authors in a place, posts close in time, and a rare subkind."""
 
 import numpy as np
 

@@ -13,14 +13,15 @@ from groundswell.detect.terms.describe import MIN_HAZARD_SCORE, Columns, chart, 
 from groundswell.detect.terms.evidence import agreement_evidence, burst_evidence
 from groundswell.detect.terms.expectation import PRIOR_COUNT, PRIOR_VOLUME
 from groundswell.detect.terms.history import Past
-from groundswell.detect.terms.pools import Pool, expected_reports, find_pools
+from groundswell.detect.terms.pools import Pool, find_pools
+from groundswell.detect.terms.report_rates import report_rates
 from groundswell.detect.terms.reports import KIND_OF, WEIGHT_FOR, Reports, by_subkind, main_subkind
 from groundswell.detect.terms.scan import region_of
 from groundswell.detect.terms.search import MAX_TERMS
 from groundswell.detect.terms.weights import ONE
 from groundswell.detect.terms.windows import Windows
 
-# Chosen together with `benchmarks/hazards.py`, on its open half.
+# Chosen one by one with `benchmarks/hazards.py`, on its open half.
 # A cluster is the best of far more that were tried, so its score weighs less than a pool's. Their sum is on about the
 # scale of a cluster of no kind.
 POOL_WEIGHT, CLUSTER_WEIGHT = 2.0, 0.5
@@ -65,7 +66,7 @@ class HazardScan:
         self._current, self._past, self._earlier, self._windows = current, past, earlier, windows
         self._reports = Reports.of(vars(current.uses), current.included)
         now = self._reports.by_kind()
-        self._rates = expected_reports(now, current, past)
+        self._rates = report_rates(now, current, past)
         self._novelty = np.maximum(
             1 - self._rates * current.nodes.authors[:, None] / np.maximum(now, 1e-9), MIN_NOVELTY
         )

@@ -14,13 +14,12 @@ from groundswell.detect.locations import Adjacency
 from groundswell.detect.protocol import Array
 from groundswell.detect.terms.clusters import ScanInput
 from groundswell.detect.terms.history import Past
+from groundswell.detect.terms.report_rates import by_stretch
 from groundswell.detect.terms.reports import WEIGHT_FOR
 from groundswell.detect.terms.summary import UNPLACED
 from groundswell.detect.terms.windows import Windows
 
-# Chosen together with `benchmarks/hazards.py`, on its open half.
-PRIOR_REPORTS = 2.0  # after this many past reports, a place's own rate weighs as much as the whole area's
-FLOOR = 0.03  # added to every expectation
+# Set by judgement. Other shapes and costs did no better in `benchmarks/hazards.py`, on its open half.
 LOCAL_SHAPE, OVERALL_SHAPE = 10.0, 4.0  # of the negative binomial distribution of reports
 # What is subtracted for each place that is added: one that holds another or lies in it, or else a neighbour, for a
 # kind that covers a wide area and for one that does not.
@@ -29,11 +28,6 @@ EARLIER_COST = 0.7  # and for each longer stretch of periods
 MAX_EARLIER_GAIN = 2.0  # the earlier periods can raise a score by this factor at most
 MIN_SEED = 0.5  # the score of a place by itself, for a pool to be grown from it
 MAX_PLACES = 10
-EVENT_PLACES = 3
-PRIOR_AUTHORS = 100
-# Up to SMALL_EXCESS unexpected authors of the earlier periods add to a pool. More were an event by themselves, and
-# AFTERMATH times as many are expected to follow it.
-SMALL_EXCESS, AFTERMATH = 3.0, 0.5
 
 _Counts = list[tuple[float, float]]  # weighted authors and their expectation, for each stretch of `Windows.pooled`
 
@@ -48,46 +42,11 @@ class Pool:
     score: float
 
 
-def expected_reports(now: Array, current: ScanInput, past: Past) -> Array:
-    """The ordinary weighted authors of each kind for each author of a place. Both it and `now` are (places, kinds).
-
-    A kind is expected at its place's own rate, shrunk to the whole area's, or at its rate in another of the comparison
-    sets if that is higher. The largest period is left out, so that one event is not expected again. The kind's rise
-    in the other places is added.
-    """
-    members = (past.sets >= 0).astype(np.float32)
-    totals, exposure = members @ past.kinds, (past.authors @ members.T)[:, :, None]  # (places, sets, kinds)
-    peaks = np.stack([past.kinds[:, own].max(axis=1, initial=0) for own in past.sets >= 0], axis=1)
-    overall = (totals[-1, 0] + 1) / (exposure[-1, 0] + PRIOR_AUTHORS)
-    rates = (totals - peaks + PRIOR_REPORTS) / (exposure + PRIOR_REPORTS / overall)
-    rates = rates.max(axis=1)
-    return rates + _rise_elsewhere(now, current.nodes.authors[:, None], totals[:, 0], exposure[:, 0])
-
-
-def _rise_elsewhere(now: Array, authors: Array, before: Array, authors_before: Array) -> Array:
-    """How far each kind's rate in the other places is above their past rate. The whole area has no others.
-
-    The few places with the most unexpected reports are left out, since that is where the event may be.
-    """
-    excess = (now - authors * before / np.maximum(authors_before, 1))[:-1]
-    is_ordinary = np.argsort(np.argsort(-excess, axis=0, kind="stable"), axis=0) >= min(EVENT_PLACES, len(excess) // 4)
-
-    def elsewhere(values: Array) -> Array:
-        counted = values[:-1] * is_ordinary
-        return counted.sum(axis=0) - counted
-
-    rate, usual = (
-        elsewhere(one) / np.maximum(elsewhere(other), PRIOR_AUTHORS)
-        for one, other in ((now, authors), (before, authors_before))
-    )
-    return np.vstack([np.maximum(rate - usual, 0), np.zeros(len(HAZARDS))])
-
-
 def find_pools(
     current: ScanInput, now: Array, past: Past, rates: Array, windows: Windows, adjacency: Adjacency
 ) -> Iterator[Pool]:
-    """Pools that share no reports, the strongest first. See `expected_reports` for the arguments."""
-    seen, usual = _by_stretch(now, current.nodes.authors[:, None], past, rates, windows)
+    """Pools that share no reports, the strongest first. See `report_rates` for the arguments."""
+    seen, usual = by_stretch(now, current.nodes.authors[:, None], past, rates, windows)
     names, area = current.uses.places.tolist(), len(current.uses.places)
     numbers = {name: place for place, name in enumerate(names) if name != UNPLACED}
     raised = (now > usual[:, :, 0]) & np.append(current.uses.places != UNPLACED, True)[:, None]
@@ -115,21 +74,6 @@ def find_pools(
                 for place in pool.places:
                     free[kind].pop(place, None)
             yield pool
-
-
-def _by_stretch(now: Array, authors: Array, past: Past, rates: Array, windows: Windows) -> tuple[Array, Array]:
-    """The weighted authors and their expectation, each as (places, kinds, stretches)."""
-    # The authors whom an event brings are no reason to expect more reports.
-    expected = rates * (authors - np.clip(now - rates * authors, 0, authors / 2)) + FLOOR
-    seen, usual = [], []
-    for length in windows.pooled:
-        lags = slice(windows.span, length)
-        usual.append(rates * past.authors[:, lags].sum(axis=1)[:, None])
-        earlier = past.kinds[:, lags].sum(axis=1)
-        seen.append(np.where(earlier <= usual[-1] + SMALL_EXCESS, earlier, 0))
-    day_before = past.kinds[:, windows.aftermath : windows.aftermath + windows.span].sum(axis=1)
-    expected += AFTERMATH * np.maximum(day_before - expected - SMALL_EXCESS, 0)
-    return np.stack(seen, axis=-1) + now[:, :, None], np.stack(usual, axis=-1) + expected[:, :, None]
 
 
 def _grow(
