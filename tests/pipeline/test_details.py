@@ -69,3 +69,17 @@ def test_a_rise_in_a_topic_names_the_keywords_that_rose(tmp_path):
     [path] = tmp_path.glob("store/derived/candidates/topic-*")
     strongest = pl.read_parquet(path).sort("score").row(-1, named=True)
     assert (strongest["locations"], strongest["terms"][0]) == (["Elm"], "Fiebre altísima")
+
+
+def test_a_flood_of_reposts_hides_no_rise_in_a_topic(tmp_path):
+    def rise(folder, *more):
+        folder.mkdir()
+        space = workspace(folder, pl.concat([POSTS, *more], how="diagonal"), '[topics.tremors]\nkeywords = ["quake"]')
+        space.run()
+        (path,) = folder.rglob("candidates/topic-*")
+        return pl.read_parquet(path)["score"].max()
+
+    witness = POSTS.filter(pl.col("text").str.contains("quake")).head(1)
+    reposts = witness[[0] * 3000].with_columns(id=pl.format("r{}", pl.int_range(3000)), text=pl.lit("a cat"))
+    reposts = reposts.with_columns(author="id", repost_of=pl.lit("cat"))
+    assert rise(tmp_path / "flooded", reposts) == pytest.approx(rise(tmp_path / "plain"))

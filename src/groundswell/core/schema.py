@@ -94,8 +94,10 @@ PLACES = declare(
 NEIGHBOURS = declare({"location": pl.String, "neighbour": pl.String, "holds": pl.Boolean})
 
 # Posts per period and location. For unplaced posts the location is null, and `placed_by` is the reason (see
-# `Locator.place`), or null in the counts that an early version kept.
-VOLUMES = declare({"period": pl.Int32, "location": pl.String, "placed_by": pl.String, "posts": pl.Int64})
+# `Locator.place`). `reposts` are among the posts. Either may be null in the counts that an early version kept.
+VOLUMES = declare(
+    {"period": pl.Int32, "location": pl.String, "placed_by": pl.String, "posts": pl.Int64, "reposts": pl.Int64}
+)
 
 # A topic's text, zeros omitted: static words, posts with any of the top k dynamic words, and those words.
 COUNTS = declare({"period": pl.Int32, "location": pl.String, "keyword": pl.String, "count": pl.Float64})

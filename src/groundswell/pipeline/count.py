@@ -44,12 +44,13 @@ class PostCounts:
         """`coverage` up to the end of the posts, which a few that are dated ahead of the rest do not move."""
         return coverage.shares_of(self.timeline, strays=False)
 
-    def totals(self) -> pl.DataFrame | None:
+    def totals(self, reposts: bool = True) -> pl.DataFrame | None:
         """Posts on any subject, by period and location; None where that is unknown."""
         if self.filtered:
             return None
         placed = self.volumes.drop_nulls("location")
-        return placed.group_by("period", "location", maintain_order=True).agg(pl.col("posts").sum())
+        posts = pl.col("posts") if reposts else (pl.col("posts") - pl.col("reposts").fill_null(0)).clip(1)
+        return placed.group_by("period", "location", maintain_order=True).agg(posts.sum())
 
     def coverage_of(self, topic: str) -> pl.DataFrame:
         """The periods with a topic's counts. A topic has none of the posts that expired before it was added."""

@@ -142,7 +142,7 @@ def scan_topic(counts: Counts, area: Area, topic: str, workers: Workers) -> Scan
         authors = part_of(posts.topics[topic], "authors", COUNTS).with_columns(keyword=pl.lit(topic))
         static = part_of(posts.topics[topic], "static", COUNTS)
         coverage, restarts = posts.coverage_of(topic), posts.topic_restarts[topic]
-        tables = [authors, posts.totals(), coverage]
+        tables = [authors, posts.totals(reposts=False), coverage]  # a repost adds no wording, so no author
     elif text := counts.text(topic, clock):
         coverage, restarts = text.coverage, []
         tables = [text.counts, None, coverage]

@@ -26,8 +26,8 @@ class TopicCounts:
 
 
 def count_volumes(period: PeriodPosts) -> pl.DataFrame:
-    counts = period.posts.group_by("location", "placed_by").len("posts").sort("location", "placed_by")
-    return conform(counts.with_columns(period=period.period), VOLUMES)
+    counts = period.posts.group_by("location", "placed_by").agg(posts=pl.len(), reposts=pl.count("repost_of"))
+    return conform(counts.sort("location", "placed_by").with_columns(period=period.period), VOLUMES)
 
 
 def count_topic(period: PeriodPosts, query: Query, unmuted: NDArray[np.bool_] | None = None) -> TopicCounts:
