@@ -23,6 +23,11 @@ app = Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
+AsJson = Annotated[bool, Option("--json", help="Print it for programs.")]
+Place = Annotated[str | None, Option(help="Only this place and those inside it, such as Texas, TX or Houston.")]
+Kind = Annotated[str | None, Option(help="Only this kind, such as flood or other.")]
+Since = Annotated[str | None, Option(metavar="TIME", help="From this date or time on.")]
+
 
 def _print_version(asked: bool) -> None:
     if asked:
@@ -110,6 +115,56 @@ def run(
     _run(context.obj, expire)
 
 
+def _print_answer(workspace: "Workspace", for_programs: object, text: str, as_json: bool) -> None:
+    from groundswell.cli.answers import replay_notice
+
+    print(json.dumps(for_programs, indent=2) if as_json else replay_notice(workspace.last_results()) + text)
+
+
+@app.command()
+def alerts(
+    context: Context, place: Place = None, kind: Kind = None, since: Since = None, as_json: AsJson = False
+) -> None:
+    """List the alerts, from the latest."""
+    from groundswell.cli.answers import alerts_text
+    from groundswell.core.answers import for_json
+    from groundswell.pipeline.queries.alerts import overviews
+
+    workspace = groundswell.Workspace(context.obj)
+    found = overviews(workspace.last_results(), workspace.alerts(place, kind, since)["id"])
+    _print_answer(workspace, for_json(found), alerts_text(found, in_full=bool(since)), as_json)
+
+
+@app.command()
+def show(context: Context, id: Annotated[str, Argument(help="The alert's id.")], as_json: AsJson = False) -> None:
+    """Tell an alert's story, with all its posts."""
+    from groundswell.cli.answers import story_text
+
+    workspace = groundswell.Workspace(context.obj)
+    story = workspace.show(id)
+    _print_answer(workspace, story.as_json(), story_text(story), as_json)
+
+
+@app.command()
+def search(
+    context: Context,
+    words: Annotated[list[str] | None, Argument(help="A post must have them all. Quote a phrase.")] = None,
+    place: Place = None,
+    kind: Kind = None,
+    since: Since = None,
+    until: Annotated[str | None, Option(metavar="TIME", help="Up to this time, or to the end of this date.")] = None,
+    limit: Annotated[int, Option(help="How many posts to list, up to 1,000.")] = 50,
+    offset: Annotated[int, Option(help="How many newer posts to pass over.")] = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Find posts, and count them over time and by place."""
+    from groundswell.cli.answers import found_text
+
+    workspace = groundswell.Workspace(context.obj)
+    found = workspace.search(words or "", place, kind, since, until, limit=limit, offset=offset)
+    _print_answer(workspace, found.as_json(), found_text(found, offset), as_json)
+
+
 @app.command()
 def backtest(context: Context) -> None:
     """Replay the past, and score forecasts and detectors."""
@@ -139,7 +194,7 @@ def collect(
 @app.command()
 def status(
     context: Context,
-    as_json: Annotated[bool, Option("--json", help="Print it for programs.")] = False,
+    as_json: AsJson = False,
     check: Annotated[
         bool, Option("--check", help="Exit with status 1 if a source is quiet, or `run` is late or failed.")
     ] = False,

@@ -130,6 +130,8 @@ class Results:
     simulated: bool = False
     last_scanned: int | None = None  # by the detector or the rules; None until either can raise an alert
     rules_only: bool = False  # the detector still lacks history, so only the rules can
+    until: datetime | None = None  # after `run --until`: nothing from this time on is known
+    indexed: str = ""  # the fingerprint of the periods' indexes in the cache
     failures: list[str] = field(default_factory=list)  # the outputs that could not be written
     notes: pl.DataFrame = field(default_factory=NOTES.to_frame)
     topics: pl.DataFrame = field(default_factory=TOPICS.to_frame)

@@ -87,7 +87,7 @@ def _alerts(results: Results) -> list[str]:
         (headline(alert), first_report(alert, results.clock), alert["state"], alert["id"])
         for alert in current.iter_rows(named=True)
     ]
-    return _table(("Alert", "First report", "State", "Id"), rows, "<<<<")
+    return table(("Alert", "First report", "State", "Id"), rows, "<<<<")
 
 
 def _forecasts(results: Results) -> list[str]:
@@ -97,14 +97,14 @@ def _forecasts(results: Results) -> list[str]:
         for topic, forecasts in nearest.items()
         for row in forecasts.head(MOST_ROWS if len(nearest) == 1 else 3).iter_rows(named=True)
     ]
-    return _table(("Topic", "Place", "Chance", "Usual"), rows, "<<>>")
+    return table(("Topic", "Place", "Chance", "Usual"), rows, "<<>>")
 
 
 def _scores(trial: dict) -> list[str]:
     columns = ("auc", "auc_by_location", "average_precision", "brier", "log_loss")
     rows = [(row["method"], *(words.figure(row[column]) for column in columns)) for row in trial["scores"]]
     heading = (f"{trial['topic']}, {trial['ahead']}", "AUC", "Within places", "Avg. precision", "Brier", "Log loss")
-    return _table(heading, rows, "<>>>>>")
+    return table(heading, rows, "<>>>>>")
 
 
 def _detection(scores: pl.DataFrame) -> list[str]:
@@ -117,10 +117,10 @@ def _detection(scores: pl.DataFrame) -> list[str]:
         )
         for row in scores.iter_rows(named=True)
     ]
-    return _table(("Detector", "Alerts a day", "Precision", "Recall", "Foreseen", "Lead", "Lag"), rows, "<>>>>>>")
+    return table(("Detector", "Alerts a day", "Precision", "Recall", "Foreseen", "Lead", "Lag"), rows, "<>>>>>>")
 
 
-def _table(heading: Sequence[str], rows: Sequence[Sequence[str]], sides: str) -> list[str]:
+def table(heading: Sequence[str], rows: Sequence[Sequence[str]], sides: str) -> list[str]:
     """Aligned lines, or none without rows. `sides` has "<" or ">" for each column."""
     if not rows:
         return []

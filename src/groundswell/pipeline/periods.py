@@ -11,9 +11,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from groundswell.core.clock import Clock
 from groundswell.core.files import atomic, fingerprint
 from groundswell.core.parallel import Item, Workers, runs_of
 from groundswell.detect.protocol import Detector, Summary
+from groundswell.pipeline import index
 from groundswell.pipeline.summaries import Revision, carry_over, crowd_record, revise_all, revised, save
 from groundswell.places import Locator
 from groundswell.places.crowd import Crowd
@@ -51,6 +53,7 @@ class Entries:
     topics: dict[str, Path]
     summaries: dict[str, Path]
     muted: Path | None  # None if nothing is muted
+    index: Path | None  # None by a clock that only topics have
 
     @property
     def counts(self) -> list[Path]:
@@ -72,6 +75,11 @@ def summary_fingerprint(recipe: Recipe, detector: str) -> str:
     )
 
 
+def index_fingerprint(clock: Clock, recipe: Recipe) -> str:
+    made_by = code_version("text", "places"), recipe.mute and code_version("detect"), index.LAYOUT
+    return fingerprint(clock, recipe.locator, recipe.mute, recipe.muted_authors, made_by)
+
+
 def plan(timeline: Timeline, recipe: Recipe) -> dict[int, Entries]:
     """The entries of every period that has posts, whether they exist yet or not."""
     cache, unit = timeline.store.cache, timeline.clock.unit
@@ -79,7 +87,7 @@ def plan(timeline: Timeline, recipe: Recipe) -> dict[int, Entries]:
     muting = fingerprint(placing, recipe.mute, recipe.muted_authors, recipe.mute and code_version("detect"))
     topics = {name: fingerprint(muting, query) for name, query in recipe.queries.items()}
     summaries = {name: summary_fingerprint(recipe, name) for name in recipe.detectors}
-    planned = {}
+    indexed, planned = index_fingerprint(timeline.clock, recipe), {}
     for period in timeline.live:
         content, revision = timeline.entry_name(period), timeline.entry_name(period, holds_posts=False)
         planned[period] = Entries(
@@ -87,18 +95,22 @@ def plan(timeline: Timeline, recipe: Recipe) -> dict[int, Entries]:
             {name: cache.path(f"counts-{unit}", revision, topic) for name, topic in topics.items()},
             {name: cache.path(f"terms-{name}", content, own, ".npz") for name, own in summaries.items()},
             cache.path(f"counts-{unit}", revision, muting) if recipe.mute else None,
+            cache.path(index.KIND, content, indexed, ".bin") if recipe.detectors else None,
         )
     return planned
 
 
 def update(timeline: Timeline, recipe: Recipe, workers: Workers) -> dict[int, Entries]:
-    """Make the entries of the periods whose counts are missing, and delete stale ones.
+    """Make the entries of the periods whose counts or index are missing, and delete stale ones.
 
     A summary that no scan is likely to need is left out, as is one that lost posts and cannot be revised. A scan that
     does need it makes it.
     """
     planned, cache = plan(timeline, recipe), timeline.store.cache
     cache.keep_only(f"counts-{timeline.clock.unit}", (path for entries in planned.values() for path in entries.counts))
+    if indexes := {period: entries.index for period, entries in planned.items() if entries.index}:
+        index.carry_over(timeline, indexes)
+        cache.keep_only(index.KIND, indexes.values())
     needed = {}
     for name, detector in recipe.detectors.items():
         paths = {period: entries.summaries[name] for period, entries in planned.items()}
@@ -110,7 +122,7 @@ def update(timeline: Timeline, recipe: Recipe, workers: Workers) -> dict[int, En
     uncounted = {
         period: replace(own, summaries={name: own.summaries[name] for name in needed if period in needed[name]})
         for period, own in planned.items()
-        if not all(map(Path.exists, own.counts))
+        if not all(map(Path.exists, filter(None, [*own.counts, own.index])))
     }
     make(timeline, recipe, uncounted, workers)
     return planned
@@ -174,7 +186,7 @@ def _for_detectors(root: Path, recipe: Recipe, period: int, stored: pl.DataFrame
     from groundswell.text.period import PeriodPosts  # Numba is slow to import
 
     posts = PeriodPosts.prepare(period, stored, _BatchPlacer(recipe.locator, [], crowd))
-    muting = _muting(posts, root, recipe)
+    muting = muting_of(posts, root, recipe)
     return posts.where(muting.kept) if muting else posts
 
 
@@ -184,7 +196,7 @@ def load_period(root: Path, period: int, files: list[str], span: tuple[int, int]
     return PeriodPosts.prepare(period, scan_posts(root, files).filter(within(span)).collect(), locator)
 
 
-def _muting(posts: "PeriodPosts", root: Path, recipe: Recipe) -> "Muting | None":
+def muting_of(posts: "PeriodPosts", root: Path, recipe: Recipe) -> "Muting | None":
     from groundswell.detect.muting import mute_posts
 
     return mute_posts(posts, recipe.mute, load_key(root), recipe.muted_authors) if recipe.mute else None
@@ -232,7 +244,7 @@ def _summarise_batch(root: Path, recipe: Recipe, batch: list[_Task]) -> None:
 def _write_entries(posts: "PeriodPosts", root: Path, recipe: Recipe, entries: Entries, crowd: Summary) -> None:
     from groundswell.text.counts import count_topic, count_volumes
 
-    muting = _muting(posts, root, recipe)
+    muting = muting_of(posts, root, recipe)
     kept = muting.kept if muting else None
     topics = {name: count_topic(posts, query, kept) for name, query in recipe.queries.items()}
     tables = {entries.volumes: count_volumes(posts), **{entries.topics[name]: topics[name].table for name in topics}}
@@ -242,6 +254,8 @@ def _write_entries(posts: "PeriodPosts", root: Path, recipe: Recipe, entries: En
         if not path.exists():
             with atomic(path, durable=False) as temporary:
                 table.write_parquet(temporary, statistics=False)
+    if entries.index and not entries.index.exists():
+        index.Index.of(posts, kept).save(entries.index)
     selected = {name: topic.selected for name, topic in topics.items()}
     if not any(detector.reads_text for detector in recipe.detectors.values()):
         posts = replace(posts, posts=posts.posts.drop("text"))

@@ -49,6 +49,7 @@ def update(
     from groundswell.pipeline.inputs import read_inputs
     from groundswell.pipeline.muted import muted_notes
     from groundswell.pipeline.outdated import mark_outdated
+    from groundswell.pipeline.periods import index_fingerprint
     from groundswell.pipeline.rules import rule_detector
 
     # Check: a mistake in the settings or the side files stops the run before anything is stored.
@@ -106,6 +107,7 @@ def update(
         simulated=settings.simulated,
         last_scanned=detected.last_scanned,
         rules_only=detected.rules_only,
+        indexed=index_fingerprint(settings.clock, counts.posts.recipe),
         topics=forecasted.topics,
         places=locator.describe(locations).filter(pl.col("location").is_in(shown)),
         holders=locator.holders(locations, detected.alerts),

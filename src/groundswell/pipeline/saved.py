@@ -48,6 +48,7 @@ def load_results(settings: Settings, cache: Cache) -> Results | None:
     if (fields := _load(_results_path(cache))) is None:
         return None
     fields |= {"made": datetime.fromisoformat(fields["made"]), "clock": Clock(**fields["clock"])}
+    fields["until"] = fields["until"] and datetime.fromisoformat(fields["until"])
     return Results(**fields, backtest=load_backtest(settings, cache))
 
 

@@ -1,6 +1,6 @@
 """A workspace from Python: all that the commands do."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -12,6 +12,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import polars as pl
 
+from groundswell.core.answers import Found, Story
 from groundswell.core.errors import GroundswellError, InputError
 from groundswell.core.parallel import Progress, Workers
 from groundswell.core.results import Results
@@ -20,6 +21,7 @@ from groundswell.pipeline.folders import REPORT, STORE
 from groundswell.pipeline.forget import Request, forget
 from groundswell.pipeline.ingest import Pending, find_pending, ingest
 from groundswell.pipeline.notify import send_test
+from groundswell.pipeline.queries.arguments import When
 from groundswell.pipeline.run import run, update
 from groundswell.pipeline.saved import load_results
 from groundswell.pipeline.write import withdraw
@@ -151,17 +153,65 @@ class Workspace:
             raise InputError("\n".join(refusals))
         return results.backtest.scores
 
-    def alerts(self) -> pl.DataFrame:
-        """A row for each alert and period, as in `alerts.csv`. It waits for no other command."""
-        return alerts_table(self._last_results())
+    def alerts(self, place: str | None = None, kind: str | None = None, since: When | None = None) -> pl.DataFrame:
+        """A row for each alert and period, as in `alerts.csv`. Like all that only reads, it waits for no other command.
+
+        A place includes the places inside it, and an alert's site counts too.
+        """
+        if not (place or kind or since):
+            return alerts_table(self.last_results())
+        from groundswell.pipeline.queries.alerts import matching
+
+        return self._answer(matching, place, kind, since)
+
+    def show(self, id: str) -> Story:
+        """An alert over all its periods and places, with all its posts in order of time."""
+        from groundswell.pipeline.queries.alerts import show
+
+        return self._answer(show, id)
+
+    def search(
+        self,
+        words: str | Sequence[str] = "",
+        place: str | None = None,
+        kind: str | None = None,
+        since: When | None = None,
+        until: When | None = None,
+        *,
+        limit: int = 50,
+        offset: int = 0,
+    ) -> Found:
+        """The posts with all these words: their counts, and a page of them from the newest back.
+
+        Words in quotes are a phrase. A date as `until` includes that day.
+        """
+        from groundswell.pipeline.queries.search import search
+
+        return self._answer(search, words, place, kind, since, until, limit, offset)
+
+    @_repairing
+    def _answer(self, query: Callable[..., Result], *arguments: object) -> Result:
+        """Ask again whenever another command has replaced files beneath the query."""
+        from groundswell.pipeline.queries.snapshot import Snapshot
+
+        while True:
+            results, store = self.last_results(), Store(self.folder / STORE)
+            try:
+                return query(Snapshot(self.folder, load_settings(self.folder), results, store), *arguments)
+            except GroundswellError:
+                raise
+            except UNREADABLE:
+                if Store(store.root).manifest.commits == store.manifest.commits:
+                    store.check()
+                    raise
 
     def forecasts(self) -> pl.DataFrame:
         """Every forecast issued so far, as in `forecasts.csv`. It waits for no other command."""
-        return forecasts_table(self._last_results())
+        return forecasts_table(self.last_results())
 
     @_repairing
-    def _last_results(self) -> Results:
-        """Those of the last run. Where the cache has none, they are made from the stored posts."""
+    def last_results(self) -> Results:
+        """All that the last run found, but for the example posts. Where the cache lacks it, it is made again."""
         if results := load_results(load_settings(self.folder), Store(self.folder / STORE).cache):
             return replace(results, marks=marks.latest(self.folder / STORE, results.alerts))
         with self._writing(wait=False) as (settings, store, workers):
@@ -182,7 +232,7 @@ class Workspace:
         It waits for no other command. If one is running, the outputs show the mark by the next run.
         """
         judgement = right if isinstance(right, str) else "right" if right else "wrong"
-        marks.record(self.folder / STORE, self._last_results(), alert, judgement, note, analyst)
+        marks.record(self.folder / STORE, self.last_results(), alert, judgement, note, analyst)
         self._write_outputs_unless_busy()
 
     @_repairing

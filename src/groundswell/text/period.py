@@ -15,7 +15,7 @@ from groundswell.text.terms import as_terms
 # Columns that nothing reads after tokenising and placing. Even when null, they take memory in a large period.
 _DROPPED = (
     *("hashtags", "links", "latitude", "longitude", "place", "place_country", "profile_location", "community"),
-    *("url", "edited", "quoting", "id_kind", "origin", "reading", "other_origins"),
+    *("url", "edited", "id_kind", "origin", "reading", "other_origins"),
 )
 
 
