@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, reduce
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -14,13 +13,12 @@ from groundswell.core.files import atomic, fingerprint
 from groundswell.core.jit import kernel
 from groundswell.core.kinds import KINDS
 from groundswell.detect.protocol import Array
-from groundswell.store.timeline import Timeline
+from groundswell.store.store import scan_posts
+from groundswell.store.timeline import Timeline, within
 from groundswell.text import HASHTAG, LINK, MENTION, Tokens, utf8_bytes
 from groundswell.text.kernels import hash_terms
 from groundswell.text.masking import shown_terms
-
-if TYPE_CHECKING:
-    from groundswell.text.period import PeriodPosts
+from groundswell.text.period import PeriodPosts, Placer
 
 KIND = "index"  # of cache entry
 _TYPES = {
@@ -67,21 +65,20 @@ class Index:
     positions: Array
 
     @classmethod
-    def of(cls, period: "PeriodPosts", kept: Array | None) -> "Index":
+    def of(cls, period: PeriodPosts, kept: Array | None) -> "Index":
         """`kept` is false for the muted posts."""
         posts, tokens = period.posts, period.tokens
-        labels = posts["location"].fill_null("")
-        names = labels.unique().sort()
+        places, place_names = _numbered(posts["location"])
         return cls(
             posts["id"].to_numpy(),
             posts["time"].to_physical().to_numpy(),
             posts.select(text_digest(pl.col("text"))).to_series().to_numpy(),
-            names.search_sorted(labels).to_numpy(),
+            places,
             period.kinds().cast(pl.Enum(KINDS)).to_physical().to_numpy(),
             posts["quoting"].is_null().to_numpy(),
             np.zeros(posts.height, np.bool_) if kept is None else ~kept,
             tokens.offsets[:-1] + np.arange(posts.height),
-            utf8_bytes(names.str.replace_all("\0", " "))[0],
+            place_names,
             *_invert(tokens),
         )
 
@@ -103,8 +100,20 @@ class Index:
         first, last = (self.keys.searchsorted(np.uint64(key), side) for side in ("left", "right"))
         return self.positions[self.bounds[first] : self.bounds[last]]
 
-    def without(self, removed: Array) -> "Index":
-        """Nothing is left of the `removed` posts but gaps in the sequence."""
+    def rows_of(self, posts: pl.DataFrame) -> pl.DataFrame:
+        """Stored posts with their `row`, by their id and time."""
+        own = pl.DataFrame({"id": self.ids, "time": self.times}).with_row_index("row")
+        return own.join(posts.with_columns(pl.col("time").to_physical()), ["id", "time"])
+
+    def placed_as(self, posts: pl.DataFrame) -> "Index":
+        """With the `location` of these posts."""
+        changed, locations = self.rows_of(posts), pl.Series(self.locations)[self.places]
+        places, place_names = _numbered(locations.scatter(changed["row"], changed["location"]))
+        return replace(self, places=places, place_names=place_names)
+
+    def without(self, rows: Array) -> "Index":
+        """Nothing is left of these posts but gaps in the sequence."""
+        removed = np.bincount(rows, minlength=len(self.ids)) > 0
         ends = np.append(self.starts, max(self.positions.max(initial=0), self.starts[-1]) + 1)
         kept = np.repeat(np.append(False, ~removed), np.diff(ends, prepend=0))[self.positions]
         dropped = np.flatnonzero(~kept)
@@ -139,6 +148,13 @@ class Index:
         return cls(**arrays)
 
 
+def _numbered(locations: pl.Series) -> tuple[Array, Array]:
+    """The `places` and `place_names` of an `Index`."""
+    labels = locations.fill_null("")
+    names = labels.unique().sort()
+    return names.search_sorted(labels).to_numpy(), utf8_bytes(names.str.replace_all("\0", " "))[0]
+
+
 def _invert(tokens: Tokens) -> tuple[Array, Array, Array]:
     """The `keys`, `bounds` and `positions` of an `Index`."""
     keys, uses = tokens.hashes.copy(), np.bincount(tokens.terms, minlength=len(tokens.hashes))
@@ -166,16 +182,20 @@ def _list_positions(offsets: Array, terms: Array, numbers: Array, ends: Array, p
                 ends[number] += 1
 
 
-def carry_over(timeline: Timeline, paths: dict[int, Path]) -> None:
-    """Take the posts that a service has deleted out of the indexes. One whose post lost its place is made again."""
+def carry_over(timeline: Timeline, paths: dict[int, Path], locator: Placer) -> None:
+    """After a service's notices: take the deleted posts out of the indexes, and place those anew that lost a place."""
     for period, path in paths.items():
-        if not (before := timeline.before_losses(period)) or not before[1]["removed"].all():
+        if not (before := timeline.before_losses(period)):
             continue
         name, noticed = before
         earlier = path.with_name(path.name.replace(timeline.entry_name(period), name))
         if noticed.is_empty() and earlier.exists():  # they were for other periods of its days
             earlier.replace(path)
         elif index := Index.open(earlier):
-            removed = pl.Series(index.ids).is_in(noticed["id"].implode()).to_numpy()
-            if removed.sum() == noticed.height:  # otherwise a post that stays has the id of one of them
-                index.without(removed).save(path)
+            index = index.without(index.rows_of(noticed.filter("removed"))["row"].to_numpy())
+            if len(authors := noticed.remove("removed")["author"]):
+                posts = scan_posts(timeline.store.root, timeline.files(period)).filter(within(timeline.span(period)))
+                theirs = posts.filter(pl.col("author").is_in(authors.implode())).collect()
+                index = index.placed_as(PeriodPosts.prepare(period, theirs, locator).posts)
+            if len(index.ids) == timeline.posts[period]:  # unless a post that stays has a deleted one's id and time
+                index.save(path)

@@ -23,12 +23,12 @@ from groundswell.store import code_version
 from groundswell.store.key import load_key
 from groundswell.store.store import scan_posts
 from groundswell.store.timeline import Timeline, within
+from groundswell.text import Tokens
+from groundswell.text.period import PeriodPosts, Placer
 from groundswell.text.topic_text import Query
 
 if TYPE_CHECKING:
     from groundswell.detect.muting import Muting
-    from groundswell.text import Tokens
-    from groundswell.text.period import PeriodPosts, Placer
 
 _POSTS_AT_ONCE = 3_000_000  # on this machine, periods are taken one by one where several would hold more together
 _POSTS_IN_A_BATCH = 1000  # small periods are read, tokenised and placed together, up to this many posts
@@ -109,7 +109,7 @@ def update(timeline: Timeline, recipe: Recipe, workers: Workers) -> dict[int, En
     planned, cache = plan(timeline, recipe), timeline.store.cache
     cache.keep_only(f"counts-{timeline.clock.unit}", (path for entries in planned.values() for path in entries.counts))
     if indexes := {period: entries.index for period, entries in planned.items() if entries.index}:
-        index.carry_over(timeline, indexes)
+        index.carry_over(timeline, indexes, recipe.locator)
         cache.keep_only(index.KIND, indexes.values())
     needed = {}
     for name, detector in recipe.detectors.items():
@@ -182,21 +182,17 @@ def _revise(timeline: Timeline, recipe: Recipe, revisions: list[Revision], worke
         workers.map(revise_all, [(root, prepare, run) for run in runs], "Applying deletes")
 
 
-def _for_detectors(root: Path, recipe: Recipe, period: int, stored: pl.DataFrame, crowd: Crowd) -> "PeriodPosts":
-    from groundswell.text.period import PeriodPosts  # Numba is slow to import
-
+def _for_detectors(root: Path, recipe: Recipe, period: int, stored: pl.DataFrame, crowd: Crowd) -> PeriodPosts:
     posts = PeriodPosts.prepare(period, stored, _BatchPlacer(recipe.locator, [], crowd))
     muting = muting_of(posts, root, recipe)
     return posts.where(muting.kept) if muting else posts
 
 
-def load_period(root: Path, period: int, files: list[str], span: tuple[int, int], locator: "Placer") -> "PeriodPosts":
-    from groundswell.text.period import PeriodPosts  # Numba is slow to import
-
+def load_period(root: Path, period: int, files: list[str], span: tuple[int, int], locator: Placer) -> PeriodPosts:
     return PeriodPosts.prepare(period, scan_posts(root, files).filter(within(span)).collect(), locator)
 
 
-def muting_of(posts: "PeriodPosts", root: Path, recipe: Recipe) -> "Muting | None":
+def muting_of(posts: PeriodPosts, root: Path, recipe: Recipe) -> "Muting | None":
     from groundswell.detect.muting import mute_posts
 
     return mute_posts(posts, recipe.mute, load_key(root), recipe.muted_authors) if recipe.mute else None
@@ -214,7 +210,7 @@ class _BatchPlacer:
         """That of each post's period in the batch."""
         return np.searchsorted(self.starts, posts["time"].to_physical().to_numpy(), "right") - 1
 
-    def place(self, posts: pl.DataFrame, tokens: "Tokens") -> pl.DataFrame:
+    def place(self, posts: pl.DataFrame, tokens: Tokens) -> pl.DataFrame:
         if len(self.starts) > 1:
             self.crowd.periods = self.positions(posts)
             author = posts["author"].rank("dense").cast(pl.UInt64) * len(self.starts) + pl.Series(self.crowd.periods)
@@ -241,7 +237,7 @@ def _summarise_batch(root: Path, recipe: Recipe, batch: list[_Task]) -> None:
         _write_entries(posts, root, recipe, task.entries, crowd)
 
 
-def _write_entries(posts: "PeriodPosts", root: Path, recipe: Recipe, entries: Entries, crowd: Summary) -> None:
+def _write_entries(posts: PeriodPosts, root: Path, recipe: Recipe, entries: Entries, crowd: Summary) -> None:
     from groundswell.text.counts import count_topic, count_volumes
 
     muting = muting_of(posts, root, recipe)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -26,9 +25,7 @@ from groundswell.store.key import load_key
 from groundswell.store.store import scan_posts
 from groundswell.store.timeline import Timeline
 from groundswell.text.masking import for_display
-
-if TYPE_CHECKING:
-    from groundswell.text.period import PeriodPosts
+from groundswell.text.period import PeriodPosts
 
 # Posts as an index lists them.
 LISTED = pl.Schema(
@@ -90,7 +87,7 @@ class Snapshot:
             raise InputError(f"{name!r} is no known place.{suggestion(name, self.locations)}")
         return inside
 
-    def prepared(self, period: int) -> tuple["PeriodPosts", Array | None]:
+    def prepared(self, period: int) -> tuple[PeriodPosts, Array | None]:
         """A period's posts as a run reads them, and which of them are not muted."""
         mute, (start, end) = tuple(self.settings.detect.mute), self.timeline.span(period)
         root, span = self.store.root, (start, min(end, self.end))
