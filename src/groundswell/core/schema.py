@@ -22,7 +22,7 @@ POSTS = declare(
         "text": pl.String,
         "author": pl.String,  # the platform's stable id
         "location": pl.String,  # a table's own place label, for level = "as-given"
-        "platform": pl.String,  # twitter, bluesky, mastodon, reddit or table
+        "platform": pl.String,  # twitter, bluesky, mastodon, reddit, telegram, rss or table
         "edited": TIME,
         "alias": pl.String,  # a second id that deletes and replies use: a Mastodon server's own
         "handle": pl.String,  # the author as `mentions` spell them, in lower case
@@ -39,7 +39,7 @@ POSTS = declare(
         "place": pl.String,  # the place tag's name
         "place_country": pl.String,  # ISO alpha-2
         "profile_location": pl.String,
-        "community": pl.String,  # subreddit, server or feed
+        "community": pl.String,  # subreddit, server, chat or feed
         "url": pl.String,
         # Null for a post that may be quoted. Others are counted, but never quoted: their author has refused that
         # ("refused"), or a collector could not find out ("unknown").
@@ -64,7 +64,7 @@ STORED_POSTS = declare(
     }
 )
 
-# A service's notice. `kind` is "post" (`value` is its id or alias), "author", or "geo" (an author's coordinates).
+# A service's notice. `kind` is "post" (`value` is its id or alias), "author", or "geo" and "post geo" (their places).
 # An account may come back, so a notice with a `time` holds only for the posts until then.
 REMOVALS = declare({"kind": pl.String, "value": pl.String, "time": TIME})
 

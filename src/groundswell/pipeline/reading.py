@@ -23,7 +23,7 @@ def read_posts(path: str | os.PathLike[str], columns: Mapping[str, str] = {}, **
     Parameters
     ----------
     path
-        Twitter, Bluesky, Mastodon or Reddit records, or any table, packed or not. The content tells the format.
+        A platform's records or export, a feed, or any table, packed or not. The content tells the format.
     columns
         For a table, the names of columns that are not recognised, such as ``{"text": "remark"}``.
     **options

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -16,6 +17,8 @@ from groundswell.sources import s3
 _UNFINISHED = (".tmp", ".part", ".partial", ".crdownload")
 _NOT_DATA = (".md", ".toml", ".log", ".lock", ".crc", ".md5", ".sha256", ".py", ".sh", ".ini", ".db", ".pdf")
 _MEDIA = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".mp4")  # which archives keep beside their posts
+# The files of a Twitter archive that hold tweets. Before 2018 there was one for each month.
+ARCHIVED_TWEETS = re.compile(r"(^|/)(tweets?|community-tweet|deleted-tweets?)(-part\d+)?\.js$|/tweets/\d{4}_\d\d\.js$")
 
 
 @dataclass(frozen=True)
@@ -110,6 +113,8 @@ def _expand(pattern: str, folder: Path, skipped: list[Path]) -> Iterator[Path]:
 def _below(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+        if "Your archive.html" in names or {"account.js", "manifest.js"} <= {*names}:  # a Twitter archive
+            folders[:], names = {"data"} & {*folders}, list(filter(ARCHIVED_TWEETS.search, names))
         yield from (Path(parent, name) for name in names)
 
 

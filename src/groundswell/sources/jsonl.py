@@ -37,7 +37,7 @@ def blocks(content: Content, size: int) -> Iterator[Block]:
     """The file's outermost objects, each on one line and numbered by the line on which it begins."""
     if _EVENT_STREAM.match(content.head):
         return _event_blocks(content.blocks(size))
-    return content.blocks(size) if _is_lines(content.head) else _document_blocks(content, size)
+    return content.blocks(size) if _is_lines(content.head) else document_blocks(content, size)
 
 
 def sample(content: Content, count: int = 200) -> list[dict[str, Any]]:
@@ -124,7 +124,7 @@ def _event_blocks(blocks: Iterable[Block]) -> Iterator[Block]:
         yield Block(b"".join(lines), numbers, block.faults)
 
 
-def _document_blocks(content: Content, size: int) -> Iterator[Block]:
+def document_blocks(content: Content, size: int) -> Iterator[Block]:
     """The objects of arrays and indented documents. No library finds their ends in a stream that may be broken."""
     number, rest = 1, b""
     for chunk in content.chunks(size):

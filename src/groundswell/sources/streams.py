@@ -43,6 +43,12 @@ ZIP = b"PK\x03\x04"
 _WORKBOOK_MEMBERS = {"[Content_Types].xml", "mimetype"}
 
 
+class SeveralFiles(InputError):
+    """A zip has more than one file, and none was named."""
+
+    members: Sequence[str] = ()
+
+
 @dataclass
 class Block:
     """Whole lines, each ended by a line feed but perhaps the file's last."""
@@ -57,10 +63,10 @@ class Block:
 
 
 class Content:
-    """What a file holds. It can be read any number of times."""
+    """What a file holds. It can be read any number of times. `member` names one file of a zip."""
 
-    def __init__(self, file: InputFile, encoding: str | None = None) -> None:
-        self.file, self.name, self._encoding = file, file.name, encoding
+    def __init__(self, file: InputFile, encoding: str | None = None, member: str | None = None) -> None:
+        self.file, self.name, self._encoding, self._member = file, file.name, encoding, member
         self.ends_early = False  # set once reading has come to the cut in an archive
 
     @contextmanager
@@ -82,6 +88,14 @@ class Content:
     def head(self) -> bytes:
         """The start of the text: enough to tell its format."""
         return next(self.chunks(HEAD_BYTES))
+
+    def whole(self, limit: int, remedy: str, decoded: bool = True) -> bytes:
+        """All of the text, or of the unpacked bytes, for a format that cannot be read in parts."""
+        data = io.BytesIO()
+        for piece in self._utf8_pieces() if decoded else self._pieces():
+            if data.write(piece) and data.tell() > limit:
+                raise InputError(f"{self.name} is over {limit >> 20:,} MiB, too large for its format. {remedy}")
+        return data.getvalue()
 
     def chunks(self, size: int) -> Iterator[bytes]:
         """The text in chunks of about `size` bytes, cut anywhere."""
@@ -142,8 +156,13 @@ class Content:
             names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
             if _WORKBOOK_MEMBERS.intersection(names):
                 return open(path, "rb")  # noqa: PTH123
+            names = [self._member] if self._member else names
             if len(names) != 1 or archive.getinfo(names[0]).flag_bits & 1:
-                raise InputError(f"{self.name} holds several files, or has a password. Unzip it and name the folder.")
+                error = SeveralFiles(
+                    f"{self.name} holds several files, or has a password. Unzip it and name the folder."
+                )
+                error.members = names
+                raise error
             return archive.open(names[0])  # type: ignore[return-value]
 
     def _pieces(self) -> Iterator[bytes]:

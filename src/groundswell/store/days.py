@@ -91,7 +91,9 @@ def settle(change: Change) -> Settled:
         else:
             beaten |= own["is_copy"].any()
             lost |= not named.is_empty()
-            noticed.append(before[named["row"], [*LINKS, "time"]].with_columns(removed=named["kind"] != "geo"))
+            noticed.append(
+                before[named["row"], [*LINKS, "time"]].with_columns(removed=~named["kind"].is_in(tombstones.OF_PLACES))
+            )
     if kept == old.files:
         return Settled(old, None, dropped, barred)
     day = recounted(root, change.number, old, _compact(root, kept), change.expired_before)
@@ -126,7 +128,11 @@ def _too_old(change: Change, name: str) -> pl.DataFrame:
 
 
 def _barred(named: pl.DataFrame, found: pl.DataFrame) -> Iterable[int]:
-    removed = named.filter(pl.col("kind") != "geo").unique("row").join(found.filter("is_copy"), "row", "anti")
+    removed = (
+        named.filter(~pl.col("kind").is_in(tombstones.OF_PLACES))
+        .unique("row")
+        .join(found.filter("is_copy"), "row", "anti")
+    )
     return removed["origin"].fill_null(copies.COLLECTED)
 
 

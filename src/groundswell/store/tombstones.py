@@ -17,7 +17,9 @@ _COLUMNS = {
     "author": ("author",),
     "handle": ("handle",),
     "geo": ("author",),
+    "post geo": ("id",),
 }
+OF_PLACES = ("geo", "post geo")  # the kinds that leave the post, and take its place
 _GEO = ("latitude", "longitude", "place", "place_country")
 _MOST_FILES = 8
 
@@ -82,6 +84,6 @@ def suspects(tombstones: pl.DataFrame) -> pl.Expr:
 
 def apply(posts: pl.LazyFrame, named: pl.DataFrame) -> pl.LazyFrame:
     """The posts without those that tombstones remove, or without their places. `named` is the `hits` of each `row`."""
-    unplaced = pl.col("row").is_in(named.filter(kind="geo")["row"].implode())
-    removed = pl.col("row").is_in(named.filter(pl.col("kind") != "geo")["row"].implode())
+    unplaced = pl.col("row").is_in(named.filter(pl.col("kind").is_in(OF_PLACES))["row"].implode())
+    removed = pl.col("row").is_in(named.filter(~pl.col("kind").is_in(OF_PLACES))["row"].implode())
     return posts.filter(~removed).with_columns(pl.when(~unplaced).then(pl.col(*_GEO)))

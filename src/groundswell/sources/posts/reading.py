@@ -11,11 +11,22 @@ from groundswell.core.schema import SKIPPED
 from groundswell.sources import bad_records, jsonl
 from groundswell.sources.files import Source, as_file
 from groundswell.sources.layouts import PLAIN, check_fields, known_headers, layout_of
-from groundswell.sources.posts import bluesky, mastodon, reddit, twitter_v1, twitter_v2
+from groundswell.sources.posts import (
+    bluesky,
+    mastodon,
+    reddit,
+    reddit_listing,
+    rss,
+    telegram,
+    twitter_archive,
+    twitter_notices,
+    twitter_v1,
+    twitter_v2,
+)
 from groundswell.sources.posts.batch import Batch
 from groundswell.sources.posts.records import Platform
 from groundswell.sources.posts.table import read_table, require_fields
-from groundswell.sources.streams import Content
+from groundswell.sources.streams import Content, SeveralFiles
 from groundswell.sources.tables.options import TableOptions
 from groundswell.sources.tables.table import Table, is_binary
 
@@ -25,6 +36,9 @@ _PLATFORMS = {
     "Bluesky": bluesky,
     "Mastodon": mastodon,
     "Reddit": reddit,
+    "Reddit listing": reddit_listing,
+    "Twitter archive": twitter_archive,
+    "Twitter compliance": twitter_notices,
 }
 
 
@@ -78,11 +92,8 @@ def read_batches(
 def _open(source: Source, options: TableOptions, columns: Mapping[str, str]) -> _Opened:
     check_fields(columns)
     content = Content(as_file(source), options.encoding)
-    if not is_binary(content) and content.head.strip() in (b"", b"[]"):
-        return _Opened(Description("empty", True), iter(()))
-    if not is_binary(content) and jsonl.is_json(content) and (found := _platform(content)):
-        name, platform = found
-        return _Opened(Description(name, True), platform.read(content))
+    if found := _nested(content, options):
+        return _Opened(Description(found[0], True), found[1])
     table = Table(content, options, [*known_headers("posts"), *columns.values()])
     name, layout = layout_of(table, "posts")
     if name == PLAIN:
@@ -95,6 +106,28 @@ def _open(source: Source, options: TableOptions, columns: Mapping[str, str]) -> 
     except InputError as error:
         description = Description(name, False, problem=str(error), columns=tuple(table.columns))
     return _Opened(description, read_table(table, layout, columns))
+
+
+def _nested(content: Content, options: TableOptions) -> tuple[str, Iterator[tuple[Batch, int]]] | None:
+    """The format and the batches of a file that is no table."""
+    try:
+        if is_binary(content):
+            return None
+    except SeveralFiles as error:
+        if not twitter_archive.scripts_among(error.members):
+            raise
+        return "Twitter archive", twitter_archive.read_zip(content, error.members)
+    if content.head.strip() in (b"", b"[]"):
+        return "empty", iter(())
+    if rss.is_feed(content.head):
+        return "RSS or Atom", rss.read(content, options)
+    if twitter_archive.is_script(content.head):
+        return "Twitter archive", twitter_archive.read_script(content)
+    if telegram.is_export(content.head):
+        return "Telegram", telegram.read(content, options.timezone)
+    if jsonl.is_json(content) and (found := _platform(content)):
+        return found[0], found[1].read(content)
+    return None
 
 
 def _platform(content: Content) -> tuple[str, Platform[Any]] | None:

@@ -13,7 +13,7 @@ from groundswell.core.schema import HANDLES, POSTS, REMOVALS, TIME, conform
 from groundswell.sources import bad_records, jsonl, streams
 from groundswell.sources.bad_records import Fault
 from groundswell.sources.posts.batch import Batch
-from groundswell.sources.streams import Content
+from groundswell.sources.streams import Block, Content
 from groundswell.sources.tables import dates
 from groundswell.sources.tables.rows import LINE
 
@@ -87,29 +87,35 @@ class Platform(Generic[R]):
     decoder: msgspec.json.Decoder[R]
     extract: Callable[[R, Contents], Sequence[Post]]
     fields: tuple[str, ...]  # those of `Post` that it can fill, besides id, time, text and author
-    finish: Callable[[pl.DataFrame], pl.DataFrame]  # the work that is quicker on whole columns
+    finish: Callable[[pl.DataFrame], pl.DataFrame] = lambda posts: posts  # the work that is quicker on whole columns
     seen: datetime | None = None  # when the records arrived, if that is known
+    timezone: str = "UTC"  # of times that name none
 
     def parse(self, lines: Iterable[str | bytes]) -> Batch:
         """The batch that a collector's frames hold."""
         contents = Contents()
         encoded = (line.encode(errors="replace") if isinstance(line, str) else line for line in lines)
-        self._add_lines(enumerate(encoded, 1), contents)
-        return self._batch(contents)[0]
+        self.add_lines(enumerate(encoded, 1), contents)
+        return self.batch(contents)[0]
 
     def read(self, content: Content) -> Iterator[tuple[Batch, int]]:
         """A file's batches, each with its number of good records."""
+        return self.read_blocks(jsonl.blocks(content, streams.PIECE_BYTES))
+
+    def read_blocks(self, blocks: Iterable[Block]) -> Iterator[tuple[Batch, int]]:
+        """`read`, for records that are already cut out."""
         contents, size = Contents(), 0
-        for block in jsonl.blocks(content, streams.PIECE_BYTES):
+        for block in blocks:
             contents.faults += block.faults
-            self._add_lines(block.lines(), contents)
+            self.add_lines(block.lines(), contents)
             size += len(block.data)
             if size >= 2 * streams.BATCH_BYTES or len(contents.faults) > bad_records.GIVE_UP_AFTER:
-                yield self._batch(contents)
+                yield self.batch(contents)
                 contents, size = Contents(hidden=contents.hidden), 0
-        yield self._batch(contents)
+        yield self.batch(contents)
 
-    def _add_lines(self, lines: Iterable[tuple[int, bytes]], contents: Contents) -> None:
+    def add_lines(self, lines: Iterable[tuple[int, bytes]], contents: Contents) -> None:
+        """Add what numbered records hold."""
         extract, keep = self.extract, contents.posts.append
         for number, record in jsonl.decode(lines, self.decoder, contents.faults):
             try:
@@ -125,7 +131,8 @@ class Platform(Generic[R]):
                     post.line = number
                     keep(post)
 
-    def _batch(self, contents: Contents) -> tuple[Batch, int]:
+    def batch(self, contents: Contents) -> tuple[Batch, int]:
+        """The contents as a batch, and its number of good records."""
         batch = checked_batch(self._frame(contents.posts), bad_records.as_frame(contents.faults))
         if contents.removals:
             batch.removals = conform(pl.DataFrame(contents.removals, ["kind", "value"], orient="row"), REMOVALS)
@@ -141,7 +148,7 @@ class Platform(Generic[R]):
     def _frame(self, posts: list[Post]) -> pl.DataFrame:
         names = ("id", "time", "text", "author", *self.fields)
         frame = pl.DataFrame(_series(name, list(map(attrgetter(name), posts))) for name in (*names, "line"))
-        times = [_times(frame[name]) for name in _TIMES if name in names]
+        times = [_times(frame[name], self.timezone) for name in _TIMES if name in names]
         frame = frame.rename({"line": LINE}).with_columns(*times, written="time", platform=pl.lit(self.name))
         if "seen" in names:
             frame = frame.with_columns(time=pl.min_horizontal("time", "seen"))
@@ -196,8 +203,8 @@ def _series(name: str, values: list[Any]) -> pl.Series:
     return pl.Series(name, values, pl.Float64 if dtype == pl.Float64 else pl.String, strict=False)
 
 
-def _times(written: pl.Series) -> pl.Series:
-    return dates.parse_times(written, "UTC", lambda: "ymd").cast(TIME)
+def _times(written: pl.Series, timezone: str = "UTC") -> pl.Series:
+    return dates.parse_times(written, timezone, lambda: "ymd").cast(TIME)
 
 
 def _only(name: str, test: pl.Expr) -> pl.Expr:

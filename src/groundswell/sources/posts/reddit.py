@@ -19,7 +19,9 @@ class _Meta(Record):
     is_edited: bool | None = None
 
 
-class _Item(Record):
+class Item(Record):
+    """A comment or a submission."""
+
     id: str
     created_utc: float | str
     author: str | None = None
@@ -48,7 +50,8 @@ def recognises(record: dict[str, Any]) -> bool:
     return bool({"id", "created_utc"} <= keys and keys & {"body", "title"} and placed)
 
 
-def _extract(item: _Item, contents: Contents) -> tuple[Post, ...]:
+def extract(item: Item, contents: Contents) -> tuple[Post, ...]:
+    """The item's post, unless it has no text left."""
     comment = item.title is None
     name = item.id if "_" in item.id else ("t1_" if comment else "t3_") + item.id
     body = item.body if comment else item.selftext
@@ -76,7 +79,7 @@ def _extract(item: _Item, contents: Contents) -> tuple[Post, ...]:
     return (post,)
 
 
-def _parent(comment: _Item) -> str | None:
+def _parent(comment: Item) -> str | None:
     """The parent's full name. Some dumps give a comment's as a number, and leave out a submission's."""
     parent, thread = comment.parent_id, comment.link_id
     if isinstance(parent, str) and "_" in parent:
@@ -101,8 +104,8 @@ def _finish(posts: pl.DataFrame) -> pl.DataFrame:
 
 PLATFORM = Platform(
     "reddit",
-    msgspec.json.Decoder(_Item),
-    _extract,
+    msgspec.json.Decoder(Item),
+    extract,
     ("edited", "reply_to", "repost_of", "links", "community", "url", "quoting"),
     _finish,
 )

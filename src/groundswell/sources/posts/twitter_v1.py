@@ -4,12 +4,10 @@ from typing import Any
 
 import msgspec
 
-from groundswell.sources.posts import twitter
-from groundswell.sources.posts.records import BadRecord, Contents, Platform, Post, Record
+from groundswell.sources.posts import twitter, twitter_notices
+from groundswell.sources.posts.records import Contents, Platform, Post, Record
 from groundswell.sources.posts.twitter import Entities, Point
-
-_NOTICES = {"delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning"}
-_LIMITED = "Twitter held back some tweets of this stream (it has limit notices), so its busiest hours are undercounted."
+from groundswell.sources.posts.twitter_notices import Notices, id_of
 
 
 class _User(Record):
@@ -33,7 +31,7 @@ class _Place(Record):
     bounding_box: _Polygon | None = None
 
 
-class _Text(Record):
+class _Text(Notices):
     """A tweet, as far as a retweet needs it."""
 
     id_str: str | None = None
@@ -44,17 +42,11 @@ class _Text(Record):
     extended_tweet: "_Text | None" = None
 
 
-class _Notice(Record):
-    status: _Text | None = None
-    user_id_str: str | None = None
-    user_id: int | None = None
-
-
 class _History(Record):
     initial_tweet_id: str | int | None = None
 
 
-class _Line(_Text):
+class Line(_Text):
     """A tweet, a page or a notice."""
 
     created_at: str | None = None
@@ -66,14 +58,7 @@ class _Line(_Text):
     coordinates: Point | None = None
     geo: Point | None = None  # latitude first
     place: _Place | None = None
-    statuses: "list[_Line] | None" = None
-    delete: _Notice | None = None
-    scrub_geo: _Notice | None = None
-    limit: _Notice | None = None
-    status_withheld: _Notice | None = None
-    user_withheld: _Notice | None = None
-    disconnect: _Notice | None = None
-    warning: _Notice | None = None
+    statuses: "list[Line] | None" = None
 
 
 def recognises(record: dict[str, Any]) -> bool:
@@ -81,35 +66,29 @@ def recognises(record: dict[str, Any]) -> bool:
     keys = record.keys()
     if isinstance(user := record.get("user"), dict):
         return "created_at" in keys and ("id_str" in keys or ("screen_name" in user and "id" in keys))
-    return {"statuses", "search_metadata"} <= keys or (len(keys) == 1 and keys <= _NOTICES)
+    return {"statuses", "search_metadata"} <= keys or twitter_notices.is_notice(record)
 
 
-def _extract(line: _Line, contents: Contents) -> list[Post]:
+def _extract(line: Line, contents: Contents) -> list[Post]:
     if line.created_at or line.statuses is not None:
         tweets = [line] if line.statuses is None else line.statuses
-        return [_post(tweet) for tweet in tweets if not (tweet.user and tweet.user.protected)]
-    if line.delete and line.delete.status:
-        contents.removals.append(("post", _id(line.delete.status)))
-    elif line.scrub_geo:
-        contents.removals.append(("geo", line.scrub_geo.user_id_str or str(line.scrub_geo.user_id)))
-    elif line.limit:
-        contents.warnings.add(_LIMITED)
-    elif not any(getattr(line, notice) for notice in _NOTICES):
-        raise BadRecord("neither a tweet nor a notice")
+        return [post_of(tweet) for tweet in tweets if not (tweet.user and tweet.user.protected)]
+    twitter_notices.apply(line, contents)
     return []
 
 
-def _post(tweet: _Line) -> Post:
+def post_of(tweet: Line) -> Post:
+    """A tweet as a post."""
     original = tweet.retweeted_status
     shown = original or tweet
     shown = shown.extended_tweet or shown
     post = Post(
-        _id(tweet),
+        id_of(tweet),
         tweet.created_at,
         shown.full_text or shown.text,
         language=tweet.lang,
         reply_to=tweet.in_reply_to_status_id_str,
-        repost_of=_id(original) if original else None,
+        repost_of=id_of(original) if original else None,
     )
     twitter.add_entities(post, shown.entities)
     if not original and tweet.edit_history and tweet.edit_history.initial_tweet_id:
@@ -122,7 +101,7 @@ def _post(tweet: _Line) -> Post:
     return post
 
 
-def _locate(post: Post, tweet: _Line) -> None:
+def _locate(post: Post, tweet: Line) -> None:
     if place := tweet.place:
         post.place, post.place_country = place.full_name, place.country_code
         rings = place.bounding_box and place.bounding_box.coordinates
@@ -134,10 +113,4 @@ def _locate(post: Post, tweet: _Line) -> None:
         post.latitude, post.longitude = tweet.geo.coordinates
 
 
-def _id(tweet: _Text) -> str:
-    if not (tweet.id_str or tweet.id):
-        raise BadRecord("a tweet without an id")
-    return tweet.id_str or str(tweet.id)
-
-
-PLATFORM = Platform("twitter", msgspec.json.Decoder(_Line), _extract, twitter.FIELDS, twitter.finish)
+PLATFORM = Platform("twitter", msgspec.json.Decoder(Line), _extract, twitter.FIELDS, twitter.finish)

@@ -7,9 +7,10 @@ from typing import Any
 
 import msgspec
 
-from groundswell.sources.posts import twitter
+from groundswell.sources.posts import twitter, twitter_notices
 from groundswell.sources.posts.records import BadRecord, Contents, Platform, Post, Record
 from groundswell.sources.posts.twitter import Entities, Point
+from groundswell.sources.posts.twitter_notices import Notices
 
 _PAGE_KEYS = {"includes", "meta", "matching_rules", "__twarc"}
 _TWEET_KEYS = {
@@ -47,7 +48,7 @@ class _Place(Record):
     geo: _Outline | None = None
 
 
-class _Text(Record):
+class _Text(Notices):
     """A tweet as far as a retweet needs it, or a reference to one, into which flattening merges it."""
 
     id: str | int | None = None
@@ -65,16 +66,6 @@ class _Includes(Record):
     places: list[_Place] | None = None
 
 
-class _Deleted(Record):
-    id: str | int
-
-
-class _Delete(Record):
-    tweet: _Deleted | None = None
-    post: _Deleted | None = None
-    status: _Deleted | None = None  # as version 1.1 has it
-
-
 class _Line(_Text):
     """A tweet or a notice, or a page or stream line with those in `data`."""
 
@@ -87,7 +78,6 @@ class _Line(_Text):
     edit_history_tweet_ids: list[str | int] | None = None  # oldest first
     referenced_posts: list[_Text] | None = None
     edit_history_post_ids: list[str | int] | None = None
-    delete: _Delete | None = None
     data: "list[_Line] | _Line | None" = None
     includes: _Includes | None = None
     errors: Any = None
@@ -103,7 +93,7 @@ def recognises(record: dict[str, Any]) -> bool:
     tweet = record["data"][0] if isinstance(record["data"], list) and record["data"] else record["data"]
     if not isinstance(tweet, dict) or "location" in tweet:
         return False
-    if tweet.keys() == {"delete"}:
+    if twitter_notices.is_notice(tweet):
         return True
     return {"id", "text", "created_at"} <= tweet.keys() and bool(
         record.keys() & _PAGE_KEYS or tweet.keys() & _TWEET_KEYS
@@ -114,8 +104,8 @@ def _extract(line: _Line, contents: Contents) -> list[Post]:
     if line.data is None and line.id is None and (line.errors, line.meta) != (None, None):
         return []
     tweets = line.data if isinstance(line.data, list) else [line.data or line]
-    if tweets and (notice := tweets[0].delete) and (deleted := notice.tweet or notice.post or notice.status):
-        contents.removals.append(("post", str(deleted.id)))
+    if tweets and tweets[0].id is None:
+        twitter_notices.apply(tweets[0], contents)
         return []
     if line.includes:
         _join(tweets, line.includes)
