@@ -177,8 +177,8 @@ def backtest(context: Context) -> None:
 @app.command()
 def collect(
     context: Context,
-    service: Annotated[str, Argument(help="The service, such as bluesky or mastodon.")],
-    url: Annotated[str | None, Option(help="The server's endpoint.")] = None,
+    service: Annotated[str, Argument(help="The service: bluesky, mastodon or rss.")],
+    url: Annotated[str | None, Option(help="The server's endpoint, or one feed.")] = None,
     seconds: Annotated[float | None, Option(min=0, help="Stop after this long.")] = None,
 ) -> None:
     """Collect live posts into the inbox."""

@@ -9,7 +9,7 @@ from groundswell.pipeline.inputs import read_query
 from groundswell.settings import load_settings
 from groundswell.sources.live.matching import TopicFilter
 from groundswell.sources.live.recorder import Recording
-from groundswell.sources.live.running import FEEDS, run_feed
+from groundswell.sources.live.running import COLLECTORS, run_feed
 from groundswell.store import Inbox, Store
 
 
@@ -21,13 +21,16 @@ def collect(
     until: Callable[[], bool] = lambda: False,
 ) -> str:
     """`run_feed` with the workspace's settings."""
-    if service not in FEEDS:
-        raise InputError(f"There is no collector {service!r}: choose {' or '.join(FEEDS)}.{suggestion(service, FEEDS)}")
+    if service not in COLLECTORS:
+        choices = " or ".join(COLLECTORS)
+        raise InputError(f"There is no collector {service!r}: choose {choices}.{suggestion(service, COLLECTORS)}")
     folder = folder.resolve()
     settings, store, topics = load_settings(folder), Store(folder / STORE), None
     if settings.collect.keep == "topics":
         queries = [read_query(folder, settings, topic) for topic in settings.topics]
         topics = TopicFilter(word for query in queries for word in (*query.seeds, *query.keywords))
     inbox = Inbox(store.root, settings.posts.keep_links)
-    recording = Recording(inbox, settings.collect.save_seconds, settings.collect.quiet_minutes, topics)
+    recording = Recording(
+        inbox, settings.collect.save_seconds, settings.collect.quiet_minutes, topics, settings.timezone
+    )
     return run_feed(service, getattr(settings.collect, service).model_dump(), recording, url, seconds, until)

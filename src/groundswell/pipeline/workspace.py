@@ -217,6 +217,12 @@ class Workspace:
         with self._writing(wait=False) as (settings, store, workers):
             return update(self.folder, settings, store, workers, Pending())
 
+    def collect(self, service: str, url: str | None = None, seconds: float | None = None) -> str:
+        """Collect from `bluesky`, `mastodon` or `rss` for `seconds`, or until interrupted. Says what was written."""
+        from groundswell.pipeline.collect import collect
+
+        return collect(self.folder, service, url, seconds)
+
     @_repairing
     def status(self) -> dict[str, Any]:
         """What is stored, where the gaps are, and when each collector last saw a post."""

@@ -1,11 +1,11 @@
 """Settings for collectors and notifications."""
 
 import re
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
-from groundswell.settings.base import Many, Section
+from groundswell.settings.base import Many, Section, listed
 
 
 class Bluesky(Section):
@@ -49,6 +49,29 @@ class Mastodon(Section):
         return sorted({hashtag.removeprefix("#").lower() for hashtag in hashtags})
 
 
+class Rss(Section):
+    """The collector of RSS and Atom feeds."""
+
+    feeds: list[str] | dict[str, str] = Field(default_factory=list)
+    """The feeds' URLs, or a table of them by the names of their communities. `${NAME}` is read from the environment."""
+    poll_seconds: float = Field(600, gt=0, le=86_400)
+    """The wait between two polls of a feed."""
+    timeout_seconds: float = Field(30, gt=0, le=3600)
+    """A poll fails if the whole feed has not arrived after this long."""
+    max_megabytes: float = Field(10, gt=0, le=250)
+    """A poll fails if the feed is larger than this, before or after decompression."""
+    backlog_days: float = Field(7, ge=0, le=20_000)
+    """Items dated longer than this before a feed's first poll are left out."""
+
+    @field_validator("feeds", mode="before")
+    @classmethod
+    def _urls(cls, feeds: Any) -> Any:
+        urls = feeds.values() if isinstance(feeds, dict) else (feeds := listed(feeds))
+        if not all(isinstance(url, str) for url in urls):  # pydantic's message would quote a URL and its secret
+            raise ValueError('give a list of URLs, or a table such as { boston = "https://example.org/news.xml" }.')
+        return feeds
+
+
 class Collect(Section):
     """How live posts are collected."""
 
@@ -60,6 +83,7 @@ class Collect(Section):
     """A collector that has seen no post for this long has gone quiet."""
     bluesky: Bluesky = Bluesky()
     mastodon: Mastodon = Mastodon()
+    rss: Rss = Rss()
 
 
 class Notify(Section):

@@ -69,7 +69,7 @@ class Inbox:
                 )
             flush(self.folder)
         state = self._state(source)
-        if posts_seen or batch.posts.height or not state["heard"]:
+        if spans or posts_seen or batch.posts.height or not state["heard"]:
             state["heard"] = datetime.now().astimezone().isoformat()
         if cursor is not None:
             nonce = secrets.token_bytes(_NONCE_BYTES)
@@ -100,7 +100,7 @@ class Inbox:
             raise GroundswellError(_damaged(self._state_path(source))) from None
 
     def last_post_at(self) -> dict[str, datetime]:
-        """When each collector last saw a post; for one that never has, when it first published.
+        """When each collector last saw a post, or polled with success; else when it first published.
 
         One that fell silent a week before the newest posts is taken to be retired.
         """

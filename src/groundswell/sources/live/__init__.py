@@ -1,1 +1,1 @@
-"""Collectors of live posts. `running.FEEDS` lists them."""
+"""Collectors of live posts. `running.COLLECTORS` lists them."""

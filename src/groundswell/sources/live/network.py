@@ -72,7 +72,7 @@ def bad_status(host: str, status: int, headers: Mapping[str, str], body: bytes, 
     return Dropped(cause, rest(headers))
 
 
-def rest(headers: Mapping[str, str]) -> float:
+def rest(headers: Mapping[str, str], longest: float = _LONGEST_REST) -> float:
     """The seconds to wait before the next request, by the server's own clock where it tells the time."""
     prefix = "X-RateLimit" if "X-RateLimit-Remaining" in headers else "RateLimit"  # Mastodon's, and Bluesky's
     spent = headers.get(f"{prefix}-Remaining") == "0"
@@ -87,7 +87,7 @@ def rest(headers: Mapping[str, str]) -> float:
             seconds -= now.timestamp()
     except (ValueError, TypeError):
         return 60
-    return min(max(seconds, 0), _LONGEST_REST)
+    return min(max(seconds, 0), longest)
 
 
 class Socket:

@@ -22,6 +22,7 @@ from groundswell.sources.posts.records import UNKNOWN
 log = logging.getLogger(__package__)
 
 SECOND = 1_000_000
+UNLIMITED = 1 << 62  # the longest pause of a feed that may be without posts for any time
 _DAY = timedelta(days=1)
 _MOST_BYTES = 2 << 20  # of frames in one piece
 _REPORT_SECONDS = 3600
@@ -57,6 +58,7 @@ class Recording:
     save_seconds: float
     quiet_minutes: float
     topics: TopicFilter | None = None
+    timezone: str = "UTC"  # of times that name none
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,7 @@ class Recorder:
         self._end: int | None = None
         self._gap_began = 0
         self._saved: Any = None
-        self._bytes = self._seen = self._written = self._unknown = 0
+        self._bytes = self._seen = self.written = self._unknown = 0
         self._saved_at = self._reported_at = self._advanced_at = self._looked_at = time.monotonic()
 
     def resume(self) -> Any:
@@ -212,7 +214,7 @@ class Recorder:
         batch = self._profiles.apply(piece.batch) if self._profiles else piece.batch
         new, batch.posts = batch.posts.filter("new"), batch.posts.drop("new")
         self._inbox.publish(self.source, batch, piece.start, piece.end, self._filter, piece.posts_seen, piece.cursor)
-        self._written += new.height
+        self.written += new.height
         self._unknown += new.filter(quoting=UNKNOWN).height
         self.left_out["whose authors hide from logged-out viewers"] += offered - new.height
 
@@ -222,13 +224,14 @@ class Recorder:
             log.warning("%s has delivered no post for %g minutes.", self.source, self._settings.quiet_minutes)
             self._advanced_at = self._saved_at
         if self._saved_at - self._reported_at > _REPORT_SECONDS:
-            log.info(self.summary())
+            if self.seen_in_all or self.longest_pause < UNLIMITED:
+                log.info(self.summary())
             self._reported_at = self._saved_at
 
     def summary(self) -> str:
         among = f", of about {self.seen_in_all:,} seen" if self._topics else ""
-        sentences = [f"Wrote {count(self._written, 'post')} from {self.source} to the inbox{among}."]
-        if not self._written and not self.seen_in_all:
+        sentences = [f"Wrote {count(self.written, 'post')} from {self.source} to the inbox{among}."]
+        if not self.written and not self.seen_in_all:
             sentences = [f"{self.source} delivered no new posts. That time counts as a gap, not as a quiet spell."]
         if self._unknown:
             sentences.append(f"{self._unknown:,} will not be quoted, since the author's choice is unknown.")

@@ -4,6 +4,7 @@ import logging
 import random
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
+from functools import partial
 from typing import Any, Protocol
 
 from groundswell.core.errors import GroundswellError, InputError
@@ -11,6 +12,7 @@ from groundswell.sources.live.bluesky import Jetstream
 from groundswell.sources.live.mastodon import Mastodon
 from groundswell.sources.live.network import Dropped, Refused
 from groundswell.sources.live.recorder import Recorder, Recording
+from groundswell.sources.live.rss import poll_feeds
 from groundswell.sources.live.stopping import Stop, Stopped
 
 log = logging.getLogger(__package__)
@@ -30,10 +32,6 @@ class Feed(Protocol):
         """Record what one connection delivers, until `Dropped` or `Stopped` is raised."""
 
 
-# Each takes a `Recording`, a `Stop`, the URL given on the command line, and the keys of its `[collect.NAME]` settings.
-FEEDS: dict[str, Callable[..., Feed]] = {"bluesky": Jetstream, "mastodon": Mastodon}
-
-
 def run_feed(
     service: str,
     options: Mapping[str, Any],
@@ -49,11 +47,15 @@ def run_feed(
     if seconds is not None and not seconds > 0:
         raise InputError(f"--seconds should be greater than 0, not {seconds:g}.")
     with Stop(seconds, until) as stop:
-        feed = FEEDS[service](recording, stop, url, **options)
-        with recording.inbox.claim(feed.recorder.source), closing(feed):
-            if position := feed.recorder.resume():
-                feed.resume(position)
-            failure = _keep_listening(feed, stop)
+        return COLLECTORS[service](recording, stop, url, **options)
+
+
+def _follow(connect: Callable[..., Feed], recording: Recording, stop: Stop, url: str | None, **options: Any) -> str:
+    feed = connect(recording, stop, url, **options)
+    with recording.inbox.claim(feed.recorder.source), closing(feed):
+        if position := feed.recorder.resume():
+            feed.resume(position)
+        failure = _keep_listening(feed, stop)
     if failure and not feed.recorder.reached:
         raise GroundswellError(f"Nothing was collected. {failure}")
     return feed.recorder.summary()
@@ -78,3 +80,11 @@ def _keep_listening(feed: Feed, stop: Stop) -> Dropped | None:
             stop.sleep(pause)
     recorder.save()
     return failure
+
+
+# Each takes a `Recording`, a `Stop`, the URL given on the command line, and the keys of its `[collect.NAME]` settings.
+COLLECTORS: dict[str, Callable[..., str]] = {
+    "bluesky": partial(_follow, Jetstream),
+    "mastodon": partial(_follow, Mastodon),
+    "rss": poll_feeds,
+}
