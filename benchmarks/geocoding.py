@@ -1,12 +1,13 @@
-"""Geocoding: profiles beside Carmen, and posts beside a plain look-up of names.
+"""Geocoding: profiles beside Carmen, posts beside a plain look-up of names, the names in tweets, and the crowd.
 
 The cases in geocoding_cases.tsv are model-written and model-labelled. Carmen is optional: `pip install carmen`.
-With GROUNDSWELL_DATA, real profiles and Reddit posts are used too.
+With GROUNDSWELL_DATA, real profiles, Reddit posts and the tweets of IDRISI are used too.
 """
 
 import argparse
 import re
 import warnings
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
@@ -17,11 +18,15 @@ import polars as pl
 from common import DATA, measure, show
 
 import groundswell as gs
+from groundswell.core import schema
 from groundswell.places import Locator
+from groundswell.places.crowd import Crowd
 from groundswell.places.gazetteer import gazetteer
-from groundswell.places.lookup import STATE, TOWN
+from groundswell.places.lookup import EARTH_RADIUS_KM, STATE, TOWN, unit_vectors
+from groundswell.text import tokenise
 
 CASES = pl.read_csv(Path(__file__).with_name("geocoding_cases.tsv"), separator="\t", quote_char=None)
+NOT_AREAS = ("Human-made Point-of-Interest", "Natural Point-of-Interest", "Road/street", "Other locations", "Continent")
 Geocoder = Callable[[pl.Series], pl.DataFrame]
 
 
@@ -147,6 +152,91 @@ def compare_posts(size: int) -> None:
     show("Reddit posts" if DATA else "The written posts, repeated", rows)
 
 
+def is_near(found: dict, marked: dict) -> bool:
+    """Within 161 km, the usual measure. A state may be 500 km off, and a country must be the one marked."""
+    if not (found["state"] or found["city"]):
+        return (marked["kind"], marked["country"]) == ("Country", found["country"])
+    one, other = unit_vectors(*(np.array([found[axis], marked[axis]], float) for axis in ("latitude", "longitude")))
+    return np.linalg.norm(one - other) * EARTH_RADIUS_KM <= (161 if found["city"] or found["county"] else 500)
+
+
+def tally_names(text: str, found: list[dict], marked: list[dict]) -> Counter[str]:
+    """A found name matches a marked one if either holds the other. Streets, buildings and the like do not count."""
+    marked = sorted(marked, key=lambda name: name["kind"] in NOT_AREAS)
+    spellings = [re.sub(r"[\W_]", "", name["phrase"].casefold()) for name in marked]
+    tally, free = Counter(marked=sum(name["kind"] not in NOT_AREAS for name in marked)), list(range(len(marked)))
+    for name in found:
+        spelt = re.sub(r"[\W_]", "", text[name["start"] : name["end"]].casefold())
+        same = [at for at in free if spelt in spellings[at] or spellings[at] in spelt]
+        if not same:
+            tally.update(unmarked=1, in_hashtags=bool(re.search(r"#\w*$", text[: name["start"]])))
+            continue
+        free.remove(same[0])
+        if (truth := marked[same[0]])["kind"] not in NOT_AREAS:
+            tally.update(matched=1, located=truth["latitude"] is not None, near=bool(is_near(name, truth)))
+    return tally
+
+
+def score_names() -> None:
+    """Every second event of each language was in view during development, and the others were not."""
+    posts = pl.read_parquet(DATA / "toponyms/posts.parquet")
+    marked = pl.read_parquet(DATA / "toponyms/places.parquet").rows_by_key("row", named=True)
+    posts = posts.with_columns(seen=pl.col("event").rank("dense").over("language") % 2 == 1)
+    rows = []
+    for (language, seen), part in posts.sort("language", "seen").group_by("language", "seen", maintain_order=True):
+        found, total = gs.find_places(part["text"]).rows_by_key("row", named=True), Counter[str]()
+        for at, (row, text) in enumerate(part.select("row", "text").rows()):
+            total.update(tally_names(text, found.get(at, []), marked.get(row, [])))
+        given = total["matched"] + total["unmarked"]
+        rows.append(
+            {
+                "language": language,
+                "events": "seen" if seen else "unseen",
+                "tweets": part.height,
+                "precision": f"{total['matched'] / given:.2f}",
+                "recall": f"{total['matched'] / total['marked']:.2f}",
+                "F1": f"{2 * total['matched'] / (given + total['marked']):.2f}",
+                "placed rightly": f"{total['near'] / total['located']:.0%}",
+                "unmarked in hashtags": f"{total['in_hashtags'] / total['unmarked']:.0%}",
+                "posts a second": rate(gs.find_places, part["text"]),
+            }
+        )
+    show("Names in tweets", rows)
+
+
+def score_crowd() -> None:
+    """Reddit posts, day by day. Some keep their subreddit, and the rest are placed by their text and scored."""
+    posts = pl.read_parquet(DATA / "reddit/posts.parquet")
+    days, tokens = posts["time"].dt.date().to_physical().to_numpy(), tokenise(posts["text"])
+    locator = Locator("state", ["US"], {name: name for name in posts["location"].unique()})
+    # An author counts as another person on each day, as in a run.
+    authors = posts.select(
+        pl.when(pl.col("author").is_not_null()).then(pl.struct("author", pl.Series("day", days)).hash())
+    ).to_series()
+    rows = []
+    for share in (0.0, 0.5):
+        known = pl.Series(np.random.default_rng(0).random(posts.height) < share)
+        given = schema.conform(
+            posts.select("text", author=authors, community=pl.when(known).then("location")), schema.STORED_POSTS
+        )
+        crowds = {"alone": Crowd(settled=pl.DataFrame()), "with the crowd": Crowd(days)}
+        for name, crowd in crowds.items():
+            placed = locator.place(given, tokens, crowd).with_columns(truth=posts["state"]).filter(~known)
+            located = placed.drop_nulls("location").with_columns(right=pl.col("state") == pl.col("truth"))
+            followed = located.filter(placed_by="crowd")["right"]
+            rows.append(
+                {
+                    "with a subreddit": f"{share:.0%}",
+                    "placed": name,
+                    "located": f"{located.height / placed.height:.1%}",
+                    "right state": f"{located['right'].mean():.1%}",
+                    "followed": len(followed),
+                    "of them right": f"{followed.mean():.0%}" if len(followed) else "",
+                }
+            )
+    show("The crowd", rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=20_000, help="texts in the small run; the other has ten times more")
@@ -154,6 +244,9 @@ def main() -> None:
     size = parser.parse_args().size
     compare_profiles(size)
     compare_posts(size)
+    if DATA:
+        score_names()
+        score_crowd()
 
 
 if __name__ == "__main__":

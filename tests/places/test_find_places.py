@@ -101,6 +101,11 @@ def test_people_teams_and_words_are_no_places(text):
     assert found(text) == []
 
 
+def test_a_longer_hashtag_counts_only_for_a_place_that_the_text_lacks():
+    text = "#LimaQuake in Lima, yes Lima! #Lima #PrayForQuito #QuitoStrong"
+    assert gs.find_places([text])["start"].to_list() == [14, 24, 31, 44]
+
+
 def test_places_outside_the_countries_are_left_out():
     assert gs.find_places(["From Toronto to Birmingham"], "US")["state"].to_list() == ["Alabama"]
 
@@ -118,6 +123,7 @@ WORDS = [
     ",",
     "#",
     "_",
+    "#_",
     "New",
     "York",
     "#PrayForLima",

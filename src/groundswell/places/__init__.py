@@ -52,6 +52,7 @@ def find_places(texts: Iterable[str | None], countries: Iterable[str] | None = N
     -------
     A row per name, in reading order. `texts[row][start:end]` spells it. Its likeliest place lies in `country` (ISO
     alpha-2), `state`, `county` and `city`, each null where there is none, and has the `latitude` and `longitude`.
+    A name inside a longer hashtag is left out if the text has its place anyway.
     A text's names do not depend on the other texts.
     """
     (spans, places), world = names_in(_as_series(texts), _country_ids(countries)), gazetteer()

@@ -24,9 +24,9 @@ USES = np.dtype(
     ]
 )
 
-# The numbers in this file were set by judgement, and then measured once with benchmarks/geocoding.py.
+# The numbers in this file were set by judgement, with the Reddit posts of benchmarks/geocoding.py in view.
 _LEAST_AUTHORS = 3  # who make a name clear
-_AGAINST = {_CLEAR: 20, _LIKELY: 3, _UNSURE: 0, _NO_PLACE: 2}  # the weight of an author who does not mean that place
+_AGAINST = {_CLEAR: 20, _LIKELY: 3, _UNSURE: 1, _NO_PLACE: 2}  # the weight of an author who does not mean that place
 _FOR = 10  # and of one who clearly does. It must be at least their sum.
 _PINNED = 10.0  # the least factor by which the other names of a text must favour a sense, to make it clear
 _SURE, _BEYOND_DOUBT = 0.65, 0.97  # chances of a sense: for a use to mean it, and to follow no crowd
@@ -63,7 +63,10 @@ class TextReader:
             places, chances = mentions.resolve()
             self.alone[rows] = decide(mentions, places, chances)
             clear = chances[:, 4] >= _PINNED
-            uses.append(self._as_uses(mentions, rows, places, chances, clear, ~clear & (chances[:, 2] < _BEYOND_DOUBT)))
+            state = gazetteer().state[self.alone[rows[mentions.texts]]]
+            placed_by_another = (state >= 0) & (state != gazetteer().state[places])
+            may_follow = ~clear & (chances[:, 2] < _BEYOND_DOUBT) & ~placed_by_another & mentions.is_place_name
+            uses.append(self._as_uses(mentions, rows, places, chances, clear, may_follow))
         self._uses = np.concatenate(uses)
 
     def _as_uses(
@@ -145,9 +148,9 @@ class TextReader:
             in_state, in_town = _shared(origin[mentions.mention], mentions.places)
             favour = np.select([in_town, in_state], [_FROM_ITS_TOWN, _FROM_ITS_STATE], 1).astype(np.float32)
             places, chances = mentions.resolve(favour)
-            in_state, in_town = _shared(origin, places)
-            # "Tyler" from a Texan is no town, unless it is used as one.
-            clear = in_town | (in_state & mentions.used_as_place) | (chances[:, 4] >= _PINNED)
+            # "Tyler" from a Texan is no town unless it is used as one, or the Texan is in Tyler.
+            is_origin = gazetteer().holds(places, origin)
+            clear = is_origin | (_shared(origin, places)[0] & mentions.used_as_place) | (chances[:, 4] >= _PINNED)
             alone = mentions.resolve()
             places, chances = np.where(clear, places, alone[0]), np.where(clear[:, None], chances, alone[1])
             own = self._as_uses(mentions, rows, places, chances, clear, np.zeros_like(clear))

@@ -31,7 +31,7 @@ _WHOLE_CLAUSE = 2.0  # powers of ten in favour of a name that fills a clause of 
 _IN_PROFILE = 0.7  # and of any other name in a profile
 _FAMOUS_ZIPF = 4.0  # the expected frequency of a famous name
 _FAMOUS_LEEWAY = 3  # so many times as common as expected, such a name may still have no other use
-_COUNTRY_LEEWAY = 8  # the same for a country's, outside English: most languages have few countries to talk about
+_KNOWN_ZIPF, _KNOWN_LEEWAY = 3.5, 10  # the same in other languages than English, which talk of fewer places
 _ORDINARY = 10  # how much likelier than any place a word of the `ordinary_words` is taken to be
 _CODE_ZIPF = 4.0  # the highest frequency of a code's other uses when it stands out in capitals
 _UNLISTED_ZIPF = 2.0  # the frequency of a name's uses for streets, shops and places too small to be listed
@@ -118,9 +118,10 @@ class Mentions:
 
     @cached_property
     def follows(self) -> NDArray[np.bool_]:
-        """Whether a mention comes straight after another."""
+        """Whether a mention comes straight after another. A hashtag that repeats the name does not: "Lima #Lima"."""
         gap = self.first - np.roll(self.last, 1)
-        return (self.texts == np.roll(self.texts, 1)) & (gap == 1)
+        repeats = self.around.in_hashtag & (self.entries == np.roll(self.entries, 1))
+        return (self.texts == np.roll(self.texts, 1)) & (gap == 1) & ~repeats
 
     def _styles(self, zipf: Floats) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
         """A bit for each style of name that the way of writing allows: by itself, and after a place that it holds."""
@@ -129,7 +130,11 @@ class Mentions:
         may_be_code = (
             around.stands_out | (own_clause & self.profiles) | ((zipf < _CODE_ZIPF) & (self.first == self.last))
         )
-        may_qualify = may_be_code | around.all_caps | (around.ends_clause & (after_comma | self.profiles))
+        may_qualify = (
+            may_be_code
+            | (around.all_caps & ~around.is_stop_word)
+            | (around.ends_clause & (after_comma | self.profiles))
+        )
         possible = ~(self._wrong_affix | around.is_fragment)
         alone = ((1 << NAME | 1 << DEMONYM) | may_be_code * np.uint8(1 << CODE)) * possible
         return alone, alone | (may_qualify & possible) * np.uint8(1 << CODE | 1 << QUALIFIER)
@@ -145,11 +150,11 @@ class Mentions:
 
     def _other_uses(self, zipf: Floats, expected: Floats, marks: NDArray[np.uint8]) -> Floats:
         """The weight of each mention's uses for anything but a place. `expected` is that of all its senses."""
-        around, senses = self.around, index().senses
+        around = self.around
         is_code = around.stands_out & (marks & sense_kernels.HAS_CODE > 0)
         uses = 10 ** np.where(is_code, np.minimum(zipf - 1, _CODE_ZIPF), zipf)
-        is_country = (senses.place[self._starts] == senses.country[self._starts]) & (self.languages != _ENGLISH)
-        leeway = np.select([is_country, expected > 10**_FAMOUS_ZIPF], [_COUNTRY_LEEWAY, _FAMOUS_LEEWAY], 1)
+        beyond_english = (self.languages != _ENGLISH) & ~around.lower_case & (expected > 10**_KNOWN_ZIPF)
+        leeway = np.select([beyond_english, expected > 10**_FAMOUS_ZIPF], [_KNOWN_LEEWAY, _FAMOUS_LEEWAY], 1)
         unexplained = np.maximum(uses - expected * leeway, uses / 20)
         unexplained = np.where(around.is_ordinary, np.maximum(uses, expected) * _ORDINARY, unexplained)
         against = around.evidence_against()

@@ -131,10 +131,6 @@ class Search:
         """Set `texts`, and add the spellings of the hashtags' words to those of the terms."""
         is_tag = tokens.kinds == HASHTAG
         self.tags = np.flatnonzero(is_tag[tokens.terms]) if is_tag.any() else np.empty(0, np.int64)
-        self.texts, self.offsets = Texts(tokens.offsets, tokens.terms, tokens.flags), np.zeros_like(starts)
-        self.tag_sizes = np.empty(0, np.int64)
-        if not len(self.tags):
-            return data.copy(), starts, ends
 
         # Each way of writing a hashtag is split once, in a copy of its spelling.
         terms, breaks = tokens.terms[self.tags], np.zeros(len(self.tags), np.int64)
@@ -142,15 +138,15 @@ class Search:
         ways = tokens.hashes[terms] + breaks.view(np.uint64) * KEY_FACTOR
         _, examples, way = np.unique(ways, return_index=True, return_inverse=True)
         terms, breaks = terms[examples], breaks[examples]
-        sizes = ends[terms] - starts[terms] - 1
-        copies, copy_ends = data[_runs(starts[terms] + 1, sizes)], np.cumsum(sizes)
-        cuts, known, spelt = np.zeros(len(copies), np.bool_), index(), sizes > 0
+        sizes = np.maximum(ends[terms] - starts[terms] - 1, 1)  # without the #, unless that is all
+        copies, copy_ends = data[_runs(ends[terms] - sizes, sizes)], np.cumsum(sizes)
+        cuts, known = np.zeros(len(copies), np.bool_), index()
         tables = (tuple(known.entries), tuple(known.words), known.word_costs)
-        kernels.cut_hashtags(copies, (copy_ends - sizes)[spelt], copy_ends[spelt], breaks[spelt], *tables, cuts)
+        kernels.cut_hashtags(copies, copy_ends - sizes, copy_ends, breaks, *tables, cuts)
         word_starts = np.flatnonzero(cuts)
         firsts, counts = np.searchsorted(word_starts, copy_ends - sizes), np.searchsorted(word_starts, copy_ends)
         counts -= firsts
-        self.offsets = np.append(self.offsets, word_starts - np.repeat(copy_ends - sizes, counts) + 1)
+        self.offsets = np.append(np.zeros_like(starts), word_starts - np.repeat(copy_ends - sizes, counts) + 1)
 
         self.tag_sizes = counts[way]
         added = np.append(0, np.cumsum(self.tag_sizes - 1))

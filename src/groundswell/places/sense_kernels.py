@@ -131,7 +131,7 @@ def choose_senses(
     first_chosen, first_chances = np.empty_like(chosen), np.empty((len(chosen), 2), np.float32)
     place, countries, states = senses.place, senses.country, senses.state
     for step in range(2 * len(texts)):
-        mention, count = step % len(texts), 0
+        mention, count = step if step < len(texts) else step - len(texts), 0
         if step >= len(texts):
             for other in range(max(0, mention - _NEARBY), min(len(texts), mention + _NEARBY + 1)):
                 if (

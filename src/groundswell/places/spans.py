@@ -23,18 +23,27 @@ def names_in(texts: pl.Series, countries: tuple[int, ...]) -> tuple[pl.DataFrame
     # From words to the tokens that hold them, and to bytes within those.
     words_in_token = np.ones(len(tokens.terms), np.int64)
     words_in_token[search.tags] = search.tag_sizes
-    ends = np.stack([first, last])
-    holders, (first_word, last_word) = (
-        np.searchsorted(np.cumsum(words_in_token), ends, "right"),
-        search.texts.words[ends],
+    holders = np.searchsorted(np.cumsum(words_in_token), np.stack([first, last]), "right")
+    first_word, last_word = search.texts.words[first], search.texts.words[last]
+    before = np.where(forms & 1, affixes().before[search.affix[first_word]], 0)
+    after = np.where(forms & 2, affixes().after[search.affix[last_word]], 0)
+    offsets = np.stack(
+        [search.offsets[first_word] + before, search.offsets[last_word] + search.sizes[last_word] - after]
     )
-    begin = (
-        search.offsets[first_word] + np.append(affixes().before, 0)[np.where(forms & 1, search.affix[first_word], -1)]
-    )
-    dropped = np.append(affixes().after, 0)[np.where(forms & 2, search.affix[last_word], -1)]
-    offsets = np.stack([begin, search.offsets[last_word] + search.sizes[last_word] - dropped])
     start, end = character_spans(texts, rows, token_starts[holders], offsets)
-    return pl.DataFrame({"row": rows, "start": start, "end": end}), places.astype(np.int32)
+    kept = ~_repeats(rows, places, words_in_token[holders[0]] > last - first + 1)
+    return pl.DataFrame({"row": rows, "start": start, "end": end}).filter(kept), places[kept].astype(np.int32)
+
+
+def _repeats(rows: NDArray[np.int64], places: NDArray[np.int64], in_longer_tag: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The names inside longer hashtags whose place the text has anyway: by itself, or in an earlier such hashtag.
+
+    In "Lima is shaking #LimaQuake #PrayForLima" the hashtags label the subject, and Lima is named once.
+    """
+    order = np.argsort(in_longer_tag, kind="stable")
+    repeats = in_longer_tag.copy()
+    repeats[order[np.unique((rows << 32 | places)[order], return_index=True)[1]]] = False
+    return repeats
 
 
 def _names(mentions: Mentions, first_text: int) -> NDArray[np.int64]:

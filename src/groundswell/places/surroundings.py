@@ -31,6 +31,7 @@ class Surroundings:
 
         own, before, after = (bits[search.cues[texts.words[at], 0], languages] for at in (last, first - 1, following))
         self._own = np.where(self._phrase, 0, bits[search.cues[texts.words[last], forms & 1], languages])
+        self.is_stop_word = self._own & cues.STOP_WORD > 0
         self.is_cue = own & cues.BEFORE_PLACE > 0  # "Southern" is a place, but not before another
         self._before, self._after = np.where(self.opens_clause, 0, before), np.where(self.ends_clause, 0, after)
         of = np.flatnonzero((self._before & cues.AFTER_DIVISION > 0) & (self._flags_before & AFTER_PUNCTUATION == 0))
