@@ -14,9 +14,12 @@ from groundswell.text.kinds import classify_tokens, count_languages, kinds_named
 from groundswell.text.kinds.lexicon import compile_lexicon
 from groundswell.text.languages import ContextWords, KindWords, Language
 
+FRENCH = KindWords([], ["panne d'électricité", "pas de courant", "coupure d'eau"])
 SMALL = compile_lexicon(
     {
-        "ar": Language(["في"], ["ال", "و"], {"flood": KindWords(["سيول"], ["مياه شرب"])}),
+        "ar": Language(
+            ["في"], ["ال", "و"], {"flood": KindWords(["سيول", "فيضان* عارم"], ["مياه شرب", "فيضان", "فيضانا"])}
+        ),
         "de": Language(["der", "im", "und"], [], {"fire": KindWords(["*großbrand"], ["brand"])}),
         "en": Language(
             ["the", "a", "in", "my"],
@@ -24,13 +27,15 @@ SMALL = compile_lexicon(
                 "flood": KindWords(["floods"]),
                 "storm": KindWords(["thunderstorm"], ["storm"]),
                 "tornado": KindWords(["tornado"]),
-                "fire": KindWords([], ["fire"], ["flames", "smoke"]),
+                "fire": KindWords([], ["fire", "torch*"], ["flames", "smoke", "fire truck", "enchanted forest"]),
                 "wildfire": KindWords(["wildfire*", "forest fire"]),
                 "power": KindWords(["power cut"]),
             },
             context=ContextWords(["dead"], ["breaking"], ["fire sale", "bonfire"], ["movie"]),
         ),
-        "fr": Language(["le", "de"], ["l", "d"], {"fire": KindWords(["incendie"])}),
+        "fr": Language(
+            ["le", "de"], ["l", "d"], {"fire": KindWords(["incendie"], ["feu", "brasier"]), "power": FRENCH}
+        ),
         "zh": Language(["的"], [], {"earthquake": KindWords(["地震/余震"], ["楼...晃"])}),
     }
 )
@@ -56,7 +61,7 @@ def test_entries_match_where_a_regular_expression_does():
     draw = random.Random(0)
 
     def word():
-        return "".join(draw.choices("abд", k=draw.randint(1, 3)))
+        return re.sub(r"(.)\1\1", r"\1", "".join(draw.choices("abд", k=draw.randint(1, 3))))  # never stretched
 
     def pattern():
         return draw.choice(["", "", "*"]) + word() + draw.choice(["", "", "*"])
@@ -82,6 +87,7 @@ def test_entries_match_where_a_regular_expression_does():
     [
         ("forest fire", "wildfire"),
         ("fire sale", None),
+        ("enchanted forest fire", "wildfire"),
         ("a fire. Sale cancelled", "fire"),
         ("thunderstorm and a tornado", "tornado"),
         ("power cut in the storm", "storm"),
@@ -109,6 +115,14 @@ def test_entries_match_where_a_regular_expression_does():
         ("the السيول in my street", "flood"),
         ("مياه الشرب", "flood"),
         ("تسيول", None),
+        *[(tag, "flood") for tag in ("#فيضان_النهر", "#فيضان_الوادي_اليوم")],
+        *[(f"le {text}", "power") for text in ("panne d'électricité", "panne d'electricite", "coupure d' eau")],
+        *[(tag, "power") for tag in ("#pasdecourant", "#PasDeCourant", "#pasdecourantici")],
+        ("le #grandbrasierici", "fire"),
+        ("le #feuilles", None),
+        *[(text, "flood") for text in ("floooods", "floodsss", "السيووووول")],
+        *[(text, "fire") for text in ("fiiire", "torched")],
+        *[(text, None) for text in ("fiire", "le torchon de Paul")],
         *[(text, "earthquake") for text in ("又有余震了", "#四川地震#", "楼一直都在晃")],
         *[(text, None) for text in ("地。震", "楼下有一个人在晃")],
     ],
@@ -127,6 +141,7 @@ def test_probabilities_are_graded():
         "flames and smoke": (0.5, 0.6),
         "flames, two dead": (0.5, 0.6),
         "flames": (0.15, 0.25),
+        "fire truck": (0.15, 0.25),
         "flames flames flames": (0.15, 0.35),
         "two dead": (0.2, 0.45),
         "dead " * 300: (0, 0.45),

@@ -11,10 +11,13 @@ from groundswell.text.kernels import AFTER_COMMA, HAS_APOSTROPHE, OPENS_SENTENCE
 from groundswell.text.kinds.words import (
     ANY_LANGUAGE,
     FIRST,
+    IN_TAG,
     KNOWN_IN,
+    LONG,
     NO_END,
     NO_START,
     OPENS_SEARCH,
+    SHORT,
     STOP_IN,
     STOP_WITH_APOSTROPHE_IN,
     TRAITS,
@@ -186,13 +189,15 @@ def _search(found: Found, entries: Entries, text: Array, flags: Array, best: int
                 slot = entries.searches[search]
                 entry = entries.entry[slot]
                 language, role = entries.language[entry], entries.role[entry]
+                slots = entries.first_slot[entry + 1] - entries.first_slot[entry]
                 anywhere = entries.in_any_language[entry] > (after_prefix != ANY_LANGUAGE)
+                anywhere |= slots > 1 and traits & IN_TAG > 0  # a hashtag has no stop words to show its language
                 if not after_prefix >> language & 1 or not (anywhere or possible >> language & 1):
                     continue
-                slots = entries.first_slot[entry + 1] - entries.first_slot[entry]
-                # Other languages' short words end too many longer ones, as alud does #salud.
-                barred = _NOT_IN_TAG[role] | NO_START * (role == LIKELY and language != entries.english)
-                if slots == 1 and traits & barred:
+                barred = _NOT_IN_TAG[role]
+                if role == LIKELY and language != entries.english:  # #salud has no alud, but #fuertetemblor a temblor
+                    barred = 0 if traits & LONG else NO_START | NO_END
+                if slots == 1 and traits & (barred | SHORT):
                     continue
                 cover, size = _extend(found, entries, text, flags, at, slot)
                 if cover and count < len(matches):
@@ -205,7 +210,10 @@ def _search(found: Found, entries: Entries, text: Array, flags: Array, best: int
 
 @kernel(_nrt=False, forceinline=True)
 def _drop_overlaps(entries: Entries, matches: Array, kept: Array) -> int:
-    """Copy to `kept` the matches that no better one overlaps. A word of context never ousts a hazard's."""
+    """Copy to `kept` the matches that no better one overlaps.
+
+    A word of context never ousts a hazard's, and a weak entry ousts a stronger one only if it holds all of it.
+    """
     count = 0
     for one in range(len(matches)):
         role, beaten = entries.role[matches[one, _ENTRY]], False
@@ -213,6 +221,8 @@ def _drop_overlaps(entries: Entries, matches: Array, kept: Array) -> int:
             if matches[one, _COVER] & matches[other, _COVER] and abs(matches[one, _AT] - matches[other, _AT]) < 32:
                 rival, lead = entries.role[matches[other, _ENTRY]], matches[other, _RANK] - matches[one, _RANK]
                 competes = rival == role or (rival <= WEAK and role != WITNESS)
+                if rival == WEAK and SURE <= role < WEAK and matches[one, _COVER] & ~matches[other, _COVER]:
+                    competes = False
                 beaten |= competes and (lead > 0 or (lead == 0 and other < one))
         if not beaten and role != FIGURATIVE:
             kept[count, _ENTRY], kept[count, _AT] = matches[one, _ENTRY], matches[one, _AT]

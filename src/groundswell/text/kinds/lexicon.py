@@ -23,7 +23,8 @@ Array = NDArray[Any]
 # Entries are folded and split by the tokeniser itself. To pass through it, their signs become rare letters.
 _STAR, _OR, _GAP = "ǂ", "ǀ", "ǁ"
 _SIGNS = {"*": _STAR, "/": f" {_OR} ", "...": f" {_GAP} ", "…": f" {_GAP} "}
-_SPLITS = re.compile(r"[\u3040-\u9fff-]|['’][^ -~]")  # an alternative with one of these may be several tokens
+_SPLITS = re.compile(r"[\u3040-\u9fff'’-]")  # an alternative with one of these may be several tokens
+_APOSTROPHE = re.compile("['’]")
 _STOP, _PREFIX = len(LISTS), len(LISTS) + 1  # further roles
 _GAP_WORDS, _GAP_CHARACTERS = 3, 4
 _lock = Lock()
@@ -58,6 +59,13 @@ def _lists(language: Language) -> Iterator[tuple[int, int, list[str]]]:
                 yield role, number, getattr(language.kinds[subkind], name)
 
 
+def _spellings(slot: str) -> list[str]:
+    """A text's apostrophe is dropped before a plain letter, and splits the word before an accent or a space."""
+    if not _SPLITS.search(slot):
+        return [slot]
+    return list(dict.fromkeys(_APOSTROPHE.sub(joint, word) for word in slot.split("/") for joint in ("", " ")))
+
+
 def _written_out(entries: list[str]) -> list[str]:
     """The entries, with one for each alternative where an alternative is several tokens."""
     if not _SPLITS.search("".join(entries)):
@@ -65,16 +73,14 @@ def _written_out(entries: list[str]) -> list[str]:
     return [
         " ".join(words)
         for entry in entries
-        for words in product(
-            *(slot.split("/") if _SPLITS.search(slot) else [slot] for slot in entry.replace("...", " ... ").split())
-        )
+        for words in product(*map(_spellings, entry.replace("...", " ... ").split()))
     ]
 
 
 def compile_lexicon(files: Mapping[str, Language]) -> Lexicon:
     """`files` has at most 62 languages, of which English is one."""
     lists = [
-        (number, role, subkind, _written_out(entries))
+        (number, role, subkind, _written_out(entries) if role < _STOP else entries)
         for number, language in enumerate(files.values())
         for role, subkind, entries in _lists(language)
     ]
@@ -117,6 +123,8 @@ def compile_lexicon(files: Mapping[str, Language]) -> Lexicon:
 
     english = list(files).index("en")
     in_any_language = ((role == SURE) | ((language == english) & np.isin(role, (LIKELY, FIGURATIVE)))).astype(np.int64)
+    is_lone_stem = spelt.str.ends_with(_STAR).to_numpy()[pattern] & (np.diff(first_slot)[entry] == 1)
+    in_any_language[entry[is_lone_stem & (role[entry] == LIKELY)]] = 0  # massacre* also begins the French massacrer
     in_any_language[entry[letters.str.contains("[^\0-\u036f]").to_numpy()[pattern]]] = 2
     words = Words(
         build_trie(letters, spelt.str.starts_with(_STAR).to_numpy(), spelt.str.ends_with(_STAR).to_numpy()),

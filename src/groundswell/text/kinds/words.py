@@ -22,11 +22,12 @@ _KEY, _WHOLE, _STEM = range(3)
 _AT_START, _ANYWHERE = 0, 1  # its two roots
 # Columns of `Found.parts`. The last three hold a bit for each language.
 FIRST, TRAITS, KNOWN_IN, STOP_IN, STOP_WITH_APOSTROPHE_IN = range(5)
-# Traits. The last two are of a word in a hashtag, where no capital or underscore marks its start or its end.
-OPENS_SEARCH, UNSPACED, NO_START, NO_END = 1, 2, 4, 8
+OPENS_SEARCH, UNSPACED, IN_TAG = 1, 2, 4  # traits of a part
+# Traits of a word in a hashtag whose start or end no capital or underscore marks. A short one may be there by chance.
+NO_START, NO_END, SHORT, LONG = 8, 16, 32, 64
 _ZERO, _NINE = b"09"
 _MIN_AFTER_PREFIX = 3  # bytes
-_MIN_JOINED = 4  # letters of a word that is sought at any place in a hashtag. A Korean syllable counts as two.
+_MAX_SHORT, _MIN_LONG = 3, 7  # letters, by judgement. A Korean syllable counts as two.
 
 
 class Words(NamedTuple):
@@ -70,10 +71,10 @@ def find_words(tokens: Tokens, words: Words) -> Found:
     data, ends = utf8_bytes(vocabulary)
     room = len(ends) + int(np.diff(ends, prepend=-1)[kinds == HASHTAG].sum()) + 1
     first_part, parts = np.empty(len(ends) + 1, np.int32), np.empty((room, 5), np.int64)
-    scratch = np.empty((3, 2 * MAX_TERM_BYTES, 2), np.int64)
+    scratch, spelling = np.empty((3, 2 * MAX_TERM_BYTES, 2), np.int64), np.empty(2 * MAX_TERM_BYTES, np.uint8)
     while True:
         found = Found(terms, first_part, parts, np.empty((room, 2), np.int64))
-        room = _find(data, ends, kinds, breaks, words, found, scratch)
+        room = _find(data, ends, kinds, breaks, words, found, scratch, spelling)
         if room <= len(found.patterns):
             return found
 
@@ -133,17 +134,39 @@ def _match(data: Array, start: int, end: int, words: Words, found: Array, count:
 
 
 @kernel(_nrt=False, forceinline=True)
+def _unstretch(data: Array, start: int, end: int, keep: int, spelling: Array) -> int:
+    """Copy a word with `keep` letters in place of each run of three or more, and return its new size."""
+    size = 0
+    while start < end:
+        width = 1 + (data[start] >= 0xC0) + (data[start] >= 0xE0) + (data[start] >= 0xF0)
+        stop = start + width
+        while stop < end and data[stop] == data[stop - width]:
+            stop += 1
+        run = (stop - start) // width
+        for at in range(width * (keep if run > 2 and data[start] > _NINE else run)):
+            spelling[size], size = data[start + at], size + 1
+        start += run * width
+    return size
+
+
+@kernel(_nrt=False, forceinline=True)
+def _worth(pattern_size: int, part_size: int) -> int:
+    """Long patterns count most. Of equal ones, the part that leaves the least unread wins."""
+    return MAX_TERM_BYTES * pattern_size**2 + part_size
+
+
+@kernel(_nrt=False, forceinline=True)
 def _split_tag(data: Array, start: int, end: int, breaks: int, words: Words, scratch: Array) -> None:
-    """Choose the parts whose patterns have the greatest sum of squared sizes. `start` is at the #.
+    """Choose the parts that are worth most together. `start` is at the #.
 
     `scratch[0]` gets, for each byte, the size of the part that would begin there, or 0, and its traits.
     """
     chosen, worth, found, size = scratch[0], scratch[1], scratch[2], end - start
     worth[size, 0], next_mark, run_end = 0, size, size
     for first in range(size - 1, 0, -1):
-        best, last, node, letters = worth[first + 1, 0], first, np.int64(_AT_START), 0
+        best, last, node, letters, length = worth[first + 1, 0], first, np.int64(_AT_START), 0, 0
         if 0xE3 <= data[start + first] <= 0xE9:
-            worth[first, 0], chosen[first, 0], chosen[first, 1] = worth[first + 3, 0] + 1, 3, 0
+            worth[first, 0], chosen[first, 0], chosen[first, 1] = worth[first + 3, 0] + 3, 3, 0
             next_mark = run_end = first
             continue
         opens_run = first == 1 or (first > 3 and 0xE3 <= data[start + first - 3] <= 0xE9)
@@ -154,24 +177,32 @@ def _split_tag(data: Array, start: int, end: int, breaks: int, words: Words, scr
             if words.trie[node, _KEY] == -1:
                 break
             letters += (byte & 0xC0 != 0x80) + (0xEA <= byte <= 0xED)
-            is_word = letters >= _MIN_JOINED and max(words.trie[node, _WHOLE], words.trie[node, _STEM]) >= 0
-            if is_word and (at + 1 - first) ** 2 + worth[at + 1, 0] > best:
-                best, last = (at + 1 - first) ** 2 + worth[at + 1, 0], at + 1
+            is_short = letters <= _MAX_SHORT
+            # A whole word may run over a mark only to the next one: #fire_season has no "fires".
+            may_end = at < next_mark or at + 1 == run_end or (at < 62 and breaks >> at + 1 & 1 > 0)
+            is_whole, is_stem = words.trie[node, _WHOLE] >= 0 and may_end, words.trie[node, _STEM] >= 0
+            if letters > 1 and (is_whole or (is_stem and not is_short)):
+                total = _worth(0 if is_short else at + 1 - first, at + 1 - first) + worth[at + 1, 0]
+                if total > best:
+                    best, last, length = total, at + 1, SHORT if is_short else LONG * (letters >= _MIN_LONG)
         for whole in range(is_marked + (opens_run and next_mark < run_end)):  # marked words may be short or inflected
             stop = run_end if whole else next_mark
             count = _match(data, start + first, start + stop, words, found, np.int64(0))
             for at in range(min(count, len(found))):
-                if words.size[found[at, 0]] ** 2 + worth[stop, 0] >= best:
-                    best, last = words.size[found[at, 0]] ** 2 + worth[stop, 0], stop
+                total = _worth(words.size[found[at, 0]], next_mark - first - whole) + worth[stop, 0]
+                if total >= best:
+                    best, last, length = total, stop, 0
         has_end = last == run_end or (last < 63 and breaks >> last & 1 > 0) or _ZERO <= data[start + last] <= _NINE
         worth[first, 0], chosen[first, 0] = best, last - first
-        chosen[first, 1] = (0 if is_marked else NO_START) | (0 if has_end else NO_END)
+        chosen[first, 1] = IN_TAG | length | (0 if is_marked else NO_START) | (0 if has_end else NO_END)
         if is_marked:
             next_mark = first
 
 
 @kernel(_nrt=False, forceinline=True)
-def _find(data: Array, ends: Array, kinds: Array, breaks: Array, words: Words, found: Found, scratch: Array) -> int:
+def _find(
+    data: Array, ends: Array, kinds: Array, breaks: Array, words: Words, found: Found, scratch: Array, spelling: Array
+) -> int:
     """Fill `found`. Returns the number of patterns, which may be more than it has room for."""
     _, first_part, parts, patterns = found
     part = count = np.int64(0)
@@ -188,14 +219,19 @@ def _find(data: Array, ends: Array, kinds: Array, breaks: Array, words: Words, f
             if end == start:
                 start += 1
                 continue
-            count = _match(data, start, end, words, patterns, count)
+            count = as_written = _match(data, start, end, words, patterns, count)
+            for keep in range(1, 3):
+                size = _unstretch(data, start, end, keep, spelling)
+                if size == end - start:
+                    break
+                count = _match(spelling, np.int64(0), size, words, patterns, count)
             known = stop = stop_with_apostrophe = 0
             for at in range(first, min(count, len(patterns))):
                 word = patterns[at, 0]
                 traits |= OPENS_SEARCH * words.opens_search[word]
-                if patterns[at, 1] == ANY_LANGUAGE:
+                if patterns[at, 1] == ANY_LANGUAGE and not traits & SHORT:
                     known |= words.known_in[word]
-                    if not is_tag:
+                    if not is_tag and at < as_written:
                         stop |= words.stop_in[word]
                         stop_with_apostrophe |= words.stop_with_apostrophe_in[word]
             parts[part, FIRST], parts[part, TRAITS], parts[part, KNOWN_IN] = first, traits, known
