@@ -13,7 +13,7 @@ from groundswell.text.languages import languages
 
 # The crises do not tell these kinds apart: a storm brings floods, and a blast may be an attack or an accident.
 FAMILIES = {"flood": "storm", "explosion": "accident", "violence": "accident"}
-# The crises whose tweets were read while the method and the English lists were written.
+# The crises whose tweets were read while the method and the lists were written.
 READ = (
     *("2012_Costa_Rica_earthquake", "2012_Italy_earthquakes", "2012_Philipinnes_floods", "2012_Typhoon_Pablo"),
     *("2013_Alberta_floods", "2013_Australia_bushfire", "2013_Glasgow_helicopter_crash", "2013_LA_airport_shootings"),
