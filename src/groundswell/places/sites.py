@@ -22,6 +22,7 @@ _SEVERAL = 2  # posts, for a place to be more than a stray mention
 _LEAST_SHARE = 0.15  # of the alert's posts must name its site
 _LEAST_SHARE_OUTSIDE = 1 / 3  # the same for a site outside its locations
 _LEAD = 1.5  # the site's posts, as a multiple of those of any other place of its size
+_BY_STATE = ("US", "CA", "AU")  # whose towns are named with their state even abroad, as many have namesakes
 
 Naming = dict[int, set[int]]  # for each place, the texts that name it
 
@@ -185,6 +186,7 @@ def _described(
     home = world.country[np.array([own[0] if own else -1 for own in locations], np.int32)]
     at_home = (world.country[sites] == home) & (locator.level != "country")
     at_home |= (len(locator._countries) == 1) & world.inside(locator._countries, sites)
+    at_home |= (world.kind[sites] > STATE) & world.inside([world.country_of_code[c] for c in _BY_STATE], sites)
     holder = np.where(at_home & (world.state[sites] >= 0), world.state[sites], world.country[sites])
     name, holder_name = world.column("name", sites), world.column("name", holder)
     label = (name + ", " + holder_name).zip_with(name != holder_name, name)

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
         WORD,
     )
     from groundswell.text.phrases import Phrases
-    from groundswell.text.stopwords import STOPWORDS
     from groundswell.text.tokens import Tokens, tokenise, utf8_bytes
 
 _HOMES = {
@@ -29,7 +28,6 @@ _HOMES = {
     **dict.fromkeys(["AFTER_COMMA", "AFTER_PUNCTUATION", "ALL_CAPS", "CAPITAL", "OPENS_SENTENCE"], "kernels"),
     "STOP_WORD": "kernels",
     "Phrases": "phrases",
-    "STOPWORDS": "stopwords",
     **dict.fromkeys(["Tokens", "tokenise", "utf8_bytes"], "tokens"),
 }
 __all__ = [
@@ -41,7 +39,6 @@ __all__ = [
     "LINK",
     "MENTION",
     "OPENS_SENTENCE",
-    "STOPWORDS",
     "STOP_WORD",
     "WORD",
     "Phrases",
