@@ -62,11 +62,11 @@ def _workspace(folder: Path, summary: Callable[["Results", Path], str] | None = 
             print(summary(workspace.results, workspace.report))
 
 
-def _run(folder: Path, expire: bool = False) -> None:
+def _run(folder: Path, expire: bool = False, until: str | None = None) -> None:
     from groundswell.output.terminal import run_summary
 
     with _workspace(folder, run_summary) as workspace:
-        workspace.run(expire)
+        workspace.run(expire, until)
 
 
 @app.command()
@@ -110,9 +110,12 @@ def run(
     expire: Annotated[
         bool, Option("--expire", help="Let retention drop posts although the newest leap ahead.")
     ] = False,
+    until: Annotated[
+        str | None, Option(metavar="TIME", help="Run as if it were then. Nothing is sent or recorded.")
+    ] = None,
 ) -> None:
     """Ingest, detect, forecast, and write the report."""
-    _run(context.obj, expire)
+    _run(context.obj, expire, until)
 
 
 def _print_answer(workspace: "Workspace", for_programs: object, text: str, as_json: bool) -> None:

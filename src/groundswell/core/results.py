@@ -15,6 +15,14 @@ from groundswell.core.schema import declare
 NOTES = declare({"text": pl.String, "kind": pl.String, "topic": pl.String})
 # `basis` is a sentence on what the topic's forecasts rest on; it is null for a topic that is only watched.
 TOPICS = declare({"topic": pl.String, "unit": pl.String, "method": pl.String, "basis": pl.String})
+# Every candidate, in the columns that decide whether it is an alert.
+FOUND = declare(
+    {
+        name: dtype
+        for name, dtype in schema.CANDIDATES.items()
+        if name not in ("observed_history", "expected_history", "edges", "examples", "members")
+    }
+)
 SHOWN_POSTS = 3  # the first of an alert's `examples` that may be quoted
 # Masked text of those posts, for recent alerts. `url` is null unless links are kept.
 EXAMPLES = declare({"id": pl.UInt64, "text": pl.String, "url": pl.String})
@@ -132,11 +140,13 @@ class Results:
     rules_only: bool = False  # the detector still lacks history, so only the rules can
     until: datetime | None = None  # after `run --until`: nothing from this time on is known
     indexed: str = ""  # the fingerprint of the periods' indexes in the cache
+    scanned: list[int] = field(default_factory=list)  # the periods, by the detector or the regional scan
     failures: list[str] = field(default_factory=list)  # the outputs that could not be written
     notes: pl.DataFrame = field(default_factory=NOTES.to_frame)
     topics: pl.DataFrame = field(default_factory=TOPICS.to_frame)
     places: pl.DataFrame = field(default_factory=schema.PLACES.to_frame)  # the watched locations
     holders: pl.DataFrame = field(default_factory=HOLDERS.to_frame)
+    candidates: pl.DataFrame = field(default_factory=FOUND.to_frame)
     alerts: pl.DataFrame = field(default_factory=schema.ALERTS.to_frame)
     examples: pl.DataFrame = field(default_factory=EXAMPLES.to_frame)
     marks: pl.DataFrame = field(default_factory=MARKS.to_frame)

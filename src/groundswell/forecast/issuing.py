@@ -35,12 +35,14 @@ class TopicForecast:
     notes: list[Note]
 
 
-def forecast_topic(past: TopicPast, store: Store, workers: Workers, last_post: int | None = None) -> TopicForecast:
+def forecast_topic(
+    past: TopicPast, store: Store, workers: Workers, last_post: int | None = None, now: datetime | None = None
+) -> TopicForecast:
     """Forecast each lead from the newest data, and keep the forecasts with the store's next commit.
 
     `last_post` is the last period with posts on any subject, which tells a topic without text what the date is.
     """
-    name, now = past.topic.name, datetime.now(UTC)
+    name, now = past.topic.name, now or datetime.now(UTC)
     origin, origin_notes = _origin(past, past.events.clock.period(now), last_post)
     every = past.topic.refit or REFIT[past.events.clock.unit]
     cutoff = origin - origin % every

@@ -29,6 +29,7 @@ class Raised:
     post_scans: Scans
     rule_scans: Scans
     scanned: list[int]  # the periods, by the detector or the regional scan
+    candidates: pl.DataFrame
     alerts: pl.DataFrame
     details: pl.DataFrame
     notes: list[Note]
@@ -56,7 +57,7 @@ def scan_and_raise(settings: Settings, counts: Counts, area: Area, workers: Work
         candidates, scans.periods, settings.clock, wanted.alerts_per_day, area.neighbours, wanted.kinds
     )
     details = read_details(timeline, alerts, area.locator, area.locator.describe(area.locations), workers)
-    return Raised(post_scans, rule_scans, scans.periods, with_details(alerts, details), details, notes)
+    return Raised(post_scans, rule_scans, scans.periods, candidates, with_details(alerts, details), details, notes)
 
 
 def detect(settings: Settings, counts: Counts, area: Area, raised: Raised, workers: Workers) -> Detected:

@@ -1,6 +1,7 @@
 """The step that forecasts each topic with events."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 import polars as pl
 
@@ -54,8 +55,10 @@ def topic_pasts(
     return pasts, notes
 
 
-def forecast(settings: Settings, pasts: list[TopicPast], store: Store, workers: Workers) -> Forecasted:
-    """Issue the forecasts, and commit them."""
+def forecast(
+    settings: Settings, pasts: list[TopicPast], store: Store, workers: Workers, now: datetime | None
+) -> Forecasted:
+    """Issue the forecasts, and commit them. `now` stands in for the present."""
     made = {}
     for past in pasts:
         from groundswell.forecast.issuing import forecast_topic  # the methods are slow to import
@@ -63,7 +66,7 @@ def forecast(settings: Settings, pasts: list[TopicPast], store: Store, workers: 
         label = f"Forecasting {past.topic.name}"
         workers.progress(label, 0, 1)
         last_post = max(Timeline(store, past.topic.clock).posts, default=None)
-        made[past.topic.name] = forecast_topic(past, store, workers, last_post)
+        made[past.topic.name] = forecast_topic(past, store, workers, last_post, now)
         workers.progress(label, 1, 1)
     store.commit()
     topics = [

@@ -1,12 +1,15 @@
 """The files that the settings name besides posts. They are read first, so that a mistake in one changes nothing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import polars as pl
 
 from groundswell.core.files import fingerprint
 from groundswell.core.notes import Note, trouble
+from groundswell.forecast.outcomes import as_weeks
 from groundswell.pipeline.folders import named_file
 from groundswell.places.watching import Circle, Polygons, Watched
 from groundswell.settings import Settings
@@ -14,6 +17,8 @@ from groundswell.settings.places import AreaFile, Near
 from groundswell.sources.events import Events, load_events, read_counts, read_keywords, read_neighbours
 from groundswell.sources.polygons import read_polygons
 from groundswell.text.topic_text import Query
+
+_HOUR = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,21 @@ class Inputs:
         """Changes when the watched polygons do. Without any it is empty."""
         shapes = [shape.wkb_hex for area in self.watch if isinstance(area, Polygons) for shape in area.shapes]
         return fingerprint(shapes) if shapes else ""
+
+    def before(self, until: datetime, timezone: str) -> "Inputs":
+        """With the counts and records whose hour, day or week was over by then. A file with none is left out."""
+        today, counts, events = until.astimezone(ZoneInfo(timezone)).date(), {}, {}
+        for name, table in self.counts.items():
+            is_over = table["date"] < today if table["date"].dtype == pl.Date else table["date"] + _HOUR <= until
+            if is_over.any():
+                counts[name] = table.filter(is_over)
+        for name, file in self.events.items():
+            weeks = as_weeks(file.records, spread=False) if file.shape == "status" else None
+            records = file.records if weeks is None else weeks
+            is_over = (records["time"] < until).fill_null(records["last_date"] < today)
+            if is_over.any():
+                events[name] = replace(file, records=file.records.filter(is_over))
+        return replace(self, counts=counts, events=events)
 
 
 def read_inputs(folder: Path, settings: Settings) -> Inputs:

@@ -9,7 +9,8 @@ import polars as pl
 
 from groundswell.core.notes import Note, trouble
 from groundswell.core.parallel import Workers
-from groundswell.core.results import Results
+from groundswell.core.results import FOUND, Results
+from groundswell.core.words import time_of
 from groundswell.pipeline import saved
 from groundswell.pipeline.folders import REPORT
 from groundswell.pipeline.ingest import Pending, find_pending, ingest, inputs_table
@@ -28,10 +29,11 @@ def update(
     *,
     with_backtest: bool = False,
     expiry: Literal["none", "checked", "confirmed"] = "none",
+    until: datetime | None = None,
 ) -> Results:
     """Ingest what is pending, count, detect, forecast, and write the outputs. The caller holds the store's lock.
 
-    Only the commands that say what has expired ask for `expiry`.
+    Only the commands that say what has expired ask for `expiry`. With `until`, the store is a copy that ends then.
     """
     outside = outside_state(folder, settings, store, expiring=expiry != "none")
     if not pending and not with_backtest and (results := written_results(folder, settings, store, outside)):
@@ -55,6 +57,7 @@ def update(
     # Check: a mistake in the settings or the side files stops the run before anything is stored.
     method, budget = settings.detect.method, settings.detect.alerts_per_day
     inputs, detector = read_inputs(folder, settings), make_detector(method, settings.clock, budget)
+    inputs = inputs.before(until, settings.timezone) if until else inputs
     locator = workspace_locator(settings, store.manifest, inputs, pending.files)
     check_places(locator, inputs.watch)
     watched(locator, [place for rule in settings.rules for place in rule.places], [], "rules.places")
@@ -86,7 +89,7 @@ def update(
 
     # Forecast.
     pasts, event_notes = topic_pasts(settings, inputs, counts, locator)
-    forecasted = forecast(settings, pasts, store, workers)
+    forecasted = forecast(settings, pasts, store, workers, until)
     notes += detected.notes + event_notes + forecasted.notes
     if with_backtest:
         from groundswell.pipeline.backtest import backtest
@@ -94,7 +97,10 @@ def update(
         replayed, backtest_notes = backtest(settings, inputs, pasts, area, store, workers)
         saved.save_backtest(replayed, settings, store.cache)
         notes += backtest_notes
-    notes += mark_outdated(folder, settings, inputs, pasts, store.cache)
+    if until:
+        notes.insert(0, trouble(f"This is a replay as of {time_of(settings.clock, until)}. Nothing later is known."))
+    else:
+        notes += mark_outdated(folder, settings, inputs, pasts, store.cache)
 
     # Write.
     locations = sorted({*area.locations, *forecasted.locations})
@@ -107,6 +113,9 @@ def update(
         simulated=settings.simulated,
         last_scanned=detected.last_scanned,
         rules_only=detected.rules_only,
+        until=until,
+        candidates=raised.candidates.select(*FOUND),
+        scanned=raised.scanned,
         indexed=index_fingerprint(settings.clock, counts.posts.recipe),
         topics=forecasted.topics,
         places=locator.describe(locations).filter(pl.col("location").is_in(shown)),

@@ -21,7 +21,8 @@ from groundswell.pipeline.folders import REPORT, STORE
 from groundswell.pipeline.forget import Request, forget
 from groundswell.pipeline.ingest import Pending, find_pending, ingest
 from groundswell.pipeline.notify import send_test
-from groundswell.pipeline.queries.arguments import When
+from groundswell.pipeline.queries.arguments import When, read_span
+from groundswell.pipeline.replay import replay
 from groundswell.pipeline.run import run, update
 from groundswell.pipeline.saved import load_results
 from groundswell.pipeline.write import withdraw
@@ -117,13 +118,19 @@ class Workspace:
             return ingest(settings, find_pending(self.folder, settings, store), store, workers)
 
     @_repairing
-    def run(self, expire: bool = False) -> pl.DataFrame:
+    def run(self, expire: bool = False, until: When | None = None) -> pl.DataFrame:
         """Ingest, scan, forecast, write the outputs and notify. Returns all alerts; `forecasts` has the forecasts.
 
         If an output cannot be written or a message cannot be sent, the rest is done, and `GroundswellError` is raised.
-        `expire` lets retention drop posts after the newest ones have leapt ahead.
+        `expire` lets retention drop posts after the newest ones have leapt ahead. With `until` it runs as if it were
+        then: it writes the outputs, but sends, expires and records nothing.
         """
+        if until and expire:
+            raise InputError("A run with --until expires nothing. Leave out --expire.")
         with self._writing() as (settings, store, workers):
+            if until:
+                then = read_span(until, settings.timezone)[0]
+                return alerts_table(self._finish(replay(self.folder, settings, store, workers, then)))
             return alerts_table(self._finish(run(self.folder, settings, store, workers, expire)))
 
     def _finish(self, results: Results) -> Results:

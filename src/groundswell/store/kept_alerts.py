@@ -11,7 +11,7 @@ from groundswell.core.schema import ALERTS, TIME, conform, declare, stack
 from groundswell.core.words import unaccented
 from groundswell.store.store import Store
 
-_NAME = "alerts"
+NAME = "alerts"
 # `middle` is the middle of the row's period, and `unit` that period's length, since the settings for both may change.
 # A row is `open` while its period is the latest, in which more posts may arrive.
 _KEPT = declare({**ALERTS, "middle": TIME, "unit": pl.String, "open": pl.Boolean})
@@ -22,7 +22,7 @@ def keep(store: Store, alerts: pl.DataFrame, ids: Collection[str], clock: Clock,
 
     `alerts` is a result of `restore`, and `latest` the last period that was scanned.
     """
-    stored = store.kept(_NAME, _KEPT)
+    stored = store.kept(NAME, _KEPT)
     kept = stored.with_columns(_still_open(clock))
     in_other_periods = set(kept.filter(pl.col("unit") != clock.unit)["id"])
     rows = alerts.filter(pl.col("id").is_in(list({*ids, *kept["id"]} - in_other_periods)))
@@ -31,7 +31,7 @@ def keep(store: Store, alerts: pl.DataFrame, ids: Collection[str], clock: Clock,
     updated = pl.concat([kept.remove("open"), as_kept(rows, clock, latest)]).sort("middle", "id")
     if updated.equals(stored):
         return False
-    store.keep(_NAME, updated)
+    store.keep(NAME, updated)
     return True
 
 
@@ -46,10 +46,10 @@ def as_kept(rows: pl.DataFrame, clock: Clock, latest: int | None) -> pl.DataFram
 
 def add(store: Store, alerts: Iterable[pl.DataFrame]) -> None:
     """Keep each of these alerts, given `as_kept`, with the next commit. One that is kept already stays as it is."""
-    kept = store.kept(_NAME, _KEPT)
+    kept = store.kept(NAME, _KEPT)
     for rows in alerts:
         kept = pl.concat([kept, conform(rows, _KEPT).join(kept, "id", "anti")])
-    store.keep(_NAME, kept.sort("middle", "id"))
+    store.keep(NAME, kept.sort("middle", "id"))
 
 
 def restore(store: Store, alerts: pl.DataFrame, clock: Clock) -> pl.DataFrame:
@@ -57,7 +57,7 @@ def restore(store: Store, alerts: pl.DataFrame, clock: Clock) -> pl.DataFrame:
 
     A kept alert still gains rows for later periods, and an open row gives way to one with more posts.
     """
-    kept = _by_clock(store.kept(_NAME, _KEPT), clock)
+    kept = _by_clock(store.kept(NAME, _KEPT), clock)
     if kept.is_empty():
         return alerts
     alerts = alerts.with_columns(pl.col("id").replace(_set_apart(kept, alerts)))

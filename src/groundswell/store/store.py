@@ -1,5 +1,6 @@
 """Opening a store, and committing to it."""
 
+import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -18,6 +19,7 @@ from groundswell.store.key import checked_key, load_key
 from groundswell.store.manifest import COMMITTED, Manifest
 
 LINKS = ("id", "id_check", "alias", "author", "reply_to", "repost_of")  # the columns that tie a post to others
+PAST = "past"  # the folder of the copy in which `run --until` works
 _ABANDONED_SECONDS = 60
 
 
@@ -86,6 +88,7 @@ class Store:
             self.manifest.save(self._path)
         self.check()
         self.losses = {}
+        shutil.rmtree(self.root / PAST, ignore_errors=True)  # a killed run may have left it
         self._sweep()
         self._sweep_cache()
 
