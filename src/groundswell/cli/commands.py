@@ -169,6 +169,20 @@ def search(
 
 
 @app.command()
+def why(
+    context: Context,
+    place: Annotated[str, Argument(help="Such as Texas, TX or Houston.")],
+    date: Annotated[str, Argument(help="Such as 2024-01-31, or with a time.")],
+    word: Annotated[str | None, Argument(help="A word, or a kind such as flood.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say why something raised no alert."""
+    workspace = groundswell.Workspace(context.obj)
+    found = workspace.why(place, date, word)
+    _print_answer(workspace, found.as_json(), "\n".join(found.sentences), as_json)
+
+
+@app.command()
 def backtest(context: Context) -> None:
     """Replay the past, and score forecasts and detectors."""
     from groundswell.output.terminal import backtest_summary

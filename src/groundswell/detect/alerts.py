@@ -9,7 +9,7 @@ from groundswell.core.clock import Clock
 from groundswell.core.kinds import KINDS, OTHER
 from groundswell.core.schema import ALERTS, MOST_MEMBERS, conform
 from groundswell.detect.joining import LEADING_TERMS, RULE, Event, join
-from groundswell.detect.locations import adjacency_of
+from groundswell.detect.locations import Adjacency, adjacency_of
 from groundswell.detect.masking import mask_terms
 from groundswell.detect.ranking import MIN_HISTORY, Rarity, rank_events, shortlist
 from groundswell.detect.stories import number_stories
@@ -35,6 +35,19 @@ def raise_alerts(
     The budget is for the events of these `kinds` in the `scanned` periods. A standing rule's event is always raised.
     """
     candidates, adjacency = candidates.with_row_index("row"), adjacency_of(neighbours)
+    events, stories = find_events(candidates, scanned, clock, alerts_per_day, adjacency)
+    rarities = rank_events(events, stories, scanned, clock, alerts_per_day, kinds)
+    raised = [at for at, event in enumerate(events) if event.rule or (at in rarities and rarities[at].is_within_budget)]
+    # Stories are numbered anew, so that events too weak for an alert cannot link two alerts.
+    events = [events[at] for at in raised]
+    ranks = [rarities.get(at) for at in raised]
+    return mask_terms(_tabulate(events, number_stories(events, adjacency, clock), ranks, candidates, clock))
+
+
+def find_events(
+    candidates: pl.DataFrame, scanned: Sequence[int], clock: Clock, alerts_per_day: float, adjacency: Adjacency
+) -> tuple[list[Event], Sequence[int]]:
+    """The events among candidates that have a `row`, and the number of the story by which each is ranked."""
     is_rule = pl.col("detector") == RULE
     detected = candidates.filter(~is_rule, pl.col("period").is_in(list(scanned)))
     names = (pl.col(name).list.join(";") for name in ("locations", "terms"))
@@ -43,12 +56,7 @@ def raise_alerts(
     events = join(shortlisted.sort("period", maintain_order=True), adjacency)
     # Only by hour does a story have several events in a day.
     stories = number_stories(events, adjacency, clock) if clock.unit == "hour" else range(len(events))
-    rarities = rank_events(events, stories, scanned, clock, alerts_per_day, kinds)
-    raised = [at for at, event in enumerate(events) if event.rule or (at in rarities and rarities[at].is_within_budget)]
-    # Stories are numbered anew, so that events too weak for an alert cannot link two alerts.
-    events = [events[at] for at in raised]
-    ranks = [rarities.get(at) for at in raised]
-    return mask_terms(_tabulate(events, number_stories(events, adjacency, clock), ranks, candidates, clock))
+    return events, stories
 
 
 def _new_id(event: Event, clock: Clock, used: set[str]) -> str:

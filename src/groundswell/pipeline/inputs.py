@@ -1,5 +1,6 @@
 """The files that the settings name besides posts. They are read first, so that a mistake in one changes nothing."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -60,14 +61,10 @@ def read_inputs(folder: Path, settings: Settings) -> Inputs:
     counts = {file: read_counts(named_file(folder, file), options, warn=warnings.append) for file in count_files}
     event_files = dict.fromkeys([*(topic.events for topic in topics.values()), settings.backtest.events])
     events = {file: load_events(named_file(folder, file), options) for file in event_files if file}
-    queries = {name: read_query(folder, settings, name) for name, topic in topics.items() if not topic.counts}
-    neighbours = None
-    if settings.places.neighbours:
-        neighbours = read_neighbours(named_file(folder, settings.places.neighbours), options, warn=warnings.append)
-        neighbours = neighbours.with_columns(pl.col(pl.String).str.normalize("NFC"))  # as the locations are spelt
+    queries, neighbours = read_queries(folder, settings), own_neighbours(folder, settings, warnings.append)
     credits = dict.fromkeys(file.credit for file in events.values() if file.credit)
     return Inputs(
-        queries={name: query for name, query in queries.items() if query.seeds or query.keywords},
+        queries=queries,
         counts={name: counts[topic.counts] for name, topic in topics.items() if topic.counts},
         events={name: events[topic.events] for name, topic in topics.items() if topic.events},
         neighbours=neighbours,
@@ -75,6 +72,20 @@ def read_inputs(folder: Path, settings: Settings) -> Inputs:
         known_events=events.get(settings.backtest.events or ""),
         notes=[*map(trouble, warnings), *(Note(f"Event data: {credit}") for credit in credits)],
     )
+
+
+def own_neighbours(folder: Path, settings: Settings, warn: Callable[[str], None]) -> pl.DataFrame | None:
+    """Those of the user's file, spelt as the locations are."""
+    if not settings.places.neighbours:
+        return None
+    neighbours = read_neighbours(named_file(folder, settings.places.neighbours), settings.table_options, warn=warn)
+    return neighbours.with_columns(pl.col(pl.String).str.normalize("NFC"))
+
+
+def read_queries(folder: Path, settings: Settings) -> dict[str, Query]:
+    """Those of the topics that are counted in posts."""
+    queries = {name: read_query(folder, settings, name) for name, topic in settings.topics.items() if not topic.counts}
+    return {name: query for name, query in queries.items() if query.seeds or query.keywords}
 
 
 def _read_watched(folder: Path, entry: str | Near | AreaFile) -> Watched:

@@ -12,7 +12,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import polars as pl
 
-from groundswell.core.answers import Found, Story
+from groundswell.core.answers import Explanation, Found, Story
 from groundswell.core.errors import GroundswellError, InputError
 from groundswell.core.parallel import Progress, Workers
 from groundswell.core.results import Results
@@ -195,6 +195,12 @@ class Workspace:
         from groundswell.pipeline.queries.search import search
 
         return self._answer(search, words, place, kind, since, until, limit, offset)
+
+    def why(self, place: str, date: When, word: str | None = None) -> Explanation:
+        """Why a word or a kind raised an alert there and then, or none. Without one, what stood out most."""
+        from groundswell.pipeline.queries.why import why
+
+        return self._answer(why, place, date, word)
 
     @_repairing
     def _answer(self, query: Callable[..., Result], *arguments: object) -> Result:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from math import ceil
 from typing import TYPE_CHECKING, ClassVar, Self
 
@@ -84,7 +84,7 @@ class TermDetector:
     def scan(self, periods: Sequence[int], summaries: Summaries) -> Iterator[pl.DataFrame]:
         batch: list[ScanInput] = []
         batch_excluded, size = frozenset[str](), 0
-        for current, excluded in self._inputs(periods, summaries):
+        for current, excluded in self.inputs(periods, summaries):
             if batch and (excluded != batch_excluded or current.period - batch[0].period >= BATCH_PERIODS):
                 yield from self._scan_batch(batch, summaries, batch_excluded)
                 batch, size = [], 0
@@ -94,7 +94,7 @@ class TermDetector:
                 yield from self._scan_batch(batch, summaries, batch_excluded)
                 batch, size = [], 0
 
-    def _inputs(self, periods: Sequence[int], summaries: Summaries) -> Iterator[tuple[ScanInput, frozenset[str]]]:
+    def inputs(self, periods: Sequence[int], summaries: Summaries) -> Iterator[tuple[ScanInput, frozenset[str]]]:
         """Each period's nodes, and the platforms that its scan leaves out."""
         windows = self._windows
         platforms = cache(lambda period: posts_by_platform(summaries(period)))
@@ -119,13 +119,7 @@ class TermDetector:
         window = range(batch[0].period - windows.window, batch[-1].period + 1)
         history, rows = read_history([(current.uses, current.nodes) for current in batch], window, summaries, excluded)
         adjacency, parts = adjacency_of(self.neighbours), []
-
-        @lru_cache(max(windows.pooled))
-        def reports(period: int) -> Reports | None:
-            if (summary := summaries(period)) is None:
-                return None
-            return Reports.of(summary, included_posts(summary["platform_names"], summary["platforms"], excluded))
-
+        reports = lru_cache(max(windows.pooled))(partial(read_reports, summaries, excluded))
         for current, row in zip(batch, rows, strict=True):
             past = history.past_of(current, row, windows)
             hazards = HazardScan(current, past, reports, adjacency, windows)
@@ -136,3 +130,10 @@ class TermDetector:
         ends = np.searchsorted(table["period"].to_numpy(), [current.period for current in batch], "right").tolist()
         for begin, end in zip([0, *ends], ends, strict=False):
             yield table[begin:end]
+
+
+def read_reports(summaries: Summaries, excluded: frozenset[str], period: int) -> Reports | None:
+    """A period's reports, without those of the `excluded` platforms."""
+    if (summary := summaries(period)) is None:
+        return None
+    return Reports.of(summary, included_posts(summary["platform_names"], summary["platforms"], excluded))

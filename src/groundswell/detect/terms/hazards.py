@@ -14,7 +14,7 @@ from groundswell.detect.terms.evidence import agreement_evidence, burst_evidence
 from groundswell.detect.terms.expectation import PRIOR_COUNT, PRIOR_VOLUME
 from groundswell.detect.terms.history import Past
 from groundswell.detect.terms.pools import Pool, find_pools
-from groundswell.detect.terms.report_rates import report_rates
+from groundswell.detect.terms.report_rates import by_stretch, report_rates
 from groundswell.detect.terms.reports import KIND_OF, WEIGHT_FOR, Reports, by_subkind, main_subkind
 from groundswell.detect.terms.scan import region_of
 from groundswell.detect.terms.search import MAX_TERMS
@@ -94,6 +94,17 @@ class HazardScan:
                 is_left[taken] = False
         left = replace(clusters, scores=scores).take(np.flatnonzero(is_left & (scores >= MIN_HAZARD_SCORE)))
         return [self._columns(hazards)] if hazards else [], left
+
+    def figures(self, kind: int, places: Array) -> tuple[int, float, float]:
+        """The authors who report a kind in these places, those expected, and the best score of a pool there."""
+        current, reports = self._current, self._reports.within(self._current.uses.places[places], kind)
+        authors = len(
+            np.unique(reports.authors[(reports.subkinds >= 0) & (reports.weights[:, kind] >= _MIN_SHOWN_WEIGHT * ONE)])
+        )
+        counts = self._reports.by_kind(), current.nodes.authors[:, None], self._past, self._rates, self._windows
+        pools = (pool for pool in self._pools if WEIGHT_FOR[pool.kind, kind] and np.isin(pool.places, places).any())
+        score = max((hazard.score for hazard in map(self._read, pools) if hazard), default=0.0)
+        return authors, float(by_stretch(*counts)[1][places, kind, 0].sum()), score
 
     def _distinct_pools(self) -> list[Pool]:
         """The pools, but for those of the whole area whose excess lies mostly in the others."""
