@@ -36,13 +36,14 @@ def kind(annotation):
 def render():
     tables, lines = sections(), [OPENING]
     for name, model in tables.items():
-        field = tables[""].model_fields.get(name)
+        parent, _, own = name.rpartition(".")
+        field = tables.get(parent, tables[""]).model_fields.get(own)
         heading = f"[[{name}]]" if field and get_origin(field.annotation) is list else f"[{name}]"
         lines += [f"## `{heading}`" if name else "## Top level", "", model.__doc__.strip(), ""]
         lines += ["| Key | Value | Default | Meaning |", "| --- | --- | --- | --- |"]
         for key, field in model.model_fields.items():
             if not any(inner in tables for inner in (f"{name}.{key}".lstrip("."), f"{key}.NAME")):
-                default = field.get_default(call_default_factory=True)
+                default = None if field.is_required() else field.get_default(call_default_factory=True)
                 shown = "" if default in (None, [], {}) else f"`{json.dumps(default)}`"
                 meaning = " ".join(field.description.split()).replace("|", "\\|")
                 lines.append(f"| `{key}` | {kind(field.annotation)} | {shown} | {meaning} |")

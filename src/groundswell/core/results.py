@@ -27,8 +27,8 @@ SHOWN_POSTS = 3  # the first of an alert's `examples` that may be quoted
 # Masked text of those posts, for recent alerts. `url` is null unless links are kept.
 EXAMPLES = declare({"id": pl.UInt64, "text": pl.String, "url": pl.String})
 # An `irrelevant` alert is `right` too: it was true, but of no use. Earlier releases left the last two columns null.
-# For each location and site, the names of the place that it means and of the areas that hold that.
-HOLDERS = declare({"name": pl.String, "holders": schema.WORDS})
+# For each location and site, its `place` in the gazetteer or -1, and the names of that and the areas that hold it.
+HOLDERS = declare({"name": pl.String, "place": pl.Int32, "holders": schema.WORDS})
 MARKS = declare(
     {
         "id": pl.String,

@@ -1,4 +1,4 @@
-"""The few sentences with which the report, the terminal summary and the digest begin."""
+"""The few sentences with which the report and the terminal summary begin."""
 
 from dataclasses import dataclass, replace
 from typing import Literal

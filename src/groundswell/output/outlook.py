@@ -7,10 +7,11 @@ import polars as pl
 
 from groundswell.core.results import Results
 
-_RISK = pl.col("probability") - pl.col("base_rate").fill_null(0)
+RISE = pl.col("probability") - pl.col("base_rate").fill_null(0)
 
+# The one rule for the report and for messages.
 # Clearly above the usual rate: by two points, and by a quarter of that rate or of its distance from 100%.
-RAISED = pl.max_horizontal(0.02, pl.min_horizontal("base_rate", 1 - pl.col("base_rate")) / 4) <= _RISK
+RAISED = pl.max_horizontal(0.02, pl.min_horizontal("base_rate", 1 - pl.col("base_rate")) / 4) <= RISE
 
 
 def main_reason(forecast: Mapping[str, Any]) -> str | None:
@@ -31,7 +32,7 @@ def latest_forecasts(results: Results) -> pl.DataFrame:
     latest = [(pl.col("topic") == topic) & (origin == last) for topic, last in rounds.iter_rows()]
     watched = pl.col("location").is_in(results.places["location"].implode())
     return forecasts.filter(pl.any_horizontal(False, *latest), watched).sort(
-        "topic", "lead", -pl.when(RAISED).then(_RISK).otherwise(0), -pl.col("probability"), "location"
+        "topic", "lead", -pl.when(RAISED).then(RISE).otherwise(0), -pl.col("probability"), "location"
     )
 
 

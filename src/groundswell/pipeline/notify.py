@@ -1,6 +1,7 @@
 """The step that sends each destination what it has not been sent yet."""
 
 import hmac
+import math
 from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -9,11 +10,14 @@ from groundswell.core.errors import GroundswellError, InputError
 from groundswell.core.files import fingerprint
 from groundswell.core.results import Results
 from groundswell.output.episodes import latest_period
+from groundswell.output.notify.choice import Choice, chosen
 from groundswell.output.notify.destination import Destination, Message
-from groundswell.output.notify.messages import digest_alerts, digest_message, news_message
+from groundswell.output.notify.messages import Writer
 from groundswell.output.notify.news import Item, alert_items, forecast_items, old_news, quiet_items
 from groundswell.output.notify.record import Record
+from groundswell.output.notify.updates import size_keys, sizes_told, updates
 from groundswell.settings import Settings
+from groundswell.settings.live import Recipient
 from groundswell.store import Inbox, Store, kept_alerts
 from groundswell.store.key import load_key
 
@@ -23,6 +27,7 @@ _LATE = timedelta(days=7)  # how far back late posts may raise an alert that is 
 # Keys in a destination's record for its last digest, its first forecasts, and how far back alerts are looked for.
 _DIGEST, _FORECASTS, _HORIZON = "digest", "forecasts", "horizon"
 _RULE = "rule "  # begins the key of each rule that the destination has met
+_FILTER, _PASSED = "filter ", "passed "  # begin the key of its kinds and places, and the keys of what those left out
 
 
 def notify(
@@ -34,29 +39,34 @@ def notify(
     """
     now, failures = (now or datetime.now(UTC)).astimezone(UTC), []
     quiet = _quiet(settings, store, now)
-    for destination in _destinations(settings):
+    writer = Writer(results, report_path, settings.notify.desk_url)
+    for destination, entries in _destinations(settings).items():
         name = hmac.digest(load_key(store.root), destination.setting.encode(), "sha256")[:16].hex()
         record = Record(store, name)
-        news = _unsent(settings, results, quiet, record, now)
+        choices, unknown = _choices(settings, results, destination, entries)
+        failures += unknown
+        items, backlog = _present(settings, results, quiet, record, now)
+        news = _unsent(items, backlog, chosen(items, choices), entries, record, now)
         record.commit()
         try:
             destination.url()  # a missing secret shows now, not on the day of the first alert
         except InputError as error:
             failures.append(f"{error} What is due will be sent once it is.")
             continue
-        if news and (failure := _deliver(destination, news_message(results, news, report_path))):
+        if news and (failure := _deliver(destination, writer.news(news))):
             failures.append(failure)
         else:
-            record.add((key for item in news for key in item.keys), now)
-            _keep_sent(store, results, [item.id for item in news if item.id])
+            record.add([*_keys_of(news), *size_keys(news)], now)
+            _keep_sent(store, results, news)
             _move_horizon(results, record)
             record.commit()
         due = _digest_time(settings, now)
         if due and due > record.keys[_DIGEST]:
-            if failure := _deliver(destination, _digest(settings, results, quiet, report_path, now)):
+            told = chosen(_digest_items(settings, results, quiet), choices)
+            if failure := _deliver(destination, writer.digest(told, _digest_days(settings), now)):
                 failures.append(failure)
             else:
-                _keep_sent(store, results, digest_alerts(results, _digest_days(settings))["id"].to_list())
+                _keep_sent(store, results, told)
                 record.keys[_DIGEST] = now
                 record.commit()
     return list(dict.fromkeys(failures))
@@ -67,26 +77,50 @@ def send_test(settings: Settings, results: Results, report_path: Path, store: St
     destinations, now = _destinations(settings), datetime.now(UTC)
     if not destinations:
         raise InputError('There is nobody to notify. Add urls = ["${ALERT_MAIL}"] under [notify], and set ALERT_MAIL.')
-    message, errors = _digest(settings, results, _quiet(settings, store, now), report_path, now), []
-    for destination in destinations:
+    writer, errors = Writer(results, report_path, settings.notify.desk_url), list[GroundswellError]()
+    items = _digest_items(settings, results, _quiet(settings, store, now))
+    for destination, entries in destinations.items():
+        choices, unknown = _choices(settings, results, destination, entries)
+        errors += map(InputError, unknown)
         try:
-            destination.send(message)
+            destination.send(writer.digest(told := chosen(items, choices), _digest_days(settings), now))
+            _keep_sent(store, results, told)
         except GroundswellError as error:
             errors.append(error)
-    if len(errors) < len(destinations):
-        _keep_sent(store, results, digest_alerts(results, _digest_days(settings))["id"].to_list())
     if errors:
         raise type(errors[0])("\n".join(map(str, errors)))
     return f"Sent a digest to {', '.join(map(str, destinations))}."
 
 
-def _destinations(settings: Settings) -> list[Destination]:
-    urls = settings.notify.urls
-    return [Destination(urls.index(url) + 1, url) for url in dict.fromkeys(urls)]
+def _destinations(settings: Settings) -> dict[Destination, list[Recipient]]:
+    """Each URL with its entries, of which it may have several."""
+    entries = settings.notify.urls
+    urls = [entry.url for entry in entries]
+    return {Destination(urls.index(url) + 1, url): [entry for entry in entries if entry.url == url] for url in urls}
 
 
-def _unsent(settings: Settings, results: Results, quiet: list[Item], record: Record, now: datetime) -> list[Item]:
-    """The news for a destination. Old news and backlog go straight into its record.
+def _choices(
+    settings: Settings, results: Results, destination: Destination, entries: list[Recipient]
+) -> tuple[list[Choice], list[str]]:
+    """What the entries choose, and a failure for each unknown place. Their other places still count."""
+    choices, failures = [], []
+    for entry in entries:
+        names = set()
+        for place in entry.places:
+            from groundswell.places import Locator  # slow to import
+
+            try:
+                names.update(Locator("as-given", settings.places.countries).names_in(place, results.holders))
+            except InputError as error:
+                failures.append(f"The places of {destination}: {error}")
+        choices.append(Choice(set(entry.kinds), names if entry.places else None))
+    return choices, failures
+
+
+def _present(
+    settings: Settings, results: Results, quiet: list[Item], record: Record, now: datetime
+) -> tuple[list[Item], list[Item]]:
+    """All that might be news for a destination, and the backlog among it.
 
     Backlog is whatever ended over a day ago, the first time that the destination meets alerts, forecasts or a rule.
     """
@@ -102,18 +136,41 @@ def _unsent(settings: Settings, results: Results, quiet: list[Item], record: Rec
     if settings.notify.alerts and latest is not None:
         first_time = _HORIZON not in record.keys
         record.add([_HORIZON], results.clock.start(latest) - _LATE)
-        alerts = list(alert_items(results, record.keys[_HORIZON]))
+        alerts = list(alert_items(results, results.clock.period(record.keys[_HORIZON])))
+        alerts = [item for item in alerts if item.fields["mark"] in (None, "right")]
         items += alerts
         backlog += alerts if first_time else []
         present = min(now, results.clock.start(latest + 1))  # an archive's is the end of its posts
         known += [item for item in alerts if item.rule in added and item.ends < present - _DAY]
     else:
         record.keys.pop(_HORIZON, None)
-    known += old_news(items, set(record.keys))
-    known += [item for item in backlog if item.ends < now - _DAY]
-    record.add((key for item in known for key in item.keys), now)
-    record.prune({_DIGEST, _FORECASTS, _HORIZON, *rules, *(key for item in items for key in item.keys)}, now)
-    return [item for item in items if item not in known]
+    filters = (key for key in record.keys if key.startswith(_FILTER))
+    record.prune({_DIGEST, _FORECASTS, _HORIZON, *rules, *filters, *_keys_of(items)}, now)
+    return items, known + [item for item in backlog if item.ends < now - _DAY]
+
+
+def _unsent(
+    items: list[Item], backlog: list[Item], wanted: list[Item], entries: list[Recipient], record: Record, now: datetime
+) -> list[Item]:
+    """The news and the updates among the `wanted` items. What is no news goes straight into the record.
+
+    An item that a filter leaves out may yet spread to its kinds and places. But it is no news to another filter.
+    """
+    known = [*backlog, *old_news(items, set(record.keys)), *(item for item in wanted if item.fields.get("mark"))]
+    filter = _FILTER + fingerprint([(sorted(entry.kinds), sorted(entry.places)) for entry in entries])
+    if filter not in record.keys:
+        passed = {key.removeprefix(_PASSED) for key in record.keys if key.startswith(_PASSED)}
+        known += [item for item in old_news(items, passed) if item in wanted]
+        record.keys = {key: time for key, time in record.keys.items() if not key.startswith(_FILTER)}
+    left_out = (_PASSED + key for key in _keys_of([item for item in items if item not in wanted]))
+    told = sizes_told(known, record.keys)
+    record.add([filter, *left_out, *_keys_of(known), *size_keys(item for item in known if item not in told)], now)
+    grown = updates({item: told[item] for item in wanted if item in told})
+    return [*(item for item in wanted if item not in known), *grown]
+
+
+def _keys_of(items: list[Item]) -> set[str]:
+    return {key for item in items for key in item.keys}
 
 
 def _move_horizon(results: Results, record: Record) -> None:
@@ -133,15 +190,17 @@ def _digest_time(settings: Settings, now: datetime) -> datetime | None:
     return next((due for due in times if due <= now and digest in ("daily", _WEEKDAYS[due.weekday()])), None)
 
 
-def _digest(settings: Settings, results: Results, quiet: list[Item], report_path: Path, now: datetime) -> Message:
-    return digest_message(results, quiet, _digest_days(settings), report_path, now)
+def _digest_items(settings: Settings, results: Results, quiet: list[Item]) -> list[Item]:
+    first = math.floor((latest_period(results) or 0) - _digest_days(settings) / results.clock.days) + 1
+    return [*quiet, *alert_items(results, first), *forecast_items(results)]
 
 
 def _digest_days(settings: Settings) -> int:
     return 2 if settings.notify.digest == "daily" else 8  # one more than its span, as the last may have only begun
 
 
-def _keep_sent(store: Store, results: Results, ids: list[str]) -> None:
+def _keep_sent(store: Store, results: Results, items: list[Item]) -> None:
+    ids = [item.id for item in items if item.id]
     if ids and kept_alerts.keep(store, results.alerts, ids, results.clock, results.last_scanned):
         store.commit()
 

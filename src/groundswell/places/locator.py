@@ -103,7 +103,13 @@ class Locator:
         ids = np.concatenate([self._ids(list(locations)), sites["id"].to_numpy()])
         names = [world.column("name", column).alias(str(n)) for n, column in enumerate([ids, *world.areas[ids].T])]
         holders = pl.select(pl.concat_list(names).list.drop_nulls().list.unique(maintain_order=True)).to_series()
-        return pl.DataFrame({"name": [*locations, *sites["site"]], "holders": holders}, HOLDERS).sort("name")
+        columns = {"name": [*locations, *sites["site"]], "place": ids, "holders": holders}
+        return pl.DataFrame(columns, HOLDERS).sort("name")
+
+    def names_in(self, area: str, holders: pl.DataFrame) -> list[str]:
+        """The names of `HOLDERS` that are the named place or lie in it. Raises InputError for an unknown place."""
+        known, ids = holders["name"].to_list(), holders["place"].to_numpy()
+        return watching.Scope(self.level, None, self._countries, known, ids).inside(area)
 
     def neighbours(self, names: Iterable[str]) -> pl.DataFrame:
         """`schema.NEIGHBOURS` among these locations, in both directions. No pair of names depends on the others."""

@@ -14,7 +14,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from groundswell.core.errors import InputError, suggestion
-from groundswell.core.words import listing
+from groundswell.core.words import listing, unaccented
 from groundswell.places import fips, labels
 from groundswell.places.coordinates import places_at
 from groundswell.places.gazetteer import Ids, gazetteer
@@ -77,6 +77,13 @@ class Scope:
             hint = " GeoJSON puts the longitude first." if isinstance(area, Polygons) else ""
             raise InputError(f"no part of {area!r} is {where}.{hint}")
         return self._labels_in(area, parts) if self.level == "as-given" else self._locations_in(area, parts)
+
+    def inside(self, name: str) -> list[str]:
+        """The known names that spell this one or lie in its place, however fine that is."""
+        same = [label for label in self.known if unaccented(label) == unaccented(name)]
+        if (place := self._place_among_labels(name)) < 0 and not same:
+            place = self._known_place(name, None)
+        return [*same, *self._known_among(self.ids[gazetteer().holds(np.full_like(self.ids, place), self.ids)])]
 
     def _place(self, name: str, kind: int | None) -> int:
         """The place that a name means, or -1. A label means its location, unless a wider area has that name."""

@@ -3,8 +3,9 @@
 import re
 from typing import Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
+from groundswell.core.kinds import KINDS
 from groundswell.settings.base import Many, Section, listed
 
 
@@ -86,18 +87,45 @@ class Collect(Section):
     rss: Rss = Rss()
 
 
+class Recipient(Section):
+    """An item of `urls`: a URL alone, or a table, as `{ url = "${PAGER}", kinds = ["flood"], places = ["Texas"] }`."""
+
+    url: str = Field(repr=False)
+    """An Apprise URL. `${NAME}` is read from the environment."""
+    kinds: Many[Literal[*KINDS, "forecast"]] = Field(default_factory=list)  # type: ignore[valid-type]
+    """Send only alerts of these kinds, and forecasts only with `forecast` or for a topic so named. Default: all."""
+    places: Many[str] = Field(default_factory=list)
+    """Send only what has a location or its site in one of these places. Default: everywhere."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, entry: Any) -> Any:
+        if not isinstance(entry, str | cls) and not (isinstance(entry, dict) and entry.get("url")):
+            raise ValueError('give a URL in quotes, or a table such as { url = "${PAGER}", kinds = ["flood"] }.')
+        return {"url": entry} if isinstance(entry, str) else entry
+
+
 class Notify(Section):
     """Who is told what."""
 
-    urls: Many[str] = Field(default_factory=list)
-    """Apprise URLs. `${NAME}` is read from the environment."""
+    urls: Many[Recipient] = Field(default_factory=list)
+    """Where messages go."""
+    desk_url: str | None = None
+    """The address at which readers reach `groundswell serve`. Messages link to each alert there."""
     alerts: bool = True
-    """Send new alerts."""
-    forecast_above: float = Field(0.5, ge=0, le=1)
-    """Send a forecast when its probability rises above this. 1 sends none."""
+    """Send new alerts, and updates about those that have grown."""
+    forecast_above: float = Field(0, ge=0, le=1)
+    """Send a raised forecast only if its probability is also above this. 1 sends none."""
     digest: Literal["daily", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday", "never"] = (
         "monday"
     )
     """When to send a summary with the report attached, even if nothing happened."""
     digest_hour: int = Field(0, ge=0, le=23)
     """The digest goes out with the first run from this hour on, in the workspace's time zone."""
+
+    @field_validator("desk_url")
+    @classmethod
+    def _address(cls, url: str | None) -> str | None:
+        if url and not re.fullmatch(r"https?://[^\s/?#@<>]+(/[^\s?#@<>]*)?", url):
+            raise ValueError('give an address such as "https://desk.example.org", without a password or a query.')
+        return url.rstrip("/") if url else None

@@ -1,4 +1,5 @@
 import io
+import json
 import logging
 import subprocess
 import sys
@@ -10,8 +11,9 @@ import pytest
 from groundswell.core import schema
 from groundswell.core.clock import Clock
 from groundswell.core.errors import GroundswellError, InputError
-from groundswell.core.results import EXAMPLES, TOPICS, Results
+from groundswell.core.results import EXAMPLES, MARKS, NOTES, TOPICS, Results
 from groundswell.pipeline.notify import notify, send_test
+from groundswell.places import Locator, geocode
 from groundswell.settings import load_settings
 from groundswell.sources.posts.batch import Batch
 from groundswell.store import Inbox, Store
@@ -31,7 +33,7 @@ def forecast(day, probability, location="Ohio"):
     return {"location": location, "period": MONDAY + day, "probability": probability, **facts}
 
 
-def results(day, alerts=(), forecasts=()):
+def results(day, alerts=(), forecasts=(), **more):
     return Results(
         "Watch",
         datetime.now(UTC),
@@ -42,6 +44,7 @@ def results(day, alerts=(), forecasts=()):
         alerts=pl.DataFrame(list(alerts), schema.ALERTS),
         forecasts=pl.DataFrame(list(forecasts), schema.FORECASTS),
         examples=pl.DataFrame([(1, "my own words", None)], EXAMPLES, orient="row"),
+        **more,
     )
 
 
@@ -54,18 +57,20 @@ class Desk:
         self.configure()
 
     def configure(self, *urls, digest="never", top="", more=""):
-        urls = list(urls or [self.hook.url])
+        urls = json.dumps(urls or [self.hook.url]).replace('": ', '" = ')
         settings = f'{top}\n[notify]\nurls = {urls}\ndigest = "{digest}"\n{more}'
         (self.folder / "groundswell.toml").write_text(settings, encoding="utf-8")
 
-    def run(self, day, alerts=(), forecasts=(), now=None):
+    def run(self, day, alerts=(), forecasts=(), now=None, **more):
         """The messages that the webhook gets. `now` is a time, or days from Monday; by default late on `day`."""
         if not isinstance(now, datetime):
             now = CLOCK.start(MONDAY) + timedelta(day + 0.9 if now is None else now)
         self.hook.messages.clear()
         store = Store(self.folder / "store")
         with store.writing():
-            failures = notify(load_settings(self.folder), results(day, alerts, forecasts), self.report, store, now)
+            failures = notify(
+                load_settings(self.folder), results(day, alerts, forecasts, **more), self.report, store, now
+            )
         self.troubles = failures
         return self.hook.messages
 
@@ -155,14 +160,144 @@ def test_a_new_destination_gets_only_what_is_current(desk, hook):
     assert (message["path"], message["title"]) == ("/second", "Watch: 1 new alert, Talk of flood and river in Iowa")
 
 
-def test_a_forecast_is_sent_when_it_rises_above_the_threshold(desk):
-    desk.configure(more="forecast_above = 0.6")
+@pytest.mark.parametrize(
+    ("setting", "chances"),
+    [("", [0.11, 0.4, 0.8, 0.3, 0.1, 0.2]), ("forecast_above = 0.6", [0.55, 0.7, 0.8, 0.9, 0.2, 0.7])],
+)
+def test_a_forecast_is_sent_when_it_becomes_raised(desk, setting, chances):
+    desk.configure(more=setting)
     issued, sent = [], []
-    for day, probability in enumerate([0.55, 0.7, 0.8, 0.9, 0.2, 0.7]):
+    for day, probability in enumerate(chances):
         issued.append(forecast(day + 1, probability))
         sent.append(len(desk.run(day, forecasts=issued)))
         assert desk.run(day, forecasts=issued) == []
     assert sent == [0, 1, 0, 0, 0, 1]
+
+
+def test_a_forecast_that_is_high_as_usual_is_not_sent(desk):
+    assert desk.run(0, forecasts=[{**forecast(1, 0.8), "base_rate": 0.8}]) == []
+    assert len(desk.run(1, forecasts=[{**forecast(2, 0.4), "base_rate": 0.03}])) == 1
+
+
+def marked(id, mark):
+    return {
+        "marks": pl.DataFrame(
+            [{"id": id, "right": mark != "wrong", "irrelevant": mark == "irrelevant", "marked": datetime.now(UTC)}],
+            MARKS,
+        )
+    }
+
+
+def test_a_message_says_what_where_when_and_how_large_in_text_and_in_json(desk):
+    desk.configure(more='desk_url = "https://desk.example.org/"')
+    site = {"site": "Magna, Utah", "is_town": True, "latitude": 40.7, "longitude": -112.1}
+    quake = alert("a1", 0, "Utah", kind="earthquake", first_post=datetime(2024, 5, 6, 13, 9, tzinfo=UTC), **site)
+    [message] = desk.run(0, [quake], [forecast(1, 0.4)])
+    link = "https://desk.example.org/alerts/a1"
+    for text in ("Earthquake near Magna, Utah", "Kind: earthquake", "Site: Magna", "13:09", "25 authors", link):
+        assert text in message["message"]
+    assert str(desk.folder) not in json.dumps(message) and "my own words" not in json.dumps(message)
+    raised, new = message["items"]
+    assert (raised["type"], raised["location"], raised["probability"]) == ("forecast", "Ohio", 0.4)
+    expected = {"type": "alert", "id": "a1", "kind": "earthquake", "site": "Magna, Utah", "latitude": 40.7, "size": 25}
+    assert new.items() >= {**expected, "first_post": "2024-05-06T13:09:00+00:00", "url": link}.items()
+    desk.configure()
+    assert "groundswell show b2" in desk.run(0, [alert("b2", 0, "Iowa")])[0]["message"]
+
+
+def test_an_update_is_sent_once_for_each_severalfold_growth(desk):
+    told = [
+        (n, message) for n in (2, 6, 11, 41, 41, 90, 130, 20) for message in desk.run(0, [alert("a1", 0, authors=n)])
+    ]
+    assert [n for n, _ in told] == [2, 41, 130]
+    assert told[1][1]["title"] == "Watch: 1 update, Talk of flood and river in Ohio, from 2 to 41 authors"
+    assert told[2][1]["items"][0].items() >= {"type": "update", "size_before": 41, "size": 130}.items()
+
+
+def test_an_update_outlasts_a_failure_and_a_quieter_day_but_not_a_mark_of_wrong(desk, hook):
+    desk.configure(f"{hook.url}/x")
+    desk.run(0, [alert("a1", 0, authors=6)])
+    grown = [alert("a1", 0, authors=41), alert("a1", 1, authors=9, state="continuing")]
+    hook.down.add("/x")
+    desk.run(1, grown)
+    hook.down.clear()
+    assert desk.run(1, grown, **marked("a1", "wrong")) == []
+    [message] = desk.run(1, grown, **marked("a1", "right"))
+    assert "Grown from 6 to 41 authors" in message["message"] and "41 authors on 6 May" in message["message"]
+
+
+def sent(messages):
+    return [item.get("id") or item["location"] for message in messages for item in message["items"]]
+
+
+def test_each_url_chooses_kinds_and_places(desk, hook):
+    rows = [
+        alert("city", 0, "Houston", kind="flood"),
+        alert("fire", 0, "Texas", kind="fire"),
+        alert("next door", 0, "Arkansas", kind="flood"),
+        alert("site", 0, "Oklahoma", kind="flood", site="Dallas, Texas", **point("Dallas, TX")),
+    ]
+    locations = ["Arkansas", "Houston", "Ohio", "Oklahoma", "Texas"]
+    holders = Locator("as-given").holders(locations, pl.DataFrame(rows, schema.ALERTS))
+    assert "Dallas County" in holders.filter(name="Dallas, Texas")["holders"][0]
+    filters = [
+        ({"places": "TX", "kinds": "flood"}, {"city", "site"}),
+        ({"places": ["Harris County", "Kansas", "Ohio"]}, {"city", "Ohio"}),
+        ({"kinds": ["fire", "forecast"]}, {"fire", "Ohio"}),
+        ({"places": ["Texsa", "Arkansas"]}, {"next door"}),
+    ]
+    desk.configure(*({"url": f"{hook.url}/{n}", **chosen} for n, (chosen, _) in enumerate(filters)), digest="daily")
+    messages = desk.run(0, rows, [forecast(1, 0.4)], holders=holders)
+    assert [set(sent([message])) for message in messages] == [ids for _, ids in filters for _ in ("news", "digest")]
+    [trouble] = desk.troubles
+    assert "URL 4" in trouble and "'Texsa' is no place" in trouble
+
+
+def point(place):
+    return geocode(place).select("latitude", "longitude").row(0, named=True)
+
+
+def test_another_filter_sends_no_backlog_but_an_alert_that_turns_into_a_chosen_kind_is_sent(desk, hook):
+    desk.configure({"url": hook.url, "kinds": "fire"})
+    rows = [alert("a1", 0, kind="flood"), alert("b2", 0, "Iowa", kind="fire"), alert("c3", 0, "Utah", kind="explosion")]
+    assert sent(desk.run(0, rows, [forecast(1, 0.4)])) == ["b2"]
+    rows.append(alert("c3", 1, "Utah", kind="fire", state="continuing"))
+    assert sent(desk.run(1, rows, [forecast(1, 0.4)])) == ["c3"]
+    desk.configure()
+    for new in (["d4"], []):
+        assert sent(desk.run(1, [*rows, alert("d4", 1, "Maine")], [forecast(2, 0.4)])) == new
+
+
+def test_the_digest_has_trouble_first_and_then_the_gravest(desk):
+    desk.configure(digest="daily", more="alerts = false\nforecast_above = 1")
+    rows = [
+        alert("talk", 0, score=99.0),
+        alert("small", 0, "Iowa", kind="fire"),
+        alert("large", -1, "Utah", kind="earthquake", score=50.0),
+        alert("false", 0, "Maine", kind="flood", score=80.0),
+    ]
+    notes = pl.DataFrame([("Posts have stopped in Ohio.", "trouble", None)], NOTES, orient="row")
+    [digest] = desk.run(0, rows, [forecast(1, 0.4)], notes=notes, **marked("false", "irrelevant"))
+    assert digest["title"] == "Watch: digest of 2024-05-06, check the data, Earthquake in Utah"
+    order = ["Posts have stopped", "3 alerts in the 2 days", "Earthquake in", "Fire in", "40% chance", "Talk of"]
+    assert sorted(order, key=digest["message"].index) == order
+    assert "leaving out 1 marked" in digest["message"] and "Maine" not in digest["message"]
+
+
+@pytest.mark.parametrize(
+    ("line", "error"),
+    [
+        ('urls = [{ url = "json://s3cret", kinds = "flod" }]', r"urls\[1\].kinds.*Did you mean 'flood'"),
+        ('urls = [{ url = "json://s3cret", place = "Ohio" }]', "Did you mean 'places'"),
+        ('urls = [{ kinds = "flood" }]', "give a URL"),
+        ('desk_url = "https://me:s3cret@example.org"', "without a password"),
+    ],
+)
+def test_a_mistake_in_the_settings_is_explained_without_the_url(tmp_path, line, error):
+    (tmp_path / "groundswell.toml").write_text(f"[notify]\n{line}", encoding="utf-8")
+    with pytest.raises(InputError, match=error) as raised:
+        load_settings(tmp_path)
+    assert "s3cret" not in str(raised.value)
 
 
 def test_alerts_can_be_turned_off(desk):
@@ -185,7 +320,7 @@ def test_a_failed_send_is_retried_for_that_destination_alone(desk, hook):
 def test_a_crash_after_one_send_does_not_repeat_it(desk, hook, monkeypatch):
     desk.configure(digest="daily")
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("groundswell.pipeline.notify.digest_message", lambda *_: 1 / 0)
+        patch.setattr("groundswell.pipeline.notify.Writer.digest", lambda *_: 1 / 0)
         desk.run(0, [alert("a1", 0)])
     assert len(hook.messages) == 1
     assert ["digest" in message["title"] for message in desk.run(0, [alert("a1", 0)])] == [True]
@@ -211,9 +346,9 @@ def test_a_mailed_digest_has_sentences_rows_and_the_report(desk, mailbox, monkey
     desk.configure("${ALERT_MAIL}", digest="daily", more="alerts = false\nforecast_above = 1")
     desk.run(0, [alert("a1", 0, "São Paulo")], [forecast(1, 0.4)])
     [mail] = mailbox.messages
-    assert mail["Subject"] == "Watch: digest of 2024-05-06"
+    assert mail["Subject"] == "Watch: digest of 2024-05-06, flu in Ohio (40%)"
     body = mail.get_body().get_content()
-    assert "river in São Paulo. New alert to check" in body
+    assert "river in São Paulo. First reported" in body
     assert "- Ohio: 40% chance of flu on 7 May 2024, usually 10%. Main reason: More posts of fever." in body
     [report] = mail.iter_attachments()
     assert (report.get_filename(), report.get_content()) == ("report.html", "<h1>The report</h1>")

@@ -133,7 +133,7 @@ def test_the_filter_finds_whole_names_the_places_inside_them_and_sites(visit):
             alert("west", -20, ["West Virginia"], ["hail"]),
             alert("city", -20, ["Kansas City"], ["kansas"]),
             alert("site", 0, ["Kansas City"], ["smoke"], site="Olathe, Kansas", is_town=True, kind="fire"),
-            holders=pl.DataFrame(list(holders.items()), HOLDERS, orient="row"),
+            holders=frame(HOLDERS, [{"name": name, "holders": within} for name, within in holders.items()]),
         )
     )
     assert page.locator("article#alert-site").count() == 1

@@ -23,6 +23,7 @@ class Message(NamedTuple):
     title: str
     body: str
     attachment: Path | None = None
+    fields: dict[str, Any] | None = None  # which a webhook gets beside the text
 
 
 @contextmanager
@@ -58,11 +59,15 @@ class Destination:
     def send(self, message: Message) -> None:
         """Raises `InputError` for a wrong URL, and `GroundswellError` when the delivery fails."""
         import apprise  # slow, and most runs have nothing to send
+        from apprise.plugins.custom_json import NotifyJSON
 
         url = self.url()
         services = apprise.Apprise(asset=apprise.AppriseAsset(app_id="groundswell", app_desc="groundswell"))
         if not services.add(url) or len(services) != 1:
-            raise InputError(f"{self} is not one Apprise URL, such as mailtos://USER:PASSWORD@example.org.")
+            examples = "mailtos://USER:PASSWORD@example.org, or jsons://example.org/path for a webhook"
+            raise InputError(f"{self} is not one Apprise URL, such as {examples}.")
+        if isinstance(webhook := services[0], NotifyJSON):  # it adds its extras to the JSON as they are
+            webhook.payload_extras = (message.fields or {}) | webhook.payload_extras
         if services[0].overflow_mode == apprise.OverflowMode.UPSTREAM and not _OVERFLOW.search(url):
             services[0].overflow_mode = apprise.OverflowMode.SPLIT  # a service refuses what exceeds its limit
         attach = message.attachment if services[0].attachment_support else None

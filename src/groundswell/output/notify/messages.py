@@ -1,70 +1,97 @@
 """The wording of messages. They hold no example posts, since a message cannot be taken back."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 from zoneinfo import ZoneInfo
-
-import polars as pl
 
 from groundswell.core import words
 from groundswell.core.results import Results
 from groundswell.output import episodes
-from groundswell.output.headlines import headline_texts
+from groundswell.output.headlines import notes
 from groundswell.output.notify.destination import Message
-from groundswell.output.notify.news import Item, alert_line, forecast_line
+from groundswell.output.notify.news import Item
 from groundswell.output.outlook import nearest_forecasts
 
 _MOST_ROWS = 10
-_TOP_FORECASTS = 3
-_KINDS = {  # a heading, and a noun for the title
+_TYPES = {  # a heading, and a noun for the title
     "quiet": ("Collectors that have gone quiet", "quiet collector"),
     "alert": ("New alerts, for a person to check", "new alert"),
-    "forecast": ("Forecasts above the threshold", "high forecast"),
+    "update": ("Alerts that have grown", "update"),
+    "forecast": ("Raised forecasts", "raised forecast"),
 }
 
 
-def news_message(results: Results, items: Sequence[Item], report_path: Path) -> Message:
-    groups = {names: of_kind for kind, names in _KINDS.items() if (of_kind := [i for i in items if i.kind == kind])}
-    title = words.listing([words.count(len(group), noun) for (_, noun), group in groups.items()])
-    if len(items) == 1:
-        title += f", {items[0].subject}"
-    blocks = [_block(heading, [item.line for item in group]) for (heading, _), group in groups.items()]
-    return _message(results, title, blocks, report_path)
+@dataclass(frozen=True)
+class Writer:
+    results: Results
+    report_path: Path
+    desk_url: str | None
+
+    def news(self, items: Sequence[Item]) -> Message:
+        groups = {names: own for type, names in _TYPES.items() if (own := [i for i in items if i.type == type])}
+        title = words.listing([words.count(len(group), noun) for (_, noun), group in groups.items()], len(_TYPES))
+        first = next((item for item in items if item.id), items[0])
+        title += f", {first.subject}" if len(items) == 1 else f": {first.subject}, and more"
+        return self._message(title, [self._block(heading, group) for (heading, _), group in groups.items()], items)
+
+    def digest(self, items: Sequence[Item], days: int, now: datetime) -> Message:
+        """Trouble with the data, then hazards, raised forecasts and other alerts. The alerts are of `days` days."""
+        results = self.results
+        troubles = notes(results, "trouble")
+        troubles += [item.line for item in items if item.type == "quiet" and item.subject not in "".join(troubles)]
+        alerts = sorted((item for item in items if item.id), key=lambda item: item.gravity, reverse=True)
+        standing = [item for item in alerts if item.fields["mark"] in (None, "right")]
+        hazards, others = ([item for item in standing if item.gravity[0] == first] for first in (True, False))
+        forecasts = [item for item in items if item.type == "forecast"]
+        summary = self._summary(len(standing), len(alerts) - len(standing), days)
+        if not forecasts and nearest_forecasts(results):
+            summary += " No raised forecast to tell of."
+        blocks = [
+            _list("Check the data", troubles),
+            summary,
+            self._block("Hazards and rules, the strongest first", hazards),
+            self._block(_TYPES["forecast"][0], forecasts),
+            self._block("Other alerts", others),
+        ]
+        leading = [item.subject for item in [*hazards, *forecasts, *others][:1]]
+        day = f"digest of {now.astimezone(ZoneInfo(results.clock.timezone)):%Y-%m-%d}"
+        title = ", ".join([day, *["check the data"] * bool(troubles), *leading])
+        told = [*(item for item in items if item.type == "quiet"), *hazards, *forecasts, *others]
+        return self._message(title, blocks, told, digest=True)._replace(attachment=self.report_path)
+
+    def _summary(self, alerts: int, dismissed: int, days: int) -> str:
+        if (latest := episodes.latest_period(self.results)) is None:
+            return "No alerts yet. They start once there is enough history to compare with."
+        found = words.count(alerts, "alert") if alerts else "No alert"
+        text = f"{found} in the {days} days up to {words.when(self.results.clock, latest)}"
+        text += f", leaving out {dismissed:,} marked wrong or irrelevant." if dismissed else "."
+        return text + " Only the rules raise alerts so far." * self.results.rules_only
+
+    def _link(self, item: Item) -> str | None:
+        return f"{self.desk_url}/alerts/{item.id}" if self.desk_url and item.id else None
+
+    def _block(self, heading: str, items: Sequence[Item]) -> str:
+        pointers = (f"\n  {self._link(item) or f'groundswell show {item.id}'}" if item.id else "" for item in items)
+        return _list(heading, [item.line + pointer for item, pointer in zip(items, pointers, strict=True)])
+
+    def _message(self, title: str, blocks: Sequence[str], items: Sequence[Item], digest: bool = False) -> Message:
+        results = self.results
+        simulated = "These results come from simulated data." if results.simulated else ""
+        more = f"For more, run `groundswell serve` in the workspace, or open {self.report_path}"
+        body = "\n\n".join(filter(None, [simulated, *blocks, f"Desk: {self.desk_url}" if self.desk_url else more]))
+        fields: dict[str, Any] = {
+            "workspace": results.title,
+            "simulated": results.simulated,
+            "digest": digest,
+            "trouble": notes(results, "trouble"),
+            "items": [{"type": item.type, **item.fields, "url": self._link(item)} for item in items],
+        }
+        return Message(words.plain(f"{words.name(results.title)}: {title}", 150), body, fields=fields)
 
 
-def digest_alerts(results: Results, days: int) -> pl.DataFrame:
-    """The alerts of the last `days` days of posts, hazards and the strongest first."""
-    since = (episodes.latest_period(results) or 0) - days / results.clock.days
-    recent = episodes.episodes(results).filter(pl.col("last") > since)
-    return recent.sort(episodes.COMES_FIRST, "score", "id", descending=True)
-
-
-def digest_message(results: Results, quiet: Sequence[Item], days: int, report_path: Path, now: datetime) -> Message:
-    """The headlines, then the alerts of the last `days` days of posts and the top forecasts."""
-    alerts = digest_alerts(results, days)
-    blocks = [
-        "\n".join(headline_texts(results)),
-        _block(_KINDS["quiet"][0], [item.line for item in quiet]),
-        _block("Recent alerts, hazards first", [alert_line(results, alert) for alert in alerts.to_dicts()]),
-        *(
-            _block(
-                f"Top forecasts of {words.name(topic)}",
-                [forecast_line(results, row) for row in rows.head(_TOP_FORECASTS).to_dicts()],
-            )
-            for topic, rows in nearest_forecasts(results).items()
-        ),
-    ]
-    title = f"digest of {now.astimezone(ZoneInfo(results.clock.timezone)):%Y-%m-%d}"
-    return _message(results, title, blocks, report_path)._replace(attachment=report_path)
-
-
-def _block(heading: str, lines: Sequence[str]) -> str:
-    more = [f"and {len(lines) - _MOST_ROWS:,} more in the report."] if len(lines) > _MOST_ROWS else []
+def _list(heading: str, lines: Sequence[str]) -> str:
+    more = [f"and {len(lines) - _MOST_ROWS:,} more, at the desk and in the report."] if len(lines) > _MOST_ROWS else []
     return "\n".join([f"{heading}:", *(f"- {line}" for line in [*lines[:_MOST_ROWS], *more])]) if lines else ""
-
-
-def _message(results: Results, title: str, blocks: Sequence[str], report_path: Path) -> Message:
-    simulated = "These results come from simulated data." if results.simulated else ""
-    body = "\n\n".join(filter(None, [simulated, *blocks, f"Report: {report_path}"]))
-    return Message(words.plain(f"{words.name(results.title)}: {title}", 150), body)

@@ -1,7 +1,7 @@
-"""What is worth a message of its own: new alerts, high forecasts and quiet collectors."""
+"""What is worth a message of its own: new alerts, raised forecasts and quiet collectors."""
 
 from collections.abc import Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import product
 from typing import Any, Literal
@@ -15,25 +15,29 @@ from groundswell.core.files import fingerprint
 from groundswell.core.kinds import HAZARDS, are_related
 from groundswell.core.results import Results
 from groundswell.output import episodes
-from groundswell.output.alert_wording import Alert, evidence, headline
-from groundswell.output.outlook import latest_forecasts, main_reason
+from groundswell.output.alert_wording import Alert, evidence, headline, observed
+from groundswell.output.outlook import RAISED, RISE, latest_forecasts, main_reason
 
 _KEY_PLACES = 3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Item:
     """A piece of news. It is old news if the `keys` of an earlier item include one of its `nearby_keys`."""
 
-    kind: Literal["alert", "forecast", "quiet"]
+    type: Literal["alert", "update", "forecast", "quiet"]
     subject: str
     line: str
+    fields: Mapping[str, Any]  # for a webhook
     ends: datetime  # of the last period that it is about
     keys: frozenset[str]
     nearby_keys: frozenset[str]
     id: str | None = None
     own_key: str | None = None  # the key that no other alert has
     rule: str | None = None  # the rule that alone raised it
+    kinds: Set[str] = field(default_factory=frozenset)  # that it has had, by which a destination may choose it
+    places: Set[str] = field(default_factory=frozenset)  # its locations and sites so far
+    gravity: tuple[bool, float] = (False, 0)  # whether it is a hazard or meets a rule, and its highest score
 
 
 def old_news(items: Sequence[Item], keys: Set[str]) -> list[Item]:
@@ -42,16 +46,31 @@ def old_news(items: Sequence[Item], keys: Set[str]) -> list[Item]:
     return [item for item in items if item.own_key in keys or not item.nearby_keys.isdisjoint(unclaimed)]
 
 
-def alert_items(results: Results, since: datetime) -> Iterator[Item]:
-    """The alerts that reach past `since`, hazards first. An alert that was marked by an analyst is not sent."""
+def alert_items(results: Results, first: int) -> Iterator[Item]:
+    """The alerts that reach the period `first`, hazards first."""
     clock = results.clock
-    recent = episodes.episodes(results).filter(pl.col("last") >= clock.period(since), pl.col("mark").is_null())
+    recent = episodes.episodes(results).filter(pl.col("last") >= first)
+    courses = episodes.alert_rows(results).join(recent, "id", "semi", maintain_order="left")
     for alert in recent.sort(~episodes.COMES_FIRST, maintain_order=True).iter_rows(named=True):
-        rows = results.alerts.filter(id=alert["id"]).sort("period")
-        rule = alert["rule"] if rows["detector"].eq_missing("rule").all() else None
+        rows = courses.filter(id=alert["id"])
+        unit = observed(alert)[1]
+        largest = max([alert, *rows.to_dicts()], key=lambda row: observed(row)[0] * (observed(row)[1] == unit))
         keys, nearby_keys, own_key = _alert_keys(clock, rows)
-        line, ends = alert_line(results, alert), clock.start(alert["last"] + 1)
-        yield Item("alert", headline(alert), line, ends, keys, nearby_keys, alert["id"], own_key, rule)
+        yield Item(
+            "alert",
+            headline(alert),
+            _alert_line(clock, alert, largest),
+            _alert_fields(clock, alert, largest),
+            clock.start(alert["last"] + 1),
+            keys,
+            nearby_keys,
+            alert["id"],
+            own_key,
+            rule=alert["rule"] if rows["detector"].eq_missing("rule").all() else None,
+            kinds=set(rows["kind"]),
+            places={*rows["locations"].explode().drop_nulls(), *rows["site"].drop_nulls()},
+            gravity=(rows.select(episodes.COMES_FIRST.any()).item(), rows.select(pl.max("score")).item()),
+        )
 
 
 def _alert_keys(clock: Clock, rows: pl.DataFrame) -> tuple[frozenset[str], frozenset[str], str]:
@@ -61,7 +80,7 @@ def _alert_keys(clock: Clock, rows: pl.DataFrame) -> tuple[frozenset[str], froze
     and a term, in the same period or one beside it. A hazard is known only by pairs that were sent under its kind,
     and an alert that began as an unrelated kind is news again when it becomes one.
     """
-    id, kinds = rows["id"][0], rows["kind"].drop_nulls()
+    id, kinds = rows["id"][0], rows["kind"]
     hazard = next((kind for kind in reversed(kinds) if kind in HAZARDS), None)
     own_key = id if hazard is None or are_related(hazard, kinds[0]) else f"{id} {hazard}"
     pairs = [
@@ -73,21 +92,45 @@ def _alert_keys(clock: Clock, rows: pl.DataFrame) -> tuple[frozenset[str], froze
     return _keys(clock, pairs + own_pairs, id, own_key)[0], _keys(clock, own_pairs, own_key)[1], own_key
 
 
-def alert_line(results: Results, alert: Alert) -> str:
-    return f"{headline(alert)}. {evidence(alert, results.clock)} Alert {alert['id']}."
+def _alert_line(clock: Clock, alert: Alert, largest: Alert) -> str:
+    """`largest` is the row of its period with most authors."""
+    line = f"{headline(alert)}. {evidence(alert, clock)}"
+    if largest is not alert:
+        line += f" At its largest, {words.count(*observed(largest))} {words.during(clock, largest['period'])}."
+    site = f" Site: {words.name(alert['site'])}." if alert["site"] else ""
+    return f"{line} Kind: {alert['kind']}.{site}" + (f" Marked {alert['mark']}." if alert["mark"] else "")
 
 
-def forecast_items(results: Results, threshold: float) -> Iterator[Item]:
-    """A forecast that stays above the threshold from one period to the next is one piece of news."""
-    high = latest_forecasts(results).filter(pl.col("probability") > threshold).sort("probability", descending=True)
-    for (topic, location), rows in high.group_by("topic", "location", maintain_order=True):
+def _alert_fields(clock: Clock, alert: Alert, largest: Alert) -> dict[str, Any]:
+    copied = ("id", "kind", "site", "latitude", "longitude", "locations", "terms", "topic", "rule", "state", "mark")
+    return {
+        **{name: alert[name] for name in (*copied, "posts", "authors", "expected", "p_value")},
+        "headline": headline(alert),
+        "date": _local(clock.start(alert["period"]), clock.timezone),
+        "first_post": alert["first_post"] and _local(alert["first_post"], clock.timezone),
+        **dict(zip(("size", "unit"), observed(largest), strict=True)),
+    }
+
+
+def _local(moment: datetime, timezone: str) -> str:
+    return moment.astimezone(ZoneInfo(timezone)).isoformat(timespec="seconds")
+
+
+def forecast_items(results: Results, above: float = 0) -> Iterator[Item]:
+    """The `RAISED` forecasts, the furthest above usual first. One that stays raised is one piece of news."""
+    raised = latest_forecasts(results).filter(RAISED, pl.col("probability") > above)
+    raised = raised.sort(RISE, descending=True, maintain_order=True)
+    for (topic, location), rows in raised.group_by("topic", "location", maintain_order=True):
         clock, row = results.clock_of(topic), rows.row(0, named=True)
         subject = f"{words.name(topic)} in {words.name(location)} ({words.percent(row['probability'])})"
+        fields = {name: row[name] for name in ("topic", "location", "lead", "probability", "base_rate", "reasons")}
+        fields["date"] = _local(clock.start(row["period"]), clock.timezone)
         keys = _keys(clock, [((topic, location), period) for period in rows["period"]])
-        yield Item("forecast", subject, forecast_line(results, row), clock.start(row["period"] + 1), *keys)
+        line, ends = _forecast_line(results, row), clock.start(row["period"] + 1)
+        yield Item("forecast", subject, line, fields, ends, *keys, kinds={"forecast", topic}, places={location})
 
 
-def forecast_line(results: Results, row: Mapping[str, Any]) -> str:
+def _forecast_line(results: Results, row: Mapping[str, Any]) -> str:
     when = words.during(results.clock_of(row["topic"]), row["period"])
     main = main_reason(row)
     reason = f" Main reason: {words.plain(main, 200).rstrip('.')}." if main else ""
@@ -103,7 +146,7 @@ def quiet_items(last_post_at: Mapping[str, datetime], now: datetime, timezone: s
         since = f"{last.astimezone(ZoneInfo(timezone)):%Y-%m-%d %H:%M %Z}"
         line = f"{source} has delivered no post since {since}. Check that its collector runs, and read its log."
         keys = frozenset([fingerprint(source, last.timestamp())])
-        yield Item("quiet", source, line, now, keys, keys)
+        yield Item("quiet", source, line, {"source": source, "since": _local(last, timezone)}, now, keys, keys)
 
 
 def _keys(clock: Clock, traits: list[tuple[Any, int]], *names: str) -> tuple[frozenset[str], frozenset[str]]:

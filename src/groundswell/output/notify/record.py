@@ -14,7 +14,7 @@ _MEMORY = timedelta(days=90)
 
 
 class Record:
-    """A time for each of a destination's keys. A key is a digest or an alert's id, never a text or a URL."""
+    """A time for each of a destination's keys. A key holds a digest, an alert's id or a size, never a text or a URL."""
 
     def __init__(self, store: Store, destination: str) -> None:
         self._store, self._destination = store, destination

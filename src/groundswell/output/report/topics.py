@@ -27,18 +27,21 @@ def topic_sections(results: Results, latest: pl.DataFrame, limit: int) -> list[d
 
 
 def _table(results: Results, topic: str, latest: pl.DataFrame, limit: int) -> dict[str, Any]:
-    """A row per place, for the nearest period; `later` has its probabilities at the longer leads."""
+    """A row per place, for the nearest period; `later` has each longer lead's chance, and whether that is raised."""
     if latest.is_empty():
         return {"rows": []}
     nearest, *others = rounds = latest.partition_by("lead")
-    later = [dict(other.select("location", "probability").iter_rows()) for other in others]
+    later = [
+        {name: rest for name, *rest in other.select("location", "probability", raised=RAISED).rows()}
+        for other in others
+    ]
     shown = nearest.head(limit).with_columns(pl.col("reasons").list.head(MOST_REASONS), raised=RAISED)
     return {
         "dates": [words.when(results.clock_of(topic), rows["period"][0]) for rows in rounds],
         "rows": [
             {
                 **row,
-                "later": [chances.get(row["location"]) for chances in later],
+                "later": [chances.get(row["location"], (None, False)) for chances in later],
                 "within": results.within([row["location"]]),
             }
             for row in shown.to_dicts()
