@@ -50,7 +50,7 @@ def run_feed(
         return COLLECTORS[service](recording, stop, url, **options)
 
 
-def _follow(connect: Callable[..., Feed], recording: Recording, stop: Stop, url: str | None, **options: Any) -> str:
+def _follow(connect: Callable[..., Feed], recording: Recording, stop: Stop, url: str | None, /, **options: Any) -> str:
     feed = connect(recording, stop, url, **options)
     with recording.inbox.claim(feed.recorder.source), closing(feed):
         if position := feed.recorder.resume():
