@@ -36,6 +36,7 @@ def test_a_telegram_chat(read):
         message(5, "", poll={"question": "Is it out?"}),
         message(6, "", rich_message=rich),
         {"type": "message"},
+        message(8, type="other"),
     ]
     batch = read(json.dumps(chat(7, "public_channel", *messages), indent=1), timezone="Asia/Tokyo")
     posts = batch.posts
@@ -45,7 +46,7 @@ def test_a_telegram_chat(read):
     assert posts["edited"][0].minute == 1
     assert posts["author", "reply_to"].row(1) == ("user9", posts["id"][0])
     assert posts["repost_of"].is_not_null().to_list() == [False, True, False, False]
-    assert batch.skipped["line"].to_list() == [7]
+    assert batch.skipped["line"].to_list() == [7, 8]
 
 
 def test_a_telegram_account_gives_only_its_public_chats(read):

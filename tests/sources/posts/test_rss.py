@@ -46,8 +46,10 @@ def test_atom_with_a_point_and_an_entry_from_reddit(read):
 def test_ids_and_links_that_repeat_do_not_make_items_one(save):
     same_link = [f"<title>{title}</title><link>https://harbour.example/all</link>{DATE}" for title in "ab"]
     save(rss(f"<guid>1</guid><title>c</title>{DATE}", *same_link), "in/a")
+    same_id = [f"<guid>2</guid><title>{t}</title><link>https://harbour.example/{t}</link>{DATE}" for t in "ef"]
+    save(rss(*same_id), "in/d")
     save(rss(f"<guid>1</guid><title>d</title>{DATE}", site="other.example"), "in/b")
-    assert sorted(gs.read_posts(save(rss(), "in/c").parent)["text"]) == ["a", "b", "c", "d"]
+    assert sorted(gs.read_posts(save(rss(), "in/c").parent)["text"]) == list("abcdef")
 
 
 def test_no_date_is_invented(read):

@@ -98,6 +98,10 @@ def parse(data: bytes, charset: str | None = None) -> Document:
     title = _text(parsed.feed.get("title_detail"))
     name = site if not title or "://" in title else " ".join(title.split())  # an address may hold a secret
     uses = Counter([parsed.feed.get("link"), *(entry.get("link") for entry in parsed.entries)])
+    ids = Counter(entry.get("id") for entry in parsed.entries)
+    for entry in parsed.entries:
+        if ids[entry.get("id")] > 1 and uses[entry.get("link")] == 1:  # different pages under one id
+            entry["id"] = ""
     items = [_item(entry, site or name, name, uses) for entry in parsed.entries]
     for number, item in enumerate(items, 1):
         item.line, item.language = number, item.language or parsed.feed.get("language")

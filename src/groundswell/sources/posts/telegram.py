@@ -12,7 +12,7 @@ from groundswell.core.errors import InputError
 from groundswell.core.words import count
 from groundswell.sources import jsonl
 from groundswell.sources.posts.batch import Batch
-from groundswell.sources.posts.records import Contents, Platform, Post, Record
+from groundswell.sources.posts.records import BadRecord, Contents, Platform, Post, Record
 from groundswell.sources.streams import Content
 
 _MOST_BYTES = 2 << 30  # an export is one JSON object, and is held in memory whole
@@ -127,6 +127,8 @@ class _ChatReader:
 
     def extract(self, message: _Message, _: Contents) -> tuple[Post, ...]:
         if message.type != "message":
+            if message.type not in ("service", "unsupported"):
+                raise BadRecord("a message of an unknown type")
             return ()
         text, sender = message.text, message.from_id or message.sender
         post = Post(f"{self._prefix}{message.id}", message.date_unixtime or message.date, None, community=self._name)

@@ -103,6 +103,8 @@ def _extract(result: _Result, contents: Contents) -> tuple[Post, ...]:
         contents.withdrawals.append((name, None))
         if may_be_tweet:
             contents.removals.append(("post", name))
+    elif result.action != "rehydrate":  # which says that the tweet was edited
+        raise BadRecord("an unknown action")
     return ()
 
 
