@@ -82,5 +82,6 @@ def demo(tmp_path_factory, worker_id):
     home = tmp_path_factory.getbasetemp() if worker_id == "master" else tmp_path_factory.getbasetemp().parent
     with FileLock(home / "demo.lock"):
         if not (home / "demo/out/report.html").exists():
-            assert cli(home, "demo", check=True).stdout.strip().endswith(str(home / "demo/out/report.html"))
+            *_, report, desk = cli(home, "demo", check=True).stdout.splitlines()
+            assert report.endswith(str(home / "demo/out/report.html")) and desk.endswith(f"{home / 'demo'} serve")
     return home / "demo"

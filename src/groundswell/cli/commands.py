@@ -1,6 +1,7 @@
 """The commands. Each imports what it needs when it is called, so that `--help` answers at once."""
 
 import json
+import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -78,6 +79,7 @@ def demo(context: Context, folder: Annotated[Path, Argument(help="A new or empty
     with _workspace(context.obj / folder) as workspace:
         workspace.backtest()
     _run(context.obj / folder)
+    print(f"To open the desk: groundswell -C {shlex.quote(str(context.obj / folder))} serve")
 
 
 @app.command()
@@ -265,6 +267,19 @@ def mark(
     with _workspace(context.obj) as workspace:
         workspace.mark(id, judgement, note, analyst)
     print(f"Marked {id} as {judgement}.")
+
+
+@app.command()
+def serve(
+    context: Context,
+    port: Annotated[int, Option(help="0 takes any free port.")] = 8000,
+    host: Annotated[str, Option(help="Any address but loopback needs GROUNDSWELL_DESK_SECRET.")] = "127.0.0.1",
+    allow_host: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A reverse proxy's host name. It needs that secret too.")
+    ] = None,
+) -> None:
+    """Open the desk, a web app for reading and judging alerts."""
+    groundswell.Workspace(context.obj).serve(port, host, allow_host or ())
 
 
 @app.command()

@@ -55,6 +55,10 @@ def mute_posts(period: PeriodPosts, mute: Sequence[str], key: bytes, authors: Se
     return Muting(~muted, pl.DataFrame(counts, MUTED, orient="row").filter(pl.col("posts") > 0))
 
 
+def silenced_kinds(entry: str) -> list[str]:
+    return _phrase(entry)[1]
+
+
 @lru_cache(1024)
 def _phrase(entry: str) -> tuple[Phrases, list[str]]:
     """The entry as a phrase, and the kinds of post that it removes: those that it names or reports, and `other`."""

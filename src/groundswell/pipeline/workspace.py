@@ -243,6 +243,19 @@ class Workspace:
 
         return status(load_settings(self.folder), self.folder / STORE)
 
+    def serve(self, port: int = 8000, host: str = "127.0.0.1", allow_hosts: str | Sequence[str] = ()) -> None:
+        """Serve the desk until Ctrl+C. Port 0 takes any free one, and `allow_hosts` names a reverse proxy's hosts.
+
+        With those, or on any address but loopback, the environment variable GROUNDSWELL_DESK_SECRET must be set.
+        """
+        from groundswell.desk.server import Desk
+
+        with Desk(self.folder, host, port, [allow_hosts] if isinstance(allow_hosts, str) else allow_hosts) as desk:
+            with suppress(_Busy):
+                if self.posts or self.report.exists():
+                    self.last_results()  # they are made again if the cache has lost them
+            desk.run()
+
     def mark(
         self, alert: str, right: bool | marks.Judgement, note: str | None = None, analyst: str | None = None
     ) -> None:

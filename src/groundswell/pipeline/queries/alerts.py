@@ -72,13 +72,13 @@ def show(snapshot: Snapshot, id: str) -> Story:
     if rows.is_empty():
         hint = suggestion(id[:60], results.alerts["id"].unique())
         raise InputError(f"No alert has the id {id[:60]!r}.{hint} `groundswell alerts` lists them.")
-    members = _members(snapshot, rows)
+    members = members_of(snapshot, rows)
     posts = snapshot.quoted(members)
     (alert,) = overviews(results, rows["id"])
     return Story(alert, alerts_table(results).filter(id=id), posts, members.height, members.height - posts.height)
 
 
-def _members(snapshot: Snapshot, rows: pl.DataFrame) -> pl.DataFrame:
+def members_of(snapshot: Snapshot, rows: pl.DataFrame) -> pl.DataFrame:
     """The stored posts of an alert's rows as `LISTED`, the earliest first.
 
     Tables may share ids. An id is then taken for the latest post in the row's places, and is not quoted if that

@@ -59,9 +59,12 @@ function drawCourse(track, layer) {
   return svg("svg", strip, gaps, bars(values.map((value) => value / top), layer ? "shade-2" : "faint"));
 }
 
+// The desk has a page for each alert.
+const linkTo = (id) => (page.alertPages ? page.alertPages + id : byId(`alert-${id}`) && `#alert-${id}`);
+
 function listAlerts(alerts) {
   const items = alerts.map(({ id, when, text, dismissed }) => {
-    const link = byId(`alert-${id}`) ? html("a", { href: `#alert-${id}` }, text) : text;
+    const link = linkTo(id) ? html("a", { href: linkTo(id) }, text) : text;
     return html("li", {}, html("span", { class: "quiet" }, `${when} `), link, dismissed ? ` (marked ${dismissed})` : "");
   });
   const rest = html("ul", {}, ...items.slice(MOST_LISTED_ALERTS));
