@@ -15,7 +15,7 @@ from common import DATA, show
 
 ANYWHERE = (
     *("job", "formats", "feeds", "geocoding", "collector", "solver", "solver_scaling"),
-    *("forecasts_from_posts", "graph_scan", "regional_scan", "report", "scale", "deletes"),
+    *("forecasts_from_posts", "graph_scan", "regional_scan", "report", "desk", "scale", "deletes"),
 )
 ON_REAL_DATA = ("forecasts", "sensitivity", "hazards", "detection", "detectors", "kinds")
 

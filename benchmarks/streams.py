@@ -12,7 +12,7 @@ _VOCABULARY, _WORDS, _AT_ONCE = 500_000, 18, 250_000
 
 
 @cache
-def _vocabulary():
+def vocabulary():
     rng = np.random.default_rng(0)
     syllables = np.array([a + b for a in "bcdfghklmnprstvz" for b in ["a", "e", "i", "o", "u", "é", "an", "or"]])
     sizes = np.minimum(1 + np.log10(np.arange(_VOCABULARY) + 1).astype(int) * 2 // 3, 4)
@@ -29,7 +29,7 @@ def posts(size, day=0, places=300, piece=0):
     """Posts of one day, 18 words long on average. One in ten answers another."""
     rng = np.random.default_rng([day, piece])
     rows = np.repeat(np.arange(size), 1 + rng.poisson(_WORDS - 1, size))
-    words = pl.DataFrame({"row": rows, "text": _vocabulary().gather(_zipf(rng, len(rows), _VOCABULARY))})
+    words = pl.DataFrame({"row": rows, "text": vocabulary().gather(_zipf(rng, len(rows), _VOCABULARY))})
     texts = words.set_sorted("row").group_by("row", maintain_order=True).agg("text")["text"].list.join(" ")
     authors = rng.integers(0, 4 * max(size, 1000), size) + 10**7 * rng.integers(0, 8, size)
     table = pl.DataFrame({"text": texts, "author": authors, "seconds": np.sort(rng.random(size)) * 86_400})
