@@ -28,15 +28,18 @@ def with_periods(records: pl.DataFrame, clock: Clock) -> pl.DataFrame:
 def as_weeks(records: pl.DataFrame, spread: bool) -> pl.DataFrame | None:
     """The rows of a status table as records of weeks, if that is what they are.
 
-    They are if all fall on one weekday: a Saturday closes its week and any other day opens it. With `spread`, so are
-    daily rows whose outcome changes on one weekday only. The earliest rows decide, so later ones change nothing.
+    They are if nine in ten fall on one weekday: a Saturday closes its week and any other day opens it. A stray date
+    counts as the nearest such day. With `spread`, so are daily rows whose outcome changes on one weekday only. The
+    earliest rows decide, so later ones change nothing.
     """
     day = pl.col("date")
     if (records["date"] != records["last_date"]).any() or records["time"].is_not_null().any():
         return None
     dates = records["date"].unique().sort().head(30)
-    if len(dates) > 2 and dates.dt.weekday().n_unique() == 1 and dates.diff().min() == timedelta(7):
-        first = day - timedelta(6) if dates[0].isoweekday() == _SATURDAY else day
+    usual = dates.filter(dates.dt.weekday() == dates.dt.weekday().mode().min())
+    if len(usual) > 2 and len(usual) >= 0.9 * len(dates) and usual.diff().min() == timedelta(7):
+        nearest = day - pl.duration(days=((day - usual[0]).dt.total_days() + 3) % 7 - 3)
+        first = nearest - timedelta(6) if usual[0].isoweekday() == _SATURDAY else nearest
         return records.with_columns(date=first, last_date=first + timedelta(6))
     changed = (pl.col("event").diff().over("location") != 0) & (day.diff().over("location") == timedelta(1))
     changes = records.sort("date").filter(changed)["date"].unique().sort().head(8)
@@ -45,6 +48,17 @@ def as_weeks(records: pl.DataFrame, spread: bool) -> pl.DataFrame | None:
     first = day - pl.duration(days=(day - changes[0]).dt.total_days() % 7)
     finished = records.filter(first + timedelta(6) <= day.max())
     return finished.with_columns(date=first, last_date=first + timedelta(6))
+
+
+def totals(records: pl.DataFrame, covered: pl.DataFrame | None) -> pl.DataFrame:
+    """Counts, added up by location and date. The locations and dates of the `covered` records that have none get 0."""
+    span, value = ["date", "last_date", "period", "end"], pl.col("value")
+    sums = records.group_by("location", *span).agg(pl.when(value.count() > 0).then(value.sum()), pl.max("event"))
+    if covered is not None:
+        cells = covered.select("location").unique().join(covered.select(span).unique(), how="cross")
+        absent = cells.join(sums, ["location", *span], "anti").with_columns(value=0.0)
+        sums = pl.concat([sums, absent], how="diagonal")
+    return sums.sort("location", "date")
 
 
 def above_percentile(records: pl.DataFrame, percentile: float, until: int) -> pl.DataFrame:

@@ -70,18 +70,33 @@ def topic_events(
             text = f"{topic.events} is weekly: each record is read as a week from {weekday}, known after it."
             notes.append(topic.info(text))
     threshold, percentile = _limit(records, events, topic)
-    if threshold is not None:
-        records = records.with_columns(event=(pl.col("value") >= threshold).cast(pl.Int8))
     records = outcomes.with_periods(records, clock)
     locations, unmatched = _match(topic, records, locator, known_locations)
     notes += locator.merging_notes(records, locations, str(topic.events), topic.name)
     records = records.with_columns(location=locations)
     chosen, absent_types = _of_types(topic, records)
+    if events.measure == "count":
+        chosen = outcomes.totals(chosen, records if events.zeros_omitted else None)
+    elif not is_list and not topic.types and records["event"].is_null().all():
+        _refuse_several_series(topic, events.records)
+    if threshold is not None:
+        chosen = chosen.with_columns(event=(pl.col("value") >= threshold).cast(pl.Int8))
     delay = topic.report_delay or ceil((events.delay_days or 0) / clock.days) or 1
     # Stores keep this fingerprint: a change to how it is made would set all their forecasts aside.
-    definition = fingerprint(threshold, percentile, sorted({kind.lower() for kind in topic.types}), clock.timezone)
+    types, reading = sorted({kind.lower() for kind in topic.types}), filter(None, [topic.columns.get("value")])
+    definition = fingerprint(threshold, percentile, types, clock.timezone, *reading)
     found = TopicEvents(clock, chosen.drop_nulls("location"), records, is_list, delay, percentile, definition)
     return found, [*notes, *unmatched, *absent_types]
+
+
+def _refuse_several_series(topic: Topic, records: pl.DataFrame) -> None:
+    """A mean of two measures, such as tests and their share of positives, would be neither."""
+    if records.n_unique(["location", "date", "type"]) > records.n_unique(["location", "date"]):
+        types = records["type"].drop_nulls().unique().sort().to_list()
+        raise InputError(
+            f"{topic.events} holds several values for a place and date: {listing(list(map(repr, types)), 12)}. "
+            f'Choose among them in the settings: topics.{topic.name}.types = ["{types[0]}"].'
+        )
 
 
 def _limit(records: pl.DataFrame, events: Events, topic: Topic) -> tuple[float | None, float | None]:

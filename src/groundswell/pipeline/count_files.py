@@ -38,11 +38,14 @@ def as_text(
 
 
 def _by_period(counts: pl.DataFrame, clock: Clock) -> TopicText:
-    """Where a file's rows are finer than the clock, a period with some of them missing is covered in part."""
+    """Where a file's rows are finer than the clock, a period with some of them missing is covered in part.
+
+    They are finer if periods usually have several dates. One stray date among weekly rows does not make them daily.
+    """
     date, timed = pl.col("date"), counts.schema["date"] != pl.Date
     counts = counts.with_columns(period=clock.of_times(date) if timed else clock.of_dates(date))
     coverage = counts.group_by("period").agg(dates=date.n_unique()).sort("period")
-    finer = (coverage["dates"] > 1).any() and (timed or clock.unit == "week")
+    finer = coverage["dates"].sum() > 1.5 * coverage.height and (timed or clock.unit == "week")
     whole = round(clock.days * (24 if timed else 1)) if finer else 1
     summed = counts.group_by("period", "location", "keyword", maintain_order=True).agg(pl.col("count").sum())
     return TopicText(

@@ -23,6 +23,8 @@ from groundswell.store.manifest import Input
 from groundswell.store.merge import edit_posts, merge
 from groundswell.store.origins import drop_earlier_reading, follow_renames, origin_of
 
+_READERS = 2  # raised when a release reads files differently, so that those in a store are read again
+
 
 @dataclass(frozen=True)
 class Pending:
@@ -44,9 +46,9 @@ def reading_fingerprint(settings: Settings) -> str:
 
 
 def find_pending(folder: Path, settings: Settings, store: Store) -> Pending:
-    """The inbox, and the files that are new or changed; all of them if the settings for reading have changed."""
+    """The inbox, and the files that are new or changed; all of them if the readers or their settings have changed."""
     manifest, posts = store.manifest, settings.posts
-    read_with = reading_fingerprint(settings)
+    read_with = f"{reading_fingerprint(settings)}-{_READERS}"
     not_posts = [folder / STORE, folder / OUT, *(named_file(folder, name) for name in settings.side_files())]
     listed, published = list_files(posts.files, folder, not_posts), Inbox(store.root).waiting()
     stamps = {name: entry.stamp for name, entry in manifest.inputs.items() if read_with == manifest.read_with}

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import cache
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -15,6 +16,7 @@ from groundswell.pipeline.folders import named_file
 from groundswell.places.watching import Circle, Polygons, Watched
 from groundswell.settings import Settings
 from groundswell.settings.places import AreaFile, Near
+from groundswell.settings.topics import Backtest, Topic
 from groundswell.sources.events import Events, load_events, read_counts, read_keywords, read_neighbours
 from groundswell.sources.polygons import read_polygons
 from groundswell.text.topic_text import Query
@@ -55,7 +57,7 @@ class Inputs:
 
 
 def read_inputs(folder: Path, settings: Settings) -> Inputs:
-    """A file of counts or events is parsed once, however many topics name it."""
+    """A file of counts or events is parsed once, however many topics read it in the same way."""
     options, topics, warnings = settings.table_options, settings.topics, list[str]()
     count_files = dict.fromkeys(topic.counts for topic in topics.values() if topic.counts)
     counts = {file: read_counts(named_file(folder, file), options, warn=warnings.append) for file in count_files}
@@ -63,13 +65,29 @@ def read_inputs(folder: Path, settings: Settings) -> Inputs:
     events = {file: load_events(named_file(folder, file), options) for file in event_files if file}
     queries, neighbours = read_queries(folder, settings), own_neighbours(folder, settings, warnings.append)
     credits = dict.fromkeys(file.credit for file in events.values() if file.credit)
+    read = cache(lambda file, columns, place: load_events(named_file(folder, file), options, dict(columns), place))
+
+    def events_of(section: Topic | Backtest) -> Events:
+        return read(section.events, tuple(section.columns.items()), section.location)
+
+    events = {name: events_of(topic) for name, topic in topics.items() if topic.events}
+    known: Topic | Backtest = settings.backtest
+    if not known.columns and not known.location:
+        known = next((topic for topic in topics.values() if topic.events == known.events), known)
+    known_events = events_of(known) if known.events else None
+    queries = {name: read_query(folder, settings, name) for name, topic in topics.items() if not topic.counts}
+    neighbours = None
+    if settings.places.neighbours:
+        neighbours = read_neighbours(named_file(folder, settings.places.neighbours), options, warn=warnings.append)
+        neighbours = neighbours.with_columns(pl.col(pl.String).str.normalize("NFC"))  # as the locations are spelt
+    credits = dict.fromkeys(file.credit for file in (*events.values(), known_events) if file and file.credit)
     return Inputs(
         queries=queries,
         counts={name: counts[topic.counts] for name, topic in topics.items() if topic.counts},
-        events={name: events[topic.events] for name, topic in topics.items() if topic.events},
+        events=events,
         neighbours=neighbours,
         watch=[_read_watched(folder, entry) for entry in settings.places.watch],
-        known_events=events.get(settings.backtest.events or ""),
+        known_events=known_events,
         notes=[*map(trouble, warnings), *(Note(f"Event data: {credit}") for credit in credits)],
     )
 

@@ -8,6 +8,7 @@ from pydantic import Field, field_validator, model_validator
 from groundswell.forecast.methods.registry import METHODS
 from groundswell.forecast.signals.registry import SIGNALS
 from groundswell.settings.base import Many, Section
+from groundswell.sources.layouts import check_fields
 
 if TYPE_CHECKING:
     Method = str
@@ -36,6 +37,10 @@ class Topic(Section):
     """A table of `location,date,keyword,count`, in place of posts."""
     events: str | None = None
     """What happened. Without it the topic is watched but not forecast."""
+    columns: dict[str, str] = Field(default_factory=dict)
+    """Columns of the event file that are not recognised, such as `{ value = "weekly_rate" }`."""
+    location: str | None = None
+    """The place of an event file that names none."""
     types: Many[str] = Field(default_factory=list)
     """Only events of these types or subtypes count, such as `["Protests", "Riots"]`. Default: all."""
     threshold: float | None = None
@@ -54,6 +59,12 @@ class Topic(Section):
     """The forecasting method."""
     refit: Periods | None = None
     """`run` fits its model again after this many periods. Default: 24 hours, 7 days or 4 weeks."""
+
+    @field_validator("columns")
+    @classmethod
+    def _known_fields(cls, columns: dict[str, str]) -> dict[str, str]:
+        check_fields(columns, "events")
+        return columns
 
     @field_validator("lead")
     @classmethod
@@ -82,6 +93,10 @@ class Backtest(Section):
     """Default: each topic's own method, and `base-rate`."""
     events: str | None = None
     """A list of known events against which to score the detectors too."""
+    columns: dict[str, str] = Field(default_factory=dict)
+    """As a topic's, for that list. Default: those of a topic that names the same file."""
+    location: str | None = None
+    """As a topic's, for that list."""
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:

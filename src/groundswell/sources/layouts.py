@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 
 from groundswell.core.errors import InputError, suggestion
+from groundswell.sources.tables.options import DateOrder
 from groundswell.text.languages import table_words
 
 if TYPE_CHECKING:
     from groundswell.sources.tables.table import Table
 
 Kind = Literal["posts", "events"]
+Measure = Literal["rate", "level", "count"]
 
 FILE = Path(__file__).with_suffix(".toml")
 PLAIN = "plain"
@@ -25,12 +27,21 @@ class Layout(msgspec.Struct, forbid_unknown_fields=True):
     columns: dict[str, list[str]]
     signature: list[str | list[str]] = []
     steps: list[str] = []
+    timezone: str | None = None
+    date_order: DateOrder | None = None
     platform: str = "table"
+    weeks: Literal["iso", "mmwr"] | None = None
+    country: str | None = None
+    replace: dict[str, dict[str, str]] = {}
+    only: dict[str, str] = {}
+    values: list[str] = []
+    zeros_omitted: bool = False
     delay_days: int | None = None
     delay_key: list[str] = []
     credit: str | None = None
-    measure: Literal["rate", "level"] | None = None
+    measure: Measure | None = None
     threshold: float | None = None
+    stated: frozenset[str] = frozenset()  # the fields of posts that a tool's own entry names
 
     def __post_init__(self) -> None:
         self.columns = {field: with_translations(*headers) for field, headers in self.columns.items()}
@@ -43,13 +54,20 @@ class Layout(msgspec.Struct, forbid_unknown_fields=True):
 @cache
 def layouts(kind: Kind) -> dict[str, Layout]:
     """The layouts by their names, in the file's order."""
-    return msgspec.toml.decode(FILE.read_bytes(), type=dict[Kind, dict[str, Layout]])[kind]
+    found = msgspec.toml.decode(FILE.read_bytes(), type=dict[Kind, dict[str, Layout]])[kind]
+    for layout in found.values():
+        if kind == "posts" and layout.signature:
+            own = {header for headers in layout.columns.values() for header in headers}
+            rest = {field: [h for h in headers if h not in own] for field, headers in found[PLAIN].columns.items()}
+            layout.stated, layout.columns = frozenset(layout.columns), rest | layout.columns
+    return found
 
 
 def layout_of(table: "Table", kind: Kind) -> tuple[str, Layout]:
-    """The name and the layout of a table."""
+    """The name and the layout of a table, which from here on assumes the layout's zone and order of dates."""
     for name, layout in layouts(kind).items():
         if layout.signature and all(table.find(*group) for group in layout.required()):
+            table.assume(layout.timezone, layout.date_order)
             return name, layout
     return PLAIN, layouts(kind)[PLAIN]
 
@@ -57,7 +75,7 @@ def layout_of(table: "Table", kind: Kind) -> tuple[str, Layout]:
 def known_headers(kind: Kind) -> list[str]:
     """The headers of all layouts, by which a table's header is told from a title above it."""
     groups = (group for layout in layouts(kind).values() for group in (*layout.required(), *layout.columns.values()))
-    return [header for group in groups for header in group]
+    return list(dict.fromkeys(header for group in groups for header in group))
 
 
 def with_translations(*headers: str) -> list[str]:
@@ -71,9 +89,9 @@ def with_translations(*headers: str) -> list[str]:
     return found
 
 
-def check_fields(fields: Iterable[str]) -> None:
-    """Raise unless each is a field of a post that a column can hold."""
-    known = layouts("posts")[PLAIN].columns
+def check_fields(fields: Iterable[str], kind: Kind = "posts") -> None:
+    """Raise unless each is a field of a post, or of an event, that a column can hold."""
+    known, what = layouts(kind)[PLAIN].columns, "A post" if kind == "posts" else "An event"
     for field in fields:
         if field not in known:
-            raise InputError(f"A post has no field {field!r}.{suggestion(field, known)} Fields: {', '.join(known)}.")
+            raise InputError(f"{what} has no field {field!r}.{suggestion(field, known)} Fields: {', '.join(known)}.")

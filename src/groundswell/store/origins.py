@@ -31,16 +31,17 @@ def drop_earlier_reading(
     """Remove the stored rows of tables that have just been read again under other settings, into the `staged` files.
 
     Such a row may now have another id, time, author or place, so it is known by its text; or in an `unchanged` file by
-    its time. Each new row replaces at most one stored, so what a file gave before it was overwritten stays.
+    its id or its time. Each new row replaces at most one stored, so what a file gave before it was overwritten stays.
     """
-    of_table, text = pl.col("platform") == "table", pl.col("text").hash()
+    of_table = pl.col("platform") == "table"
+    text = pl.col("text").str.replace_all(r"""&(amp|lt|gt|quot|#39);|[&<>"']""", "").hash()  # escaped or not
     key = pl.col("id_check") ^ pl.col("origin").fill_null(COLLECTED)  # tells a day's rows apart
-    old = with_days(store).filter(of_table).select("day", "time", "reading", text, key=key, origin=ORIGINS)
+    old = with_days(store).filter(of_table).select("day", "id", "time", "reading", text, key=key, origin=ORIGINS)
     old = old.explode("origin").filter(_among(pl.col("origin"), [*changed, *unchanged]))
     equal_rows_differ = pl.col("id_kind").eq_missing("made") & pl.col("author").is_null()
     new = scan_posts(store.root, staged).filter(of_table)
     new = new.filter(equal_rows_differ | pl.struct("origin", "id", "time", text).is_first_distinct())
-    new_rows = new.select("origin", "time", text).collect()
+    new_rows = new.select("origin", "id", "time", text).collect()
     # A file that has changed too may hold other days' posts now, and some texts recur.
     spans = (
         new_rows.lazy().group_by("origin").agg(first=pl.min("time") - WIDEST_ZONE, last=pl.max("time") + WIDEST_ZONE)
@@ -49,7 +50,7 @@ def drop_earlier_reading(
         _among(pl.col("origin"), unchanged) | pl.col("time").is_between("first", "last")
     )
     old_rows, replaced = old.sort("reading", "time", descending=True).collect(), []
-    for column in ("text", "time"):
+    for column in ("text", "id", "time"):
         pair = ["origin", column, "number"]
         old_rows, new_rows = (
             rows.with_columns(number=pl.int_range(pl.len()).over("origin", column)) for rows in (old_rows, new_rows)

@@ -5,7 +5,7 @@ from typing import Literal
 from groundswell.core.errors import InputError
 from groundswell.sources import TableOptions, open_table
 from groundswell.sources.events.records import RECORDS, Events, load_events, read_events
-from groundswell.sources.events.sheet import PLACE_FIELDS, headers_of
+from groundswell.sources.events.sheet import DATE_FIELDS, PLACE_FIELDS, headers_of
 from groundswell.sources.events.side_files import (
     COUNT_NAMES,
     NEIGHBOUR_NAMES,
@@ -13,12 +13,14 @@ from groundswell.sources.events.side_files import (
     read_keywords,
     read_neighbours,
 )
+from groundswell.sources.events.values import WhichValue
 from groundswell.sources.files import Source
 from groundswell.sources.layouts import PLAIN, known_headers, layout_of, layouts
 
 __all__ = [
     "RECORDS",
     "Events",
+    "WhichValue",
     "kind_of",
     "load_events",
     "read_counts",
@@ -43,8 +45,10 @@ def kind_of(path: Source, options: TableOptions | None = None) -> Literal["event
     if all(table.find(*headers) for headers in NEIGHBOUR_NAMES.values()):
         return "neighbours"
     fields = {field for field, headers in layout.columns.items() if table.find(*headers)}
-    dated = fields & {"date", "week_end"} or {"year", "week"} <= fields
     of_posts = layouts("posts")[PLAIN].columns
-    if dated and fields.intersection(PLACE_FIELDS) and not table.find(*of_posts["text"], *of_posts["author"]):
-        return "events"
-    return None
+    if layout_of(table, "posts")[0] != PLAIN or table.find(*of_posts["author"]):
+        return None
+    of_events = fields & {"event", "value", "count"} or table.find("event_type", "event_date", "disaster_type")
+    if table.find(*of_posts["text"]):
+        return "events" if of_events and fields.intersection(PLACE_FIELDS) else None
+    return "events" if of_events or (fields.intersection(PLACE_FIELDS) and fields.intersection(DATE_FIELDS)) else None

@@ -1,24 +1,27 @@
 """Event files, as one kind of table."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import polars as pl
 
 from groundswell.core.schema import TIME, conform, declare
 from groundswell.sources import TableOptions, open_table
+from groundswell.sources.events import values
 from groundswell.sources.events.delay import stated_delay
+from groundswell.sources.events.periods import read_periods
 from groundswell.sources.events.sheet import PLACE_FIELDS, Sheet, python_warning
 from groundswell.sources.events.steps import STEPS
 from groundswell.sources.files import Source, as_file
-from groundswell.sources.layouts import PLAIN, known_headers, layout_of, layouts
+from groundswell.sources.layouts import PLAIN, Layout, Measure, check_fields, known_headers, layout_of
 from groundswell.sources.streams import Content
 
 RECORDS = declare(
     {
         "location": pl.String,
         "date": pl.Date,
-        "last_date": pl.Date,  # a week's Saturday; otherwise the same as `date`
+        "last_date": pl.Date,  # of a week or a month; otherwise the same as `date`
         "time": TIME,  # null unless the file gives times of day
         "event": pl.Int8,  # 1 throughout a list; null where unknown, or where a threshold must decide
         "value": pl.Float64,
@@ -43,22 +46,32 @@ class Events:
     shape: Literal["list", "status"]
     publisher: str | None
     delay_days: int | None  # from a record's last day to its publication
-    measure: Literal["rate", "level"] | None
+    measure: Measure | None
     threshold: float | None  # the value from which the publisher speaks of an event
     warnings: tuple[str, ...]
     credit: str | None = None  # the attribution that the publisher asks for
+    zeros_omitted: bool = False  # whether a place and period without a record has a count of 0
+    headers: Mapping[str, str] = field(default_factory=dict)  # the column that each field was read from
 
 
-def load_events(path: Source, options: TableOptions | None = None) -> Events:
-    """Read an event file of any known layout, in the order of its rows."""
-    table = open_table(path, options, known_headers("events"))
+def load_events(
+    path: Source, options: TableOptions | None = None, columns: Mapping[str, str] = {}, location: str | None = None
+) -> Events:
+    """Read an event file of any layout, in the order of its rows. `columns` and `location` are a topic's settings."""
+    check_fields(columns, "events")
+    table = open_table(path, options, [*known_headers("events"), *columns.values()])
     name, layout = layout_of(table, "events")
-    sheet = Sheet(table, layout.columns)
-    for step in layout.steps or layouts("events")[PLAIN].steps:
+    sheet = Sheet(table, layout, columns)
+    _apply_layout(sheet, layout)
+    read_periods(sheet)
+    if not location:
+        sheet.require(PLACE_FIELDS)
+    for step in layout.steps:
         STEPS[step](sheet)
-    sheet.require(PLACE_FIELDS)
     sheet.skip_implausible_dates()
-    _read_places(sheet)
+    _read_places(sheet, location)
+    values.read_outcomes(sheet)
+    values.separate_series(sheet)
     shape: Literal["list", "status"] = "status" if "event" in sheet or "value" in sheet else "list"
     if shape == "list":
         sheet.put(event=pl.lit(1))
@@ -66,42 +79,72 @@ def load_events(path: Source, options: TableOptions | None = None) -> Events:
         sheet.put(last_date=pl.col("date"))
     warnings: list[str] = []
     records = conform(sheet.finish(warnings.append), RECORDS)
-    publisher = None if name == PLAIN else name
     delay = layout.delay_days
     if layout.delay_key and table.format == "JSON":
         content = Content(as_file(path), (options or TableOptions()).encoding)
         if stated := stated_delay(content, layout.delay_key, warnings.append):
             delay = max(stated, delay or 0)
-    return Events(records, shape, publisher, delay, layout.measure, layout.threshold, tuple(warnings), layout.credit)
+    return Events(
+        *(records, shape, None if name == PLAIN else name, delay, sheet.measure, layout.threshold, tuple(warnings)),
+        *(layout.credit, sheet.zeros_omitted, sheet.headers),
+    )
 
 
-def _read_places(sheet: Sheet) -> None:
-    """`location` falls back on the other places named. Coordinates must be on the globe, and not (0, 0)."""
-    sheet.put(**{field: sheet.text(field) for field in ("location", "city", "county", "state", "country")})
+def _apply_layout(sheet: Sheet, layout: Layout) -> None:
+    for name, cell in layout.only.items():
+        if (chosen := sheet.text(name) == cell).any():
+            sheet.frame = sheet.frame.filter(chosen)
+    for name, meanings in layout.replace.items():
+        if name in sheet:
+            sheet.put(**{name: sheet.text(name).replace({cell: word or None for cell, word in meanings.items()})})
+
+
+def _read_places(sheet: Sheet, location: str | None) -> None:
+    """`location` falls back on the other places named, then on the setting.
+
+    Coordinates must be on the globe, and not (0, 0).
+    """
+    sheet.put(**{name: sheet.text(name) for name in values.PLACE})
     north, east = sheet.measurements("latitude"), sheet.measurements("longitude")
     valid = (north.abs() <= 90) & (east.abs() <= 180) & ((north != 0) | (east != 0))
     sheet.put(
-        location=pl.coalesce("location", "city", "state", "county", "country"),
+        location=pl.coalesce(
+            "location",
+            "city",
+            "state",
+            "county",
+            "country",
+            pl.when(~valid.fill_null(False)).then(pl.lit(location, pl.String)),
+        ),
+        country=pl.col("country").fill_null(pl.lit(sheet.layout.country, pl.String)),
         latitude=pl.when(valid).then(north),
         longitude=pl.when(valid).then(east),
     )
     sheet.skip(pl.col("location").is_null() & pl.col("latitude").is_null(), "no location")
 
 
-def read_events(path: Source, options: TableOptions | None = None, **settings: Any) -> pl.DataFrame:
-    """Read a list of events or a status table: ACLED, CDC ILINet or FluView, FEMA, Mercury, or a plain one.
+def read_events(
+    path: Source,
+    options: TableOptions | None = None,
+    columns: Mapping[str, str] = {},
+    location: str | None = None,
+    **settings: Any,
+) -> pl.DataFrame:
+    """Read a list of events or a status table: a plain one, or that of a known publisher such as ACLED.
 
     Parameters
     ----------
     path : a CSV, Excel, Parquet or JSON file, which may be compressed.
+    columns : the names of columns that are not recognised, such as ``{"value": "weekly_rate"}``.
+    location : the place of a file that names none.
     options, settings : `timezone`, `encoding`, `date_order`, `decimal` and `sheet`, as keywords or as `TableOptions`.
 
     Returns
     -------
     A row per record, with `location`, `date`, `event`, `value`, `type` and the other columns of `RECORDS`. A week is
-    dated by its Sunday. Bad rows are left out, with a warning that gives their lines.
+    dated by its first day. Bad rows are left out, with a warning that gives their lines.
     """
-    events = load_events(path, replace(options or TableOptions(), **settings))
+    events = load_events(path, replace(options or TableOptions(), **settings), columns, location)
     for warning in events.warnings:
         python_warning(warning)
     return events.records

@@ -8,15 +8,19 @@ import numpy as np
 import polars as pl
 
 from groundswell.core import schema
-from groundswell.core.errors import InputError
+from groundswell.core.errors import InputError, suggestion
 from groundswell.sources import LINE, Table, bad_records
+from groundswell.sources.layouts import Layout
+from groundswell.sources.tables import contents, dates
 
 Warn = Callable[[str], None]
 Names = Mapping[str, Sequence[str]]  # for each field, the headers that may hold it, the likeliest first
 
+DATE_FIELDS = ("date", "week_start", "week_end", "week", "month", "day", "year")
 PLACE_FIELDS = ("location", "city", "county", "state", "country", "latitude")
 MISSING = ["x", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", ".", "?", "unknown"]
 
+_ROW = "#row"
 _EARLIEST = date(1900, 1, 2)
 
 
@@ -33,14 +37,37 @@ def headers_of(names: Names) -> list[str]:
 class Sheet:
     """A table's fields, under their own names in `frame`. It collects the rows that are bad, and why."""
 
-    def __init__(self, table: Table, names: Names) -> None:
+    def __init__(self, table: Table, layout: Layout | Names, named: Mapping[str, str] | None = None) -> None:
+        """`named` is the setting `columns`, for the files that have one."""
         if not table.columns:
             raise InputError(f"{table.name} is empty. It needs a header, and a row for each record.")
-        self.table = table
-        self.headers = {field: found for field, headers in names.items() if (found := table.find(*headers))}
-        rows = table.read(list(self.headers.values()) or table.columns[:1])
-        self.frame = rows.frame.select(LINE, **{field: pl.col(header) for field, header in self.headers.items()})
+        self.table, self.named, self._has_setting = table, named or {}, named is not None
+        self.layout = layout if isinstance(layout, Layout) else Layout({f: list(names) for f, names in layout.items()})
+        self.measure, self.zeros_omitted = self.layout.measure, self.layout.zeros_omitted
+        self.headers = self._find_headers()
+        self._first_read = list(self.headers.values()) or table.columns[:1]
+        rows = table.read(self._first_read)
+        self.frame = _numbered(rows.frame).select(
+            LINE, _ROW, **{field: pl.col(header) for field, header in self.headers.items()}
+        )
         self._skipped, self._warnings = [rows.skipped], list[str]()
+
+    def _find_headers(self) -> dict[str, str]:
+        table, named = self.table, {field: self.table.find(name) for field, name in self.named.items() if name}
+        for field in (field for field, header in named.items() if not header):
+            raise InputError(
+                f"{table.name} has no column {self.named[field]!r}, which the settings name as its {field} "
+                f"(found: {table.shown_columns()}).{suggestion(self.named[field], table.columns)}"
+            )
+        unread = {*self.named}
+        if unread.intersection(DATE_FIELDS[:-2]):  # the settings say how records are dated
+            unread |= {"date", "week_start", "week_end"} | ({"week"} if "month" in named else set())
+        found = {
+            field: next((column for column in map(table.find, names) if column and column not in named.values()), None)
+            for field, names in self.layout.columns.items()
+            if field not in unread
+        }
+        return {field: header for field, header in (found | named).items() if header}
 
     def __contains__(self, field: str) -> bool:
         return field in self.frame.columns
@@ -48,12 +75,43 @@ class Sheet:
     def require(self, *needs: str | tuple[str, ...]) -> None:
         """Raise unless each field, or one of each tuple of fields, is there."""
         options = [(need,) if isinstance(need, str) else need for need in needs]
-        missing = [repr(fields[0]) for fields in options if not any(field in self for field in fields)]
+        missing = [fields[0] for fields in options if not any(field in self for field in fields)]
         if missing:
             raise InputError(
-                f"{self.table.name} has no column {' or '.join(missing)} (found: {self.table.shown_columns()}). "
-                "Rename the columns that hold them."
+                f"{self.table.name} has no column {' or '.join(map(repr, missing))} "
+                f"(found: {self.table.shown_columns()}). {self._remedy(missing[0])}"
             )
+
+    def _remedy(self, field: str) -> str:
+        if not self._has_setting:
+            return "Rename the columns that hold them."
+        rows = contents.first_rows(self.table).drop(self.headers.values(), strict=False)
+        likely = contents.time_columns(rows) if field == "date" else contents.name_columns(rows)
+        remedy = f'Name it in the topic\'s settings: columns = {{ {field} = "{next(iter(likely), "...")}" }}.'
+        if field == "date":
+            return f"{remedy} A date in parts is named as year, month and day, or as year and week."
+        return f'{remedy} If the file is about one place, name that instead: location = "...".'
+
+    def spare(self) -> pl.DataFrame:
+        """The columns that hold no field, for the rows that are left."""
+        taken = {header for field, header in self.headers.items() if field != "count"}
+        spare = [column for column in self.table.columns if column not in taken]
+        return self._read(spare).drop(pl.selectors.nested()) if spare else pl.DataFrame()
+
+    def add(self, field: str, header: str) -> None:
+        """Take a spare column as a field."""
+        self.headers[field] = header
+        self.put(**{field: self._read([header])[header]})
+
+    def _read(self, columns: Sequence[str]) -> pl.DataFrame:
+        """With the fields' columns, so that the rows that are not empty include those that were read before."""
+        rows = self.table.read([*self._first_read, *columns]).frame
+        return self.frame.select(_ROW).join(_numbered(rows), _ROW, "left", maintain_order="left").select(columns)
+
+    def drop(self, field: str) -> None:
+        """Leave a field unread."""
+        self.frame = self.frame.drop(field, strict=False)
+        self.headers.pop(field, None)
 
     def put(self, **columns: pl.Expr | pl.Series) -> None:
         """Add or replace fields."""
@@ -61,7 +119,7 @@ class Sheet:
 
     def cells(self, field: str) -> pl.Series:
         """A field under its header's name, as the table's parsers need it."""
-        return self.frame[field].alias(self.headers[field])
+        return self.frame[field].alias(self.headers.get(field, field))
 
     def text(self, field: str) -> pl.Series:
         """A field as text; all null if the table lacks it."""
@@ -74,9 +132,9 @@ class Sheet:
         """A field as floats; null where it is missing or unreadable."""
         return self.table.numbers(self.cells(field), whole) if field in self else self.text(field).cast(pl.Float64)
 
-    def measurements(self, field: str) -> pl.Series:
+    def measurements(self, field: str, whole: bool = False) -> pl.Series:
         """`numbers` that a row can do without. Cells that are neither a number nor a sign of none are reported."""
-        values, written = self.numbers(field), self.text(field)
+        values, written = self.numbers(field, whole), self.text(field)
         unreadable = (values.is_null() & ~written.str.to_lowercase().is_in(MISSING)).fill_null(False)
         if unreadable.any():
             cells = self.frame.select(line=LINE, reason=pl.format("'{}'", written.str.head(40))).filter(unreadable)
@@ -103,6 +161,7 @@ class Sheet:
             "clock" in self
             and self.headers["clock"] != cells.name
             and self.text("clock").str.contains(r"^\d\d?:\d\d").any()
+            and not dates.are_exact(cells.filter(~self.text("date").str.contains("T00:00:00")))
         ):
             days = self.table.dates(cells).cast(pl.String)
             cells = (days + " " + self.text("clock").fill_null("")).str.strip_chars().alias(cells.name)
@@ -138,6 +197,12 @@ class Sheet:
         for warning in self._warnings:
             warn(warning)
         return self.frame
+
+
+def _numbered(rows: pl.DataFrame) -> pl.DataFrame:
+    """`_ROW` names a row, even where several JSON records begin on one line."""
+    on_line = pl.int_range(pl.len()) - pl.col(LINE).search_sorted(pl.col(LINE), "left")
+    return rows.with_columns((pl.col(LINE) * 2**24 + on_line).alias(_ROW))
 
 
 def _plausible_span(days: np.ndarray) -> tuple[int, int]:

@@ -18,7 +18,7 @@ _EVENT_NAMES = layouts("events")[PLAIN].columns
 COUNT_NAMES: Names = {
     "location": (*_EVENT_NAMES["location"], "county_fips", "fips", "state", "state_fips", "county", "city", "country"),
     "county": ("county",),
-    "date": _EVENT_NAMES["date"],
+    "date": (*_EVENT_NAMES["date"], *_EVENT_NAMES["week_start"]),
     "clock": _EVENT_NAMES["clock"],
     "keyword": _KEYWORD,
     "count": ("count", "counts", "n", "posts", "tweets", "mentions", "frequency"),

@@ -1,7 +1,8 @@
 """Posts from a file of any format."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -10,7 +11,7 @@ from groundswell.core.errors import InputError
 from groundswell.core.schema import SKIPPED
 from groundswell.sources import bad_records, jsonl
 from groundswell.sources.files import Source, as_file
-from groundswell.sources.layouts import PLAIN, check_fields, known_headers, layout_of
+from groundswell.sources.layouts import PLAIN, Layout, check_fields, known_headers, layout_of
 from groundswell.sources.posts import (
     bluesky,
     mastodon,
@@ -24,8 +25,9 @@ from groundswell.sources.posts import (
     twitter_v2,
 )
 from groundswell.sources.posts.batch import Batch
+from groundswell.sources.posts.columns import for_known_layout
 from groundswell.sources.posts.records import Platform
-from groundswell.sources.posts.table import read_table, require_fields
+from groundswell.sources.posts.table import first_fields, read_table
 from groundswell.sources.streams import Content, SeveralFiles
 from groundswell.sources.tables.options import TableOptions
 from groundswell.sources.tables.table import Table, is_binary
@@ -51,11 +53,12 @@ class Description:
     has_location: bool = False
     problem: str | None = None  # why it is not posts
     columns: tuple[str, ...] = ()  # a table's normalised headers
+    fields: Mapping[str, str] = field(default_factory=dict)  # the columns that its fields are read from
 
 
 @dataclass(frozen=True)
 class _Opened:
-    description: Description
+    description: Description | Callable[[], Description]  # a table's takes its first rows, so it waits until asked
     batches: Iterator[tuple[Batch, int]]  # each with its number of good records
 
 
@@ -63,7 +66,8 @@ def describe(source: Source, options: TableOptions | None = None, columns: Mappi
     """Tell a file's format, and whether it holds posts."""
     file = as_file(source)
     try:
-        return _open(file, options or TableOptions(), columns).description
+        description = _open(file, options or TableOptions(), columns).description
+        return description() if callable(description) else description
     except InputError as error:
         return Description("unknown", False, problem=str(error))
 
@@ -99,13 +103,16 @@ def _open(source: Source, options: TableOptions, columns: Mapping[str, str]) -> 
     if name == PLAIN:
         name = table.format
     else:
-        columns = {}  # the setting is meant for the workspace's other tables
+        columns = for_known_layout(table, layout, columns)
+    return _Opened(partial(_describe_table, name, table, layout, columns), read_table(table, layout, columns))
+
+
+def _describe_table(name: str, table: Table, layout: Layout, columns: Mapping[str, str]) -> Description:
     try:
-        fields = require_fields(table, layout, columns)
-        description = Description(name, True, "location" in fields, columns=tuple(table.columns))
+        fields = first_fields(table, layout, columns)
     except InputError as error:
-        description = Description(name, False, problem=str(error), columns=tuple(table.columns))
-    return _Opened(description, read_table(table, layout, columns))
+        return Description(name, False, problem=str(error), columns=tuple(table.columns))
+    return Description(name, True, "location" in fields, columns=tuple(table.columns), fields=fields)
 
 
 def _nested(content: Content, options: TableOptions) -> tuple[str, Iterator[tuple[Batch, int]]] | None:

@@ -5,105 +5,121 @@ from collections.abc import Callable, Iterator, Mapping
 
 import polars as pl
 
-from groundswell.core.errors import InputError, suggestion
-from groundswell.sources.layouts import PLAIN, Layout, layouts, with_translations
-from groundswell.sources.posts import twarc_csv
+from groundswell.sources.layouts import PLAIN, Layout, layouts
+from groundswell.sources.posts import cells, table_times, twarc_csv
 from groundswell.sources.posts.batch import Batch
+from groundswell.sources.posts.columns import Fields, candidates, choose, require
 from groundswell.sources.posts.records import checked_batch
-from groundswell.sources.tables.numbers import parse_degrees
-from groundswell.sources.tables.rows import LINE, spelling
+from groundswell.sources.tables.rows import LINE, Rows
 from groundswell.sources.tables.table import Table
 
-# The steps that layouts.toml may name. Each takes the posts, with the layout's other fields as text.
-STEPS: dict[str, Callable[[pl.DataFrame], pl.DataFrame]] = {"twarc_csv": twarc_csv.finish}
-
-_OTHER_IDS = ("author", "reply_to", "repost_of")
-_IDS = ("id", *_OTHER_IDS)
-_LISTS = ("mentions", "hashtags", "links")
-_LINK = r"""https?://[^\s;|"'\]]*[^\s;|"'\],]"""
-_WORD = r"""[^\s;,|"'\[\]#@][^\s;,|"'\[\]#]*"""
-_MISSING = ["[deleted]", "NA", "N/A", "#N/A", "NULL", "null", "None", "nan", "NaN", r"\N"]
-_SCIENTIFIC = r"^\d([.,]\d+)?[eE]\+\d+$"
 _PADDED = r"^\d{15,}00$"  # a spreadsheet keeps 15 digits, and a float up to 17
-_DAY = with_translations("date", "day", "@date")
-_CLOCK = r"(?i)^\d\d?:\d\d"
 
 
-def _find_fields(table: Table, layout: Layout, columns: Mapping[str, str]) -> dict[str, str]:
-    """The column that holds each field. `columns` comes first, where the table has the column that it names."""
-    named = {field: table.find(name) for field, name in columns.items() if name}
-    taken = set(named.values())
-    fields = {}
-    for field, names in layout.columns.items():
-        free = (column for name in names if (column := table.find(name)) and column not in taken)
-        if columns.get(field) != "" and (column := named.get(field) or next(free, None)):
-            fields[field] = column
-    if "text" not in fields and "title" in fields:
-        fields["text"] = fields.pop("title")
-    return fields
+def _without_retweet_prefix(posts: pl.DataFrame) -> pl.DataFrame:
+    """A retweet's text is that of its original."""
+    if "repost_of" not in posts:
+        return posts
+    original = pl.col("text").str.replace(r"^RT @\w+: ", "")
+    return posts.with_columns(text=pl.when(pl.col("repost_of").is_null()).then("text").otherwise(original))
 
 
-def require_fields(table: Table, layout: Layout, columns: Mapping[str, str]) -> dict[str, str]:
-    """The column that holds each field. Raises if the table has no time or no text."""
-    fields = _find_fields(table, layout, columns)
-    missing = [field for field in ("time", "text") if field not in fields]
-    if missing:
-        wanted = [columns.get(field) or field for field in missing]
-        example = ", ".join(f'{field} = "..."' for field in missing)
-        raise InputError(
-            f"{table.name} has no column {' or '.join(map(repr, wanted))} (found: {table.shown_columns()})."
-            f"{suggestion(wanted[0], table.columns)} If it holds posts, name its columns in the settings: "
-            f"[posts] columns = {{ {example} }}."
-        )
-    return fields
+def _one_row_for_a_post(posts: pl.DataFrame) -> pl.DataFrame:
+    return posts.filter(pl.struct("id", "time", "text").is_first_distinct())
+
+
+# The steps that layouts.toml may name. Each takes the posts, with the layout's other fields as text.
+STEPS: dict[str, Callable[[pl.DataFrame], pl.DataFrame]] = {
+    "twarc_csv": twarc_csv.finish,
+    "times_by_tweet_ids": table_times.correct_by_tweet_ids,
+    "no_retweet_prefix": _without_retweet_prefix,
+    "one_row_for_a_post": _one_row_for_a_post,
+}
+
+
+def _rows_with_fields(table: Table, layout: Layout, columns: Mapping[str, str]) -> Iterator[tuple[Rows, Fields]]:
+    """The table's batches, each with the columns that hold its fields. Raises if it has no time or no text."""
+    possible, fields = candidates(table, layout, columns), Fields()
+    require(table, possible, columns)
+    wanted = [column for sources in possible.values() for source in sources for column in source.columns]
+    wanted += filter(None, [table.find(*table_times.DAY)])
+    prose = [source.columns[0] for source in possible["text"] if not source.key]
+    for rows in table.batches(wanted, prose):
+        present = set(rows.frame.columns)
+        if not present <= {*wanted, LINE}:  # later JSON records have brought new keys
+            found = candidates(table, layout, columns).items()
+            usable = {field: [s for s in sources if present.issuperset(s.columns)] for field, sources in found}
+            possible = {field: sources for field, sources in usable.items() if sources}
+            kept = {field: sources for field, sources in fields.items() if field not in layout.stated}
+            fields = choose(table, layout, columns, possible, rows.frame) | kept
+        elif not fields and rows.frame.height:
+            fields = choose(table, layout, columns, possible, rows.frame)
+        yield rows, fields or possible
+
+
+def first_fields(table: Table, layout: Layout, columns: Mapping[str, str]) -> dict[str, str]:
+    """The columns of each field, in words, as the first rows settle them."""
+    batches = (fields for rows, fields in _rows_with_fields(table, layout, columns) if rows.frame.height)
+    fields = next(batches, None) or candidates(table, layout, columns)
+    return {field: " or ".join(map(str, sources)) for field, sources in fields.items()}
 
 
 def read_table(table: Table, layout: Layout, columns: Mapping[str, str]) -> Iterator[tuple[Batch, int]]:
     """The table's posts, and the number of good records in each batch."""
-    fields = require_fields(table, layout, columns)
-    wanted = list(fields.values())
-    if day := table.find(*_DAY):
-        wanted.append(day)
-    for rows in table.batches(wanted, prose=[fields["text"]]):
-        if not set(rows.frame.columns) <= {*wanted, LINE}:  # later JSON records have brought new keys
-            found = _find_fields(table, layout, columns).items()
-            fields = {field: column for field, column in found if column in rows.frame.columns} | fields
-        posts, warnings = _to_posts(table, rows.frame, fields)
-        posts = posts.with_columns(_other_fields(rows.frame, layout, fields))
-        for step in layout.steps:
-            posts = STEPS[step](posts)
-        batch = checked_batch(posts.with_columns(platform=pl.lit(layout.platform)), rows.skipped)
-        batch.warnings = warnings + [
-            f"{table.name} has no column {name!r}, which the settings name as its {field}."
-            for field, name in columns.items()
-            if name and not table.find(name)
-        ]
-        left_out = rows.frame.height - posts.height
-        yield batch, batch.posts.height + left_out
+    for rows, fields in _rows_with_fields(table, layout, columns):
+        yield _to_batch(table, layout, columns, rows, fields)
 
 
-def _other_fields(cells: pl.DataFrame, layout: Layout, fields: Mapping[str, str]) -> Iterator[pl.Expr]:
+def _to_batch(
+    table: Table, layout: Layout, columns: Mapping[str, str], rows: Rows, fields: Fields
+) -> tuple[Batch, int]:
+    """The posts of some rows, and their number of good records."""
+    posts, warnings = _to_posts(table, rows.frame, fields)
+    if layout.platform == "table":  # a platform's own step unescapes its text
+        posts = posts.with_columns(text=cells.plain_text(posts["text"]))
+    posts = posts.with_columns(_other_fields(rows.frame, layout, fields))
+    for step in layout.steps:
+        posts = STEPS[step](posts)
+    batch = checked_batch(posts.with_columns(platform=pl.lit(layout.platform)), rows.skipped)
+    batch.warnings = warnings + [
+        f"{table.name} has no column {name!r}, which the settings name as its {field}."
+        for field, name in columns.items()
+        if name and not table.find(name, name.partition(".")[0], *name.split(" + "))
+    ]
+    left_out = rows.frame.height - posts.height
+    return batch, batch.posts.height + left_out
+
+
+def _other_fields(rows: pl.DataFrame, layout: Layout, fields: Fields) -> Iterator[pl.Expr]:
     """The fields that the layout has for its steps, as text. One that the table lacks is null."""
     for name in layout.columns.keys() - layouts("posts")[PLAIN].columns.keys():
-        yield pl.lit(cells[fields[name]] if name in fields else None).cast(pl.String).alias(name)
+        yield pl.lit(fields[name][0].cells(rows) if name in fields else None).cast(pl.String).alias(name)
 
 
-def _to_posts(table: Table, cells: pl.DataFrame, fields: Mapping[str, str]) -> tuple[pl.DataFrame, list[str]]:
+def _to_posts(table: Table, rows: pl.DataFrame, fields: Fields) -> tuple[pl.DataFrame, list[str]]:
     """Cells as the fields of posts, with their `LINE` and the time as `written`, and any warnings."""
-    of_posts = layouts("posts")[PLAIN].columns
-    found = {field: _usable(field, cells[column]) for field, column in fields.items() if field in of_posts}
-    written = _written_time(table, cells, found["time"], found.pop("clock", None))
-    values = {field: _convert(table, field, column) for field, column in {**found, "time": written}.items()}
+    of_posts = layouts("posts")[PLAIN].columns.keys() - {"time", "clock", "offset"}
+    values = {field: _values(table, rows, field, fields) for field in fields if field in of_posts}
+    values["time"], written = _times(table, rows, fields)
     frame = pl.DataFrame(
-        {**values, "written": values["time"] if written.dtype.is_temporal() else written, LINE: cells[LINE]}
+        {**values, "written": values["time"] if written.dtype.is_temporal() else written, LINE: rows[LINE]}
     )
     if "title" in values:
         title = pl.when(~pl.col("text").fill_null("").str.starts_with(pl.col("title"))).then("title")
         frame = frame.with_columns(
             text=pl.concat_str(title, "text", separator="\n", ignore_nulls=True).str.strip_chars()
         )
-    rounded = _rounded(found["id"], values["id"]) if "id" in found else pl.repeat(False, frame.height, eager=True)
-    warnings = []
+    for field, names in {"lat_lon": ("latitude", "longitude"), "lon_lat": ("longitude", "latitude")}.items():
+        for name, part in zip(names, cells.point(values[field]), strict=True) if field in values else ():
+            frame = frame.with_columns((frame[name].fill_null(part) if name in frame else part).alias(name))
+    if "place_country" in values:  # NA is R's missing value, unless a place is named in Namibia
+        named = pl.col("place").is_not_null() if "place" in values else pl.lit(False)
+        frame = frame.with_columns(pl.when((pl.col("place_country") != "NA") | named).then("place_country"))
+    rounded, warnings = pl.repeat(False, frame.height, eager=True), []
+    if "id" in values and (rounded := _rounded(fields["id"][0].cells(rows), values["id"])).any() and "url" in values:
+        whole = values["url"].str.extract(r"/status(?:es)?/(\d+)")
+        frame = frame.with_columns(id=whole.zip_with(rounded & whole.is_not_null(), values["id"]))
+        rounded &= whole.is_null()
     if rounded.any():
         warnings.append(
             f"The ids in {table.name} look rounded by a spreadsheet, so posts are told apart by their content. "
@@ -112,63 +128,40 @@ def _to_posts(table: Table, cells: pl.DataFrame, fields: Mapping[str, str]) -> t
     return _with_ids(table, frame, rounded, written), warnings
 
 
-def _usable(field: str, cells: pl.Series) -> pl.Series:
-    """The cells, or nulls if they have a type that the field cannot have."""
-    if cells.dtype == pl.List(pl.String) and field in _LISTS:
-        return cells.list.join(" ")
-    if cells.dtype.is_nested() or cells.dtype == pl.Duration:
-        return pl.Series(cells.name, dtype=pl.String).clear(len(cells))
-    return cells
+def _values(table: Table, rows: pl.DataFrame, field: str, fields: Fields) -> pl.Series:
+    """Each row's value from the first of the field's columns that has one."""
+    first, *others = fields[field]
+    values = cells.convert(table, field, first.cells(rows))
+    for source in others:
+        lacking = (values == "").fill_null(True) if field == "text" else values.is_null()
+        if not lacking.any():
+            break
+        more = cells.convert(table, field, source.cells(rows))
+        values = more.zip_with(lacking & more.is_not_null(), values)
+    return values
 
 
-def _written_time(table: Table, cells: pl.DataFrame, time: pl.Series, clock: pl.Series | None) -> pl.Series:
-    """The time's cells, joined from a column of dates and one of times of day where the table has them apart."""
-    day = table.find(*_DAY) if spelling(time.name) == "time" else time.name
-    if clock is None or day is None or day == clock.name or day not in cells.columns:
-        return time
-    clock = clock.cast(pl.String).str.replace(r"^1899-12-3[01] ", "")  # Excel's day zero
-    if not clock.str.contains(_CLOCK).any() and clock.null_count() < len(clock):
-        return time
-    date = cells[day].cast(pl.String).str.replace(r"[ T]00:00:00(\.0+)?$", "")
-    return (date + " " + clock.fill_null("")).str.strip_chars().alias(day)
+def _times(table: Table, rows: pl.DataFrame, fields: Fields) -> tuple[pl.Series, pl.Series]:
+    """The same for the time, which is also given as written."""
+    clock, offsets = (fields[field][0].cells(rows) if field in fields else None for field in ("clock", "offset"))
+    first, *others = fields["time"]
+    written = table_times.written_time(table, rows, first.cells(rows), clock)
+    times = table_times.moments(table, written, offsets)
+    for source in others:
+        if times.has_nulls():
+            more = table_times.written_time(table, rows, source.cells(rows), clock)
+            times = times.fill_null(table_times.moments(table, more, offsets))
+    return times, written
 
 
-def _convert(table: Table, field: str, cells: pl.Series) -> pl.Series:
-    if field in ("time", "edited"):
-        return table.times(cells)
-    if field in ("followers", "following"):
-        return table.numbers(cells, whole=True)
-    if field in ("latitude", "longitude"):
-        return parse_degrees(cells)
-    if field in _LISTS:
-        return _items(cells, field)
-    if cells.dtype.is_float():
-        cells = cells.fill_nan(None).cast(pl.Int128, strict=False) if field in _IDS else cells.fill_nan(None)
-    text = cells.cast(pl.String, strict=False)
-    if field in _IDS and text.str.ends_with(".0").any():  # a column with gaps, through pandas
-        text = text.str.replace(r"^(\d+)\.0$", "$1")
-    if field in _OTHER_IDS and text.str.contains("+", literal=True).any():  # many authors round to one 1.2E+18
-        text = text.set(text.str.contains(_SCIENTIFIC).fill_null(False), None)
-    if field not in ("text", "title", "place_country") and (missing := text.is_in(_MISSING)).any():
-        text = text.set(missing.fill_null(False), None)
-    return text.str.strip_prefix("@") if field == "handle" else text
-
-
-def _items(cells: pl.Series, field: str) -> pl.Series:
-    """Lists, from text such as `a;b`, `#a #b` or `["a", "b"]`. Objects give null."""
-    cells = cells.cast(pl.String)
-    cells = cells.set((cells.str.contains("{", literal=True) | cells.is_in(_MISSING)).fill_null(False), None)
-    return cells.str.extract_all(_LINK if field == "links" else _WORD)
-
-
-def _rounded(cells: pl.Series, ids: pl.Series) -> pl.Series:
+def _rounded(column: pl.Series, ids: pl.Series) -> pl.Series:
     """Which ids have lost digits. Some true ids end in zeros, so that counts only if most do."""
-    if cells.dtype.is_float():
-        return (cells.fill_nan(None).abs() >= 2**53).fill_null(False)
+    if column.dtype.is_float():
+        return (column.fill_nan(None).abs() >= 2**53).fill_null(False)
     if not (ids.str.ends_with("00") | ids.str.contains("+", literal=True)).any():
         return pl.repeat(False, len(ids), eager=True)
     padded = ids.str.ends_with("00").sum() > max(1, len(ids) / 2)
-    return ids.str.contains(f"{_SCIENTIFIC}|{_PADDED}" if padded else _SCIENTIFIC).fill_null(False)
+    return ids.str.contains(f"{cells.SCIENTIFIC}|{_PADDED}" if padded else cells.SCIENTIFIC).fill_null(False)
 
 
 def _with_ids(table: Table, frame: pl.DataFrame, rounded: pl.Series, written: pl.Series) -> pl.DataFrame:

@@ -13,6 +13,7 @@ from groundswell.core.errors import InputError
 from groundswell.core.schema import TIME
 from groundswell.sources.tables.options import DateOrder
 from groundswell.sources.tables.rows import header
+from groundswell.sources.tables.zones import zone_minutes
 from groundswell.text.languages import table_words
 
 Order = Callable[[], DateOrder]  # asked only if a cell such as 03/04/2020 needs it
@@ -25,7 +26,11 @@ _FORMATS = {
     "%Y-%m-%d %H:%M:%S+00:00": "UTC",
     "%a %b %d %H:%M:%S +0000 %Y": "UTC",
     "%Y-%m-%dT%H:%M:%S%.f%#z": "UTC",
+    "%Y-%m-%d %H:%M:%S%.f%#z": "UTC",
+    "%Y-%m-%d %H:%M:%S %#z": "UTC",
     "%Y-%m-%d": None,
+    "%Y-%m-%d %H:%M": None,
+    "%d-%b-%Y %I:%M%p": None,
     "%Y-%m-%d %H:%M:%S": None,
     "%Y-%m-%dT%H:%M:%S": None,
 }
@@ -37,13 +42,14 @@ _MONTHS = {
     for name in spellings.split("/")
 }
 _NOT_ZONES = [word for words in table_words() for word in words.after_clock]
-_ZONES = {"z": 0, "ut": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2}
-_ZONES |= {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}  # as in RFC 5322
+_AMONG_NUMBERS = {word for words in table_words() for word in words.within_date}
+_AROUND_NUMBERS = re.compile(r"^(\D*)(.*\d)?")
 _CLOCK = (
     r"(?:^|[\st,_])(?<hour>\d{1,2})[:h](?<minute>\d\d)(?::(?<second>\d\d)(?:[.,](?<fraction>\d+))?)?"
     r"\s*(?:(?<half>[ap])\.?\s?m\b\.?)?"
     r"\s*(?<zone>[a-z]{1,5}\b)?\s*(?:(?<sign>[+-])(?<zone_hours>\d\d?):?(?<zone_minutes>\d\d)?\b)?"
 )
+_WITH_ZONE_NAME = r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d [A-Z]{3,4}$"
 _COMPACT = r"^((?:19|20)\d\d)([01]\d)([0-3]\d)"  # 20200304
 _EXCEL_DAYS = (20_000, 80_000)  # 1954 to 2119
 _EXCEL_EPOCH = 25_569
@@ -59,7 +65,7 @@ def parse_times(cells: pl.Series, timezone: str, order: Order) -> pl.Series:
     rest = (times.is_null() & cells.is_not_null()).arg_true()
     if rest.is_empty():
         return times
-    written = _parse_any(cells.gather(rest).cast(pl.String, strict=False), order)
+    written = _parse_any(cells.gather(rest).cast(pl.String, strict=False), timezone, order)
     exact = _in_utc(written["wall"] - written["offset"], "UTC")
     return times.scatter(rest, exact.zip_with(written["offset"].is_not_null(), _in_utc(written["wall"], timezone)))
 
@@ -72,8 +78,23 @@ def parse_dates(cells: pl.Series, timezone: str, order: Order) -> pl.Series:
     distinct, wall = text.drop_nulls().unique(), pl.col("wall")
     local = wall.dt.replace_time_zone("UTC").dt.convert_time_zone(timezone).dt.date()
     day = pl.when("is_epoch", wall.dt.truncate("1d") != wall).then(local).otherwise(wall.dt.date())
-    days = _parse_any(distinct, order).select(day).to_series()
+    days = _parse_any(distinct, timezone, order).select(day).to_series()
     return text.replace_strict(distinct, days, default=None, return_dtype=pl.Date)
+
+
+def are_exact(cells: pl.Series, named: bool = True) -> bool:
+    """Whether the first time is an epoch time or has an offset; or, with `named`, a zone's abbreviation."""
+    if cells.dtype.is_temporal() or cells.dtype.is_nested():
+        return bool(getattr(cells.dtype, "time_zone", None))
+    first = str(next(iter(cells.drop_nulls().head(1)), ""))
+    zone = r"Z|[+-]\d\d|UTC|GMT" + (r"|[A-Z]{2,4}T\b" if named else "")
+    return bool(re.search(rf"^1\d{{9}}(\d{{3}})*(\.\d*)?$|\d:\d\d[\d:.]*( ?[AP]M)? ?({zone})", first))
+
+
+def month_of(name: str) -> int | None:
+    """The month that a name or its first letters can only mean."""
+    named = {number for full, number in _MONTHS.items() if len(name) > 2 and full.startswith(header(name))}
+    return named.pop() if len(named) == 1 else None
 
 
 def doubtful_dates(cells: pl.Series) -> pl.DataFrame:
@@ -127,6 +148,11 @@ def _parse_usual(cells: pl.Series, timezone: str, order: Order) -> pl.Series:
         return _in_utc(numbers.select(_epoch_time(pl.first())).to_series(), "UTC")
     text = cells.cast(pl.String, strict=False)
     first, formats = text.drop_nulls().head(1), _FORMATS
+    if first.str.contains(_WITH_ZONE_NAME).any():
+        wall = text.str.head(19).str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", strict=False, cache=False)
+        names = text.str.slice(19).str.strip_prefix(" ").str.to_lowercase()
+        minutes = names.replace_strict(zone_minutes(timezone), default=None, return_dtype=pl.Int64)
+        return _in_utc(pl.select(wall - pl.duration(minutes=minutes)).to_series(), "UTC")
     if mark := first.str.extract(r"^\d\d?([/.-])\d\d?[/.-]\d{4}").max():
         day = str(mark).join(["%m", "%d", "%Y"] if order() == "mdy" else ["%d", "%m", "%Y"])
         formats = dict.fromkeys(day + clock for clock in _SPREADSHEET_CLOCKS)
@@ -144,7 +170,7 @@ def _epoch_time(number: pl.Expr) -> pl.Expr:
     return pl.coalesce(micros).round().cast(pl.Int64).cast(_WALL)
 
 
-def _parse_any(text: pl.Series, order: Order) -> pl.DataFrame:
+def _parse_any(text: pl.Series, timezone: str, order: Order) -> pl.DataFrame:
     """The time on the clock (`wall`), its `offset` from UTC if it has one, and whether it `is_epoch`."""
     number = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     is_count = number.is_not_null() & ~text.str.contains(_COMPACT + r"(\d{6}|\.0)?$")
@@ -161,9 +187,10 @@ def _parse_any(text: pl.Series, order: Order) -> pl.DataFrame:
     seconds = hour * 3600 + part("minute") * 60 + part("second")
     fraction = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64, strict=False).fill_null(0)
     signed = (part("zone_hours") * 60 + part("zone_minutes")) * (pl.col("sign") + "1").cast(pl.Int64)
-    named = pl.col("zone").replace_strict(_ZONES, default=None, return_dtype=pl.Int64) * 60
+    zones = zone_minutes(timezone)
+    named = pl.col("zone").replace_strict(zones, default=None, return_dtype=pl.Int64)
     valid = (seconds <= 86_400) & (part("minute") < 60) & (part("second") <= 60)
-    valid &= (signed.fill_null(0).abs() <= 15 * 60) & pl.col("zone").is_in([*_ZONES, *_NOT_ZONES]).fill_null(True)
+    valid &= (signed.fill_null(0).abs() <= 15 * 60) & pl.col("zone").is_in([*zones, *_NOT_ZONES]).fill_null(True)
     written = pl.when(valid).then(midnight + pl.duration(seconds=seconds, microseconds=fraction))
     excel_days = pl.when(pl.col("number").is_between(*_EXCEL_DAYS)).then(pl.col("number") - _EXCEL_EPOCH)
     excel, epoch = ((excel_days * 86_400).round().cast(pl.Int64) * 10**6).cast(_WALL), _epoch_time(pl.col("number"))
@@ -184,13 +211,15 @@ def _split(text: pl.Series) -> pl.DataFrame:
 
 
 def _date_parts(written: str) -> tuple[list[str], int | None]:
-    """A date's numbers, and its month if it names one. A weekday such as the Spanish "mar" comes before the month."""
-    month = None
-    for word in re.findall(r"[^\W\d_]{3,}", header(written)):
-        if len(named := {number for name, number in _MONTHS.items() if name.startswith(word)}) == 1:
-            month = named.pop()
+    """A date's numbers, and its month if it names one. A weekday such as the Spanish "mar" comes before the month.
+
+    The month never follows the last number, and no other word stands among the numbers: "1 day 5 hours ago" has none.
+    """
     numbers = re.findall(r"[0-9]+", written)
-    return numbers if all(len(number) in (1, 2, 4) for number in numbers) else [], month
+    before, among = (re.findall("[a-z]+", part) for part in _AROUND_NUMBERS.findall(header(written))[0])
+    month = next(filter(None, map(month_of, reversed(before + among))), None)
+    is_date = all(month and (word in _AMONG_NUMBERS or month_of(word)) for word in among)
+    return numbers if is_date and all(len(number) in (1, 2, 4) for number in numbers) else [], month
 
 
 def _is_doubtful(numbers: list[str], month: int | None) -> bool:

@@ -15,8 +15,9 @@ Path = tuple[str, ...]  # the keys from a record down to a value
 
 _SAMPLE = 1000  # records of a large block whose keys are looked at
 _SMALL_BYTES = 2 << 20
-_MAX_PATH = 3
+_MAX_PATH = 4
 _MAX_COLUMNS = 2000
+_WRAPPERS = ("data", "results", "items", "records", "rows", "posts", "epidata", "Result")
 _HALF_EMOJI = "\0"  # what Polars makes of a lone surrogate
 
 
@@ -28,13 +29,16 @@ class JsonTable:
     def __init__(self, content: Content) -> None:
         self._content = content
         self._paths: dict[Path, None] = {}
+        self._columns: list[str] = []
         self._wrapper = _wrapper(jsonl.sample(content))
         self._note_keys(next((block.data for block in self._blocks(streams.HEAD_BYTES) if block.data.strip()), b""))
 
     @property
     def columns(self) -> list[str]:
         """The keys seen so far. Later records may add to them."""
-        return headers("_".join(path) for path in self._paths)
+        if len(self._columns) != len(self._paths):
+            self._columns = headers("_".join(path) for path in self._paths)
+        return self._columns
 
     def batches(self, columns: Sequence[str]) -> Iterator[Rows]:
         known = set(self.columns)
@@ -80,7 +84,7 @@ def _wrapper(records: list[dict[str, Any]]) -> str | None:
     keys = [key for key, value in first.items() if isinstance(value, list) and value and isinstance(value[0], dict)]
     if len(keys) != 1 or "text" in first:
         return None
-    return keys[0] if keys[0] in ("data", "results", "items", "records", "rows", "posts") or len(first) <= 2 else None
+    return keys[0] if keys[0] in _WRAPPERS or len(first) <= 2 else None
 
 
 def _leaves(record: dict[str, Any], above: Path = ()) -> Iterator[Path]:

@@ -1,17 +1,19 @@
 """The one reader of tables: posts, events, counts and neighbours, in any form in which people save them."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import partial
+from dataclasses import replace
+from functools import lru_cache, partial
 from itertools import islice
 
 import polars as pl
 
+from groundswell.core.errors import InputError
 from groundswell.core.schema import SKIPPED, stack
 from groundswell.core.words import listing
 from groundswell.sources import jsonl
 from groundswell.sources.files import Source, as_file
 from groundswell.sources.streams import Content
-from groundswell.sources.tables import dates, numbers
+from groundswell.sources.tables import dates, numbers, zones
 from groundswell.sources.tables.binary import PARQUET, WORKBOOKS, Parquet, Workbook
 from groundswell.sources.tables.delimited import Delimited
 from groundswell.sources.tables.json_table import JsonTable
@@ -46,7 +48,7 @@ class Table:
 
     def find(self, *names: str) -> str | None:
         """The first of these that is a column, whatever its case, spaces and punctuation."""
-        spellings = {spelling(column): column for column in reversed(self.columns)}
+        spellings = _by_spelling(tuple(self.columns))
         return next((spellings[key] for key in map(spelling, names) if key in spellings), None)
 
     def batches(self, columns: Sequence[str] | None = None, prose: Collection[str] = ()) -> Iterator[Rows]:
@@ -69,9 +71,23 @@ class Table:
         self._whole = pl.concat([rows.frame for rows in batches] or [empty], how="diagonal_relaxed")
         return Rows(self._whole, stack((rows.skipped for rows in batches), SKIPPED))
 
-    def times(self, cells: pl.Series) -> pl.Series:
-        """Moments in UTC. One without an offset is in the options' time zone."""
-        return dates.parse_times(cells, self._options.timezone, partial(self._date_order, cells.name))
+    def assume(self, timezone: str | None, date_order: DateOrder | None) -> None:
+        """Take what is known of the tool that wrote the table in place of the options."""
+        own = self._options
+        self._options = replace(own, timezone=timezone or own.timezone, date_order=date_order or own.date_order)
+
+    def times(self, cells: pl.Series, timezone: str | None = None) -> pl.Series:
+        """Moments in UTC. One without an offset is in `timezone`, in UTC if its header says so, or in the options'."""
+        timezone = timezone or ("UTC" if cells.name.endswith(("_utc", "_gmt")) else self._options.timezone)
+        times = dates.parse_times(cells, timezone, partial(self._date_order, cells.name))
+        if cells.dtype == pl.String and times.null_count() > cells.null_count():
+            names = cells.filter(times.is_null()).str.extract(rf"(?i)\d:\d\d.* ({'|'.join(zones.AMBIGUOUS)})\b")
+            if (name := names.max()) and str(name).lower() not in zones.zone_minutes(timezone):
+                raise InputError(
+                    f"{self._where(cells.name)}: several time zones are called {name!s}. "
+                    'Name the one that is meant in the settings, such as timezone = "Asia/Kolkata".'
+                )
+        return times
 
     def clock_times(self, cells: pl.Series) -> pl.Series:
         """Like `times`, but the same whatever the options are. They serve to tell rows apart."""
@@ -116,6 +132,11 @@ class Table:
 
     def _where(self, column: str) -> str:
         return f"{self.name}, column {column!r}"
+
+
+@lru_cache(16)
+def _by_spelling(columns: tuple[str, ...]) -> dict[str, str]:
+    return {spelling(column): column for column in reversed(columns)}
 
 
 def open_table(source: Source, options: TableOptions | None = None, expect: Iterable[str] = ()) -> Table:

@@ -17,6 +17,8 @@ class TableWords(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     months: list[str] = []
     yes: list[str] = []
     no: list[str] = []
+    within_date: list[str] = []
+    totals: list[str] = []
     after_clock: list[str] = []
     headers: dict[str, list[str]] = {}
 

@@ -1,0 +1,159 @@
+"""Whether a table lists events or holds values, which column has the values, and which rows form a series."""
+
+import re
+from collections.abc import Sequence
+
+import polars as pl
+
+from groundswell.core.errors import InputError
+from groundswell.core.words import listing
+from groundswell.sources.events.sheet import MISSING, Sheet
+from groundswell.text.languages import table_words
+
+PLACE = ("location", "city", "county", "state", "country")
+
+_TRUTH = {"1": 1, "1.0": 1, "1,0": 1, "0": 0, "0.0": 0, "0,0": 0}
+_TRUTH |= {word: 1 for words in table_words() for word in words.yes}
+_TRUTH |= {word: 0 for words in table_words() for word in words.no}
+_TOTALS = [word for words in table_words() for word in words.totals]
+_NOT_VALUES = re.compile(
+    r"(^|_)(id|code|fips|iso|zip|index|row|year|month|day|week|season|population|pop)$|^(column|unnamed)_"
+)
+# Set by judgement.
+_NEARLY_ALL = 0.75
+_MANY_CELLS = 30  # fewer may be full by chance, so the table must not look like a list in other ways
+_MOST_SERIES = 20  # distinct cells of a column that tells series apart
+
+
+class WhichValue(InputError):
+    """Several columns could be a table's value."""
+
+    def __init__(self, message: str, choices: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.choices = choices
+
+
+def read_outcomes(sheet: Sheet) -> None:
+    """Leave `event` and `value` in a status table only. Ones and zeros make one, and so does a row for every period."""
+    _read_events(sheet)
+    if sheet.layout.values and "value" not in sheet.named:
+        _take_value(sheet, list(dict.fromkeys(filter(None, map(sheet.table.find, sheet.layout.values)))))
+    elif not sheet.layout.signature and "event" not in sheet and "value" not in sheet.named:
+        _judge(sheet)
+    if "value" in sheet and "value" in sheet.headers:  # otherwise a step has made it
+        whole = sheet.measure == "count" and not sheet.text("value").str.contains(r"\.(\d\d?|\d{4,})$").any()
+        sheet.put(value=sheet.measurements("value", whole))
+    if "value" in sheet and "last_date" not in sheet and _step(sheet) == "month":
+        sheet.put(date=pl.col("date").dt.month_start(), last_date=pl.col("date").dt.month_end())
+
+
+def _read_events(sheet: Sheet) -> None:
+    """An `event` column holds outcomes, or else words, which are types."""
+    if "event" not in sheet:
+        return
+    written = sheet.text("event").str.to_lowercase().replace(dict.fromkeys(MISSING))
+    truth = written.replace_strict(_TRUTH, default=None, return_dtype=pl.Int8)
+    numeric = truth.is_not_null() | written.str.contains(r"^[-\d.,]+$")
+    if 2 * numeric.sum() >= written.count():
+        sheet.put(written=written, event=truth)
+        sheet.skip(
+            pl.col("written").is_not_null() & pl.col("event").is_null(), "event is '{}', not 1, 0 or empty", "written"
+        )
+    else:
+        words = "title" if "type" in sheet else "type"
+        sheet.put(**{words: sheet.text("event").fill_null(sheet.text(words))})
+        sheet.drop("event")
+
+
+def _judge(sheet: Sheet) -> None:
+    """Decide for a table of no known publisher and without outcomes."""
+    if "value" in sheet and "type" not in sheet:
+        return
+    step, counts = _step(sheet), sheet.numbers("count", whole=True)
+    cells = _full_cells(sheet) if step else 0
+    if cells >= (_MANY_CELLS if "type" in sheet or "title" in sheet else 3):
+        if "value" in sheet:
+            return
+        spare = sheet.spare()
+        numeric = [column.name for column in spare if _is_value(column)]
+        if numeric:
+            _take_value(sheet, numeric)
+            return
+        if cells >= _MANY_CELLS and spare.width and sheet.frame["location"].n_unique() > 1:
+            _take_value(sheet, [])
+    if counts.count() and ((counts == 0).any() or step in ("week", "month")):
+        _take_value(sheet, [sheet.headers["count"]])
+        sheet.measure, sheet.zeros_omitted = "count", not (counts == 0).any()
+    else:
+        sheet.drop("value")
+
+
+def _step(sheet: Sheet) -> str | None:
+    """The period at which the dates mostly follow one another, if they do."""
+    gaps = sheet.frame["date"].unique().sort().diff().drop_nulls().dt.total_days()
+    for name, (least, most) in {"day": (1, 1), "week": (7, 7), "month": (28, 31)}.items():
+        if gaps.is_between(least, most).sum() >= max(2, _NEARLY_ALL * len(gaps)):
+            return name
+    return None
+
+
+def _full_cells(sheet: Sheet) -> int:
+    """The number of places and dates with rows, if nearly all have some, and equally many at each place. Else 0."""
+    cells = sheet.frame.group_by(*PLACE, "date").len().with_columns(step=pl.col("date").rank("dense"))
+    places = cells.group_by(PLACE).agg(
+        span=pl.max("step") - pl.min("step") + 1, usual=pl.col("len").unique_counts().max()
+    )
+    whole = places.height * cells["date"].n_unique()
+    full = cells.height >= max(_NEARLY_ALL * places["span"].sum(), _NEARLY_ALL / 2 * whole, 3 * places.height)
+    return cells.height if full and places["usual"].sum() >= _NEARLY_ALL * cells.height else 0
+
+
+def _is_value(cells: pl.Series) -> bool:
+    text = cells.cast(pl.String, strict=False)
+    filled = text.filter(~text.str.to_lowercase().is_in(MISSING))
+    is_number = filled.str.contains(r"^[-+(]?[\d.,\s'’]*\d\)?([eE][-+]?\d+)?\s*%?$")
+    return is_number.sum() >= _NEARLY_ALL * len(filled) > 0 and not _NOT_VALUES.search(cells.name)
+
+
+def _take_value(sheet: Sheet, choices: list[str]) -> None:
+    if len(choices) != 1:
+        cause = f"Its value could be {listing(choices, 12)}" if choices else "None of its columns holds numbers"
+        raise WhichValue(
+            f"{sheet.table.name} has a row for nearly every place and period, so it holds values, not events. {cause}. "
+            f'Name one in the topic\'s settings: columns = {{ value = "{next(iter(choices), "...")}" }}. '
+            'If every row is an event, write value = "".',
+            choices,
+        )
+    sheet.add("value", choices[0])
+
+
+def separate_series(sheet: Sheet) -> None:
+    """Where a place and date has several values, keep the latest version and the totals, and make types of the rest."""
+    cell = [*PLACE, "date", *(["time"] if "time" in sheet else [])]
+    if "value" not in sheet or sheet.measure == "count" or not _repeats(sheet.frame, cell):
+        return
+    labels = sheet.spare().select(pl.selectors.string()).with_columns(sheet.text("type").alias("#type"))
+    names = [cells.name for cells in labels if 1 < cells.n_unique() <= _MOST_SERIES and not _is_value(cells)]
+    labels = labels.select(pl.col(names).name.prefix("#")) if names else pl.DataFrame()
+    rows, names = sheet.frame.hstack(labels), labels.columns
+    names = [
+        name for name in names if rows.select(pl.struct(*cell, name).n_unique() > pl.struct(cell).n_unique()).item()
+    ]
+    if "as_of" in sheet:
+        known = sheet.table.dates(sheet.cells("as_of")).cast(pl.String).fill_null(sheet.text("as_of")).fill_null("")
+        rows = rows.with_columns(as_of=known).filter(pl.col("as_of") == pl.col("as_of").max().over(*cell, *names))
+    for name in names:
+        is_total = pl.col(name).str.to_lowercase().is_in(_TOTALS).fill_null(False)
+        rows = rows.filter(is_total | ~is_total.any().over(*cell, *(other for other in names if other != name)))
+    kept: list[str] = []
+    for name in names:  # a column that follows from the others would only lengthen the types
+        if rows.n_unique([*cell, *kept, name]) > rows.n_unique([*cell, *kept]):
+            kept.append(name)
+    parts = [pl.when(~pl.col(name).str.to_lowercase().is_in(_TOTALS)).then(name) for name in kept]
+    if parts:
+        rows = rows.with_columns(type=pl.concat_str(parts, separator=", ", ignore_nulls=True).replace("", "total"))
+    sheet.frame = rows
+
+
+def _repeats(frame: pl.DataFrame, columns: Sequence[str]) -> bool:
+    return frame.n_unique(columns) < frame.height
