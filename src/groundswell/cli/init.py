@@ -5,10 +5,15 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import timedelta
 from math import ceil
 from pathlib import Path
 
+import polars as pl
+
+from groundswell.cli import readings
 from groundswell.cli.settings_text import settings_text
 from groundswell.core.errors import InputError, suggestion
 from groundswell.core.files import atomic
@@ -18,8 +23,8 @@ from groundswell.pipeline.levels import default_level
 from groundswell.places import Locator
 from groundswell.places.lookup import US_TERRITORIES
 from groundswell.settings import FILE_NAME, validate
-from groundswell.sources import InputFile, TableOptions, describe, list_files, read_batches
-from groundswell.sources.events import Events, kind_of, load_events
+from groundswell.sources import Description, InputFile, TableOptions, describe, list_files, read_batches
+from groundswell.sources.events import Events, WhichPlace, WhichValue, kind_of, load_events, read_counts
 from groundswell.text import tokenise
 from groundswell.text.kinds import count_languages
 from groundswell.text.languages import languages
@@ -29,7 +34,7 @@ _TOPICS = sorted({topic for language in _LANGUAGES.values() for topic in languag
 _HINTS = {  # in a file's name or publisher
     "flu": r"flu|\bili|cdc|grip",
     "protest": r"protest|unrest|acled|mercury",
-    "disaster": r"\bfema\b",
+    "disaster": r"\bfema\b|em-dat|storm events",
 }
 _LOOKED_AT = 20  # files of each pattern and ending
 _FEW_COUNTRIES = 10
@@ -42,6 +47,8 @@ class _Found:
     labelled: bool = False
     tables: dict[str, list[InputFile]] = field(default_factory=lambda: defaultdict(list))
     events: dict[str, Events] = field(default_factory=dict)  # by file name
+    described: dict[str, Description] = field(default_factory=dict)
+    keys: dict[str, dict[str, object]] = field(default_factory=lambda: defaultdict(dict))  # that a file's topic needs
     lines: list[str] = field(default_factory=list)  # what to tell the user
 
 
@@ -60,15 +67,16 @@ def write_settings(
     sections, countries = _topics(found, topics, codes), _countries(found)
     if countries:
         found.lines.append(f"Only places in {listing(countries)} count, as in the events. See `countries`.")
-    level = default_level(found.labelled or bool(found.tables["counts"] and not found.posts))
+    weekly = not found.posts and not found.patterns and {topic.get("period") for topic in sections.values()} == {"week"}
     neighbours = next((file.name for file in found.tables["neighbours"]), None)
-    text = settings_text(
-        timezone, found.patterns, level, found.labelled or bool(found.posts), countries, neighbours, sections
-    )
+    period = "week" if weekly else "day"
+    text = settings_text(timezone, period, found.patterns, *_level(found), countries, neighbours, sections)
     with atomic(path) as temporary:
         temporary.write_text(text, encoding="utf-8")
     step = "groundswell run" if files else "groundswell collect bluesky, or name your files under [posts]"
-    return "\n".join([*map(plain, found.lines), f"Wrote {path}. Next: {step}"])
+    return "\n".join(
+        [*("  " * line.startswith(" ") + plain(line) for line in found.lines), f"Wrote {path}. Next: {step}"]
+    )
 
 
 def _look(folder: Path, arguments: Sequence[str], options: TableOptions) -> _Found:
@@ -94,18 +102,29 @@ def _holds_posts(found: _Found, argument: str, files: Sequence[InputFile], optio
         endings[Path(file.name).suffix].append(file)
     sample = [file for same in endings.values() for file in same[:: ceil(len(same) / _LOOKED_AT)]]
     formats = [format for file in sample if (format := _look_at(found, file, options))]
-    if len(found.posts) > known:
+    if posts := found.posts[known:]:
         found.lines.append(f"{argument}: posts ({', '.join(dict.fromkeys(formats))})")
+        alike = {
+            repr((found.described[file.name].format, found.described[file.name].fields)): file for file in posts[::-1]
+        }
+        for file in reversed(alike.values()):
+            description = found.described[file.name]
+            found.lines += [f"  {file.name} ({description.format})"] if len(files) > 1 else []
+            found.lines += readings.of_posts(file, description, options)
     return bool(formats)
 
 
 def _look_at(found: _Found, file: InputFile, options: TableOptions) -> str | None:
     """The format of a file of posts. Any other file is noted as what it is."""
-    description = describe(file, options)
+    description = found.described[file.name] = describe(file, options)
     kind = kind_of(file.location, options) if description.columns or not description.is_posts else None
     if kind == "events" or (kind and not description.is_posts):  # events with titles would pass for posts too
         found.tables[kind].append(file)
-        found.lines.append(_read_events(found, file, options) if kind == "events" else f"{file.name}: {kind}")
+        found.lines += _read_events(found, file, options) if kind == "events" else [f"{file.name}: {kind}"]
+        if kind == "counts":
+            with suppress(InputError):  # `run` reports it
+                if _is_weekly(read_counts(file.location, options, warn=lambda _: None)["date"]):
+                    found.keys[file.name]["period"] = "week"
         return None
     if not description.is_posts and not description.columns:
         raise InputError(description.problem or f"{file.name} holds no posts, events or counts.")
@@ -116,15 +135,52 @@ def _look_at(found: _Found, file: InputFile, options: TableOptions) -> str | Non
     return description.format
 
 
-def _read_events(found: _Found, file: InputFile, options: TableOptions) -> str:
+def _read_events(found: _Found, file: InputFile, options: TableOptions) -> list[str]:
     """What to say of an event file. A fault does not stop `init`, since the remedy may be a setting."""
-    try:
-        events = found.events[file.name] = load_events(file.location, options)
-    except InputError as error:
-        return str(error)
-    dates = events.records["date"]
-    span = [f"{dates.min()!s} to {dates.max()!s}"] if len(dates) else []
-    return f"{file.name}: events ({', '.join(filter(None, [events.publisher, count(len(dates), 'record'), *span]))})"
+    columns, location, questions = dict[str, str](), None, list[str]()
+    while True:  # with a stand-in for each answer that is lacking, the rest of the file can still be shown
+        try:
+            events = found.events[file.name] = load_events(file.location, options, columns, location)
+            break
+        except InputError as error:
+            questions.append(f"  {error}")
+            if isinstance(error, WhichValue) and error.choices and not columns:
+                columns = {"value": error.choices[0]}
+            elif isinstance(error, WhichPlace) and not location:
+                location = "(to be named)"
+            else:
+                return [f"{file.name}: events", *questions]
+    records, keys = events.records, found.keys[file.name]
+    if columns and events.publisher:
+        keys["columns"] = columns
+        questions.append(f"  The settings name {columns['value']}. Change that if another is meant.")
+    if _is_weekly(records["date"]) or (records["last_date"] > records["date"]).any():
+        keys["period"] = "week"
+    if events.has_several_series:
+        keys["types"] = records["type"].drop_nulls().head(1).to_list()
+        types = listing(list(map(repr, records["type"].drop_nulls().unique().sort())), 12)
+        questions.append(f"  It holds several series: {types}. `types` names the file's first. Change that at will.")
+    span = [f"{records['date'].min()!s} to {records['last_date'].max()!s}"] if records.height else []
+    shape = "a list" if events.shape == "list" else "a status table"
+    about = filter(None, [events.publisher, count(records.height, "record"), *span])
+    return [f"{file.name}: events ({', '.join(about)}), read as {shape}", *readings.of_events(events), *questions]
+
+
+def _is_weekly(dates: pl.Series) -> bool:
+    """Whether nine in ten dates follow the one before by a week."""
+    gaps = dates.unique().sort().diff().drop_nulls()
+    return len(gaps) > 1 and (gaps == timedelta(7)).sum() >= 0.9 * len(gaps)
+
+
+def _level(found: _Found) -> tuple[str, bool]:
+    """The size of a location, and whether the files settle it. Events that name their areas are placed by those."""
+    if found.labelled or (found.tables["counts"] and not found.posts):
+        return default_level(True), found.labelled
+    named = {field for events in found.events.values() for field in events.headers}
+    countries = [events.records["country"] == events.records["location"] for events in found.events.values()]
+    if countries and all(len(same) and same.fill_null(False).all() for same in countries):
+        return "country", True
+    return default_level(False), bool(found.posts) or "state" in named
 
 
 def _countries(found: _Found) -> list[str]:
@@ -156,7 +212,9 @@ def _as_globs(folder: Path, names: list[str]) -> list[str]:
 
 def _language(files: Sequence[InputFile]) -> str:
     """The starter topics' language that most of the first posts may be in, or English."""
-    batch = next(read_batches(files[0]), None) if files else None
+    batch = None
+    with suppress(InputError):  # it has been shown with the file
+        batch = next(read_batches(files[0]), None) if files else None
     if not batch:
         return "en"
     posts = count_languages(tokenise(batch.posts["text"].head(2000)))
@@ -175,6 +233,7 @@ def _topics(found: _Found, asked: Sequence[str], codes: Sequence[str]) -> dict[s
             names = [name for name in hinted if name in free] + (free if len(free) == 1 else []) + hinted + [own]
             name = next((name for name in names if key not in topics.get(name, {})), f"{own}-{len(topics)}")
             topics.setdefault(name, {})[key] = file.name
+            topics[name] |= found.keys[file.name]
             if events and name == "protest" and (types := _protest_types(events)):
                 topics[name]["types"] = types
                 found.lines.append(f"Topic {name}: of the types in {file.name}, it counts {listing(types)}.")

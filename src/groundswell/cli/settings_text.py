@@ -5,6 +5,8 @@ import textwrap
 
 
 def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{key} = {_toml(item)}" for key, item in value.items()) + " }"
     if not isinstance(value, list):
         return json.dumps(value, ensure_ascii=False)
     items = ", ".join(_toml(item).replace(" ", "\0") for item in value)  # so that no line breaks inside an item
@@ -15,6 +17,7 @@ def _toml(value: object) -> str:
 
 def settings_text(
     timezone: str,
+    period: str,
     files: list[str],
     level: str,
     level_is_known: bool,
@@ -32,6 +35,7 @@ def settings_text(
     example = "".join(f"# {line}\n" for line in ("[topics.flood]", *_TOPIC_KEYS.values()))
     return _TEMPLATE.format(
         timezone=_toml(timezone),
+        period=_toml(period),
         files=_toml(files),
         level=f"{'' if level_is_known else '# '}level = {_toml(level)}",
         countries=f"countries = {_toml(countries)}" if countries else '# countries = ["US"]',
@@ -45,13 +49,14 @@ _TOPIC_KEYS = {
     "events": 'events = "events.csv"  # location,date of what happened; without it the topic is only watched',
 }
 _FORECAST_KEYS = """\
+# location = "Fortaleza"  # for an event file that names no place
 # report_delay = 3  # periods until an event is in the file. Default: 1, or the publisher's usual delay
 # lead = 1  # forecast this many periods ahead
 """
 _TEMPLATE = """\
 # Paths are relative to this folder. docs/settings.md in groundswell's source lists every key.
 timezone = {timezone}  # where days begin, such as "America/New_York"
-period = "day"  # hour, day or week
+period = {period}  # hour, day or week
 
 [posts]
 files = {files}  # files, globs, folders and s3:// URLs

@@ -77,8 +77,12 @@ def topic_events(
     chosen, absent_types = _of_types(topic, records)
     if events.measure == "count":
         chosen = outcomes.totals(chosen, records if events.zeros_omitted else None)
-    elif not is_list and not topic.types and records["event"].is_null().all():
-        _refuse_several_series(topic, events.records)
+    elif not topic.types and events.has_several_series:
+        series = records["type"].drop_nulls().unique().sort().to_list()
+        raise InputError(
+            f"{topic.events} holds several values for a place and date: {listing(list(map(repr, series)), 12)}. "
+            f'Choose among them in the settings: topics.{topic.name}.types = ["{series[0]}"].'
+        )
     if threshold is not None:
         chosen = chosen.with_columns(event=(pl.col("value") >= threshold).cast(pl.Int8))
     delay = topic.report_delay or ceil((events.delay_days or 0) / clock.days) or 1
@@ -87,16 +91,6 @@ def topic_events(
     definition = fingerprint(threshold, percentile, types, clock.timezone, *reading)
     found = TopicEvents(clock, chosen.drop_nulls("location"), records, is_list, delay, percentile, definition)
     return found, [*notes, *unmatched, *absent_types]
-
-
-def _refuse_several_series(topic: Topic, records: pl.DataFrame) -> None:
-    """A mean of two measures, such as tests and their share of positives, would be neither."""
-    if records.n_unique(["location", "date", "type"]) > records.n_unique(["location", "date"]):
-        types = records["type"].drop_nulls().unique().sort().to_list()
-        raise InputError(
-            f"{topic.events} holds several values for a place and date: {listing(list(map(repr, types)), 12)}. "
-            f'Choose among them in the settings: topics.{topic.name}.types = ["{types[0]}"].'
-        )
 
 
 def _limit(records: pl.DataFrame, events: Events, topic: Topic) -> tuple[float | None, float | None]:

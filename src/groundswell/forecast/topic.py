@@ -13,6 +13,7 @@ class Topic:
     name: str
     clock: Clock
     events: str
+    columns: dict[str, str]
     types: list[str]
     threshold: float | None
     percentile: float | None

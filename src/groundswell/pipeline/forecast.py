@@ -31,7 +31,7 @@ class Forecasted:
 
 
 def topic_of(settings: Settings, name: str) -> Topic:
-    given = settings.topics[name].model_dump(exclude={"seeds", "keywords", "exclude", "counts", "period"})
+    given = settings.topics[name].model_dump(exclude={"seeds", "keywords", "exclude", "counts", "period", "location"})
     return Topic(name, settings.clock_of(name), **given)
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 
 from groundswell.core.errors import InputError, suggestion
-from groundswell.sources.tables.options import DateOrder
+from groundswell.sources.tables.options import DateOrder, DecimalMark
 from groundswell.text.languages import table_words
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ class Layout(msgspec.Struct, forbid_unknown_fields=True):
     steps: list[str] = []
     timezone: str | None = None
     date_order: DateOrder | None = None
+    decimal: DecimalMark | None = None
     platform: str = "table"
     weeks: Literal["iso", "mmwr"] | None = None
     country: str | None = None
@@ -64,10 +65,10 @@ def layouts(kind: Kind) -> dict[str, Layout]:
 
 
 def layout_of(table: "Table", kind: Kind) -> tuple[str, Layout]:
-    """The name and the layout of a table, which from here on assumes the layout's zone and order of dates."""
+    """The name and the layout of a table, which from here on assumes what the layout says of times and numbers."""
     for name, layout in layouts(kind).items():
         if layout.signature and all(table.find(*group) for group in layout.required()):
-            table.assume(layout.timezone, layout.date_order)
+            table.assume(timezone=layout.timezone, date_order=layout.date_order, decimal=layout.decimal)
             return name, layout
     return PLAIN, layouts(kind)[PLAIN]
 

@@ -17,9 +17,9 @@ _SATURDAY = 6
 def read_periods(sheet: Sheet) -> None:
     """Set `date`, and `last_date` where records are longer than a day. Rows without a period are skipped."""
     in_parts = "year" in sheet and "month" in sheet
-    if in_parts and "day" in sheet and "date" not in sheet.named and _is_numeric(sheet, "day"):
-        if sheet.layout.signature or sheet.headers.get("date") in (sheet.headers["day"], sheet.headers.get("clock")):
-            sheet.drop("date")
+    weak = sheet.layout.signature or sheet.headers.get("date") in map(sheet.headers.get, ("day", "clock"))
+    if in_parts and "day" in sheet and weak and "date" not in sheet.named and _is_numeric(sheet, "day"):
+        sheet.drop("date")  # the parts say more than a column that is called "day" or "time"
     field = next((name for name in ("date", "week_start", "week_end", "week", "month") if name in sheet), None)
     if field != "date" and in_parts and "day" in sheet:
         _read_months(sheet, sheet.numbers("year"), sheet.text("month"))

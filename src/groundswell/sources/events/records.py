@@ -53,6 +53,14 @@ class Events:
     zeros_omitted: bool = False  # whether a place and period without a record has a count of 0
     headers: Mapping[str, str] = field(default_factory=dict)  # the column that each field was read from
 
+    @property
+    def has_several_series(self) -> bool:
+        """Whether values of different types share a place and date, and can be neither added up nor averaged."""
+        records, cell = self.records, ["location", "date"]
+        if self.measure == "count" or records["event"].count() or not records.height:
+            return False
+        return records.n_unique([*cell, "type"]) > records.n_unique(cell)
+
 
 def load_events(
     path: Source, options: TableOptions | None = None, columns: Mapping[str, str] = {}, location: str | None = None
@@ -105,6 +113,8 @@ def _read_places(sheet: Sheet, location: str | None) -> None:
     Coordinates must be on the globe, and not (0, 0).
     """
     sheet.put(**{name: sheet.text(name) for name in values.PLACE})
+    for name in (name for name in ("latitude", "longitude") if sheet.frame.schema.get(name) == pl.String):
+        sheet.put(**{name: pl.col(name).str.replace(r"^([\d.]+)[ °]*[SW]$", "-$1").str.replace(r"[ °]*[NE]$", "")})
     north, east = sheet.measurements("latitude"), sheet.measurements("longitude")
     valid = (north.abs() <= 90) & (east.abs() <= 180) & ((north != 0) | (east != 0))
     sheet.put(

@@ -24,6 +24,10 @@ _ROW = "#row"
 _EARLIEST = date(1900, 1, 2)
 
 
+class WhichPlace(InputError):
+    """A table names no place."""
+
+
 def python_warning(message: str) -> None:
     """How trouble is reported unless the caller says otherwise."""
     warnings.warn(message, stacklevel=4)
@@ -77,7 +81,7 @@ class Sheet:
         options = [(need,) if isinstance(need, str) else need for need in needs]
         missing = [fields[0] for fields in options if not any(field in self for field in fields)]
         if missing:
-            raise InputError(
+            raise (WhichPlace if missing == ["location"] else InputError)(
                 f"{self.table.name} has no column {' or '.join(map(repr, missing))} "
                 f"(found: {self.table.shown_columns()}). {self._remedy(missing[0])}"
             )

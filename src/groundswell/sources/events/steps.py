@@ -1,4 +1,4 @@
-"""The steps that layouts.toml names for event files: what is particular to a publisher. They run once rows are dated."""
+"""The steps that layouts.toml names for event files. They run once the rows are dated."""
 
 from collections.abc import Callable
 
@@ -6,6 +6,7 @@ import polars as pl
 
 from groundswell.sources.events.periods import skip_other_years
 from groundswell.sources.events.sheet import Sheet
+from groundswell.sources.tables.zones import zone_minutes
 
 _TERRITORIES = {"AS": "Samoa", "GU": "Guam", "MP": "Mariana", "PR": "Puerto Rico", "VI": "Virgin Islands"}
 
@@ -52,10 +53,12 @@ def _read_fluview_levels(sheet: Sheet) -> None:
 
 
 def _read_storm_details(sheet: Sheet) -> None:
-    """A time of day is written as 1445, in a zone such as CST-6. A forecast zone is no county, though named like one."""
-    hours = sheet.text("zone").str.extract(r"(-?\d+)$").cast(pl.Int64)
+    """A time of day is written as 1445, in a zone such as CST-6. A forecast zone is no county."""
+    zone = sheet.text("zone").str.to_lowercase()
+    named = zone.replace_strict(zone_minutes("America/Puerto_Rico"), default=None, return_dtype=pl.Int64)  # for AST
+    offset = (zone.str.extract(r"(-?\d+)$").cast(pl.Int64) * 60).fill_null(named)
     clock = sheet.text("hours_and_minutes").cast(pl.Int64, strict=False)
-    since_midnight = pl.duration(hours=clock // 100 - hours, minutes=clock % 100)
+    since_midnight = pl.duration(minutes=pl.lit(clock // 100 * 60 + clock % 100 - offset))
     county = sheet.text("county").str.replace(r" CO\.$", "").str.to_titlecase()
     sheet.put(
         time=(pl.col("date").cast(pl.Datetime("us")) + since_midnight).dt.replace_time_zone("UTC"),

@@ -104,7 +104,7 @@ def _full_cells(sheet: Sheet) -> int:
         span=pl.max("step") - pl.min("step") + 1, usual=pl.col("len").unique_counts().max()
     )
     whole = places.height * cells["date"].n_unique()
-    full = cells.height >= max(_NEARLY_ALL * places["span"].sum(), _NEARLY_ALL / 2 * whole, 3 * places.height)
+    full = cells.height >= max(_NEARLY_ALL * int(places["span"].sum()), _NEARLY_ALL / 2 * whole, 3 * places.height)
     return cells.height if full and places["usual"].sum() >= _NEARLY_ALL * cells.height else 0
 
 
@@ -132,13 +132,13 @@ def separate_series(sheet: Sheet) -> None:
     cell = [*PLACE, "date", *(["time"] if "time" in sheet else [])]
     if "value" not in sheet or sheet.measure == "count" or not _repeats(sheet.frame, cell):
         return
-    labels = sheet.spare().select(pl.selectors.string()).with_columns(sheet.text("type").alias("#type"))
-    names = [cells.name for cells in labels if 1 < cells.n_unique() <= _MOST_SERIES and not _is_value(cells)]
-    labels = labels.select(pl.col(names).name.prefix("#")) if names else pl.DataFrame()
-    rows, names = sheet.frame.hstack(labels), labels.columns
-    names = [
-        name for name in names if rows.select(pl.struct(*cell, name).n_unique() > pl.struct(cell).n_unique()).item()
+    most = sheet.frame.height if sheet.layout.signature else _MOST_SERIES
+    labels = [*sheet.spare().select(pl.selectors.string()), sheet.text("type").alias("#type")]
+    labels = [
+        cells.alias(f"#{cells.name}") for cells in labels if 1 < cells.n_unique() <= most and not _is_value(cells)
     ]
+    rows, names = sheet.frame.with_columns(labels), [cells.name for cells in labels]
+    names = [name for name in names if rows.n_unique([*cell, name]) > rows.n_unique(cell)]
     if "as_of" in sheet:
         known = sheet.table.dates(sheet.cells("as_of")).cast(pl.String).fill_null(sheet.text("as_of")).fill_null("")
         rows = rows.with_columns(as_of=known).filter(pl.col("as_of") == pl.col("as_of").max().over(*cell, *names))
@@ -151,7 +151,8 @@ def separate_series(sheet: Sheet) -> None:
             kept.append(name)
     parts = [pl.when(~pl.col(name).str.to_lowercase().is_in(_TOTALS)).then(name) for name in kept]
     if parts:
-        rows = rows.with_columns(type=pl.concat_str(parts, separator=", ", ignore_nulls=True).replace("", "total"))
+        words = pl.concat_list(parts).list.drop_nulls().list.unique(maintain_order=True)
+        rows = rows.with_columns(type=words.list.join(", ").replace("", "total"))
     sheet.frame = rows
 
 

@@ -81,7 +81,7 @@ def plain_text(text: pl.Series) -> pl.Series:
     if (marked := cells.str.contains(_MARKUP)).any():
         bare = cells.str.replace_all(r"<br\s*/?>|</p>", "\n").str.replace_all(r"</?[a-z][^>]*>", "").str.strip_chars()
         cells = bare.zip_with(marked, cells)
-    rare = cells.str.replace_many(list(_ENTITIES), "").str.contains(_ESCAPE.pattern).arg_true()
+    rare = cells.str.replace_many(dict.fromkeys(_ENTITIES, "")).str.contains(_ESCAPE.pattern).arg_true()
     unescaped = pl.Series([_ESCAPE.sub(_unescape, cell) for cell in cells.gather(rare)], dtype=pl.String)
     return text.clone().scatter(rows, cells.str.replace_many(_ENTITIES).scatter(rare, unescaped))
 

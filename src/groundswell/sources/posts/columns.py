@@ -69,7 +69,10 @@ def candidates(table: Table, layout: Layout, columns: Mapping[str, str]) -> Fiel
 def choose(table: Table, layout: Layout, columns: Mapping[str, str], fields: Fields, rows: pl.DataFrame) -> Fields:
     """Those of the candidates that the first rows bear out. Where the layout names several for a field, all stay."""
     chosen = {}
-    for field, sources in fields.items():
+    for field, found in fields.items():
+        sources = [source for source in found if not source.key or _may_hold_objects(rows[source.columns[0]])]
+        if not (sources := found if field in ("time", "text") else sources):
+            continue
         if field in layout.stated or len(sources) == 1:
             chosen[field] = sources
             continue
@@ -110,6 +113,10 @@ def _source(table: Table, name: str) -> Source | None:
         return Source((column,))
     outer, _, key = name.partition(".")
     return Source((column,), key) if key.isidentifier() and (column := table.find(outer)) else None
+
+
+def _may_hold_objects(column: pl.Series) -> bool:
+    return not column.count() or cells.holds_objects(column)
 
 
 def _is_filled(field: str, column: pl.Series) -> bool:

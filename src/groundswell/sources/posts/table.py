@@ -133,7 +133,7 @@ def _values(table: Table, rows: pl.DataFrame, field: str, fields: Fields) -> pl.
     first, *others = fields[field]
     values = cells.convert(table, field, first.cells(rows))
     for source in others:
-        lacking = (values == "").fill_null(True) if field == "text" else values.is_null()
+        lacking = values.is_in(["", "NA"]).fill_null(True) if field == "text" else values.is_null()
         if not lacking.any():
             break
         more = cells.convert(table, field, source.cells(rows))

@@ -11,7 +11,6 @@ DAY = with_translations("date", "day", "@date")
 
 _CLOCK = r"(?i)^\d\d?:\d\d"
 _ROUNDED_EPOCH = r"^\d[.,]?\d{0,5}E\+\d+$"
-_OFFSET = r"^([+-]?)(?:(\d\d?):?)?(00|30|45|0)(?:\.0)?$"  # a spreadsheet makes -700 of -0700
 _TWITTER_EPOCH = 1_288_834_974_657  # in milliseconds. Ids have counted from it since November 2010.
 _QUARTER = 900
 
@@ -37,17 +36,17 @@ def moments(table: Table, written: pl.Series, offsets: pl.Series | None) -> pl.S
     """Times in UTC. `offsets` may be those of another season, so a zone's name within an hour of them comes first."""
     if offsets is None or written.dtype != pl.String or dates.are_exact(written, named=False):
         return table.times(written)
-    distinct = offsets.cast(pl.String).unique()
-    sign, hours, minutes = distinct.str.extract_groups(_OFFSET).struct.unnest()
-    shifts = (hours.fill_null("0").cast(pl.Int64) * 60 + minutes.cast(pl.Int64)) * (sign + "1").cast(pl.Int64)
-    shift = offsets.cast(pl.String).replace_strict(distinct, shifts, return_dtype=pl.Int64)
+    number = offsets.cast(pl.String).str.replace(":", "", literal=True).cast(pl.Float64, strict=False)
+    hours, minutes = number.abs() // 100, number.abs() % 100  # a spreadsheet makes -700 of -0700
+    is_offset = (hours <= 14) & minutes.is_in([0.0, 30.0, 45.0])
+    shift = pl.select(pl.when(is_offset).then(number.sign() * (hours * 60 + minutes)).cast(pl.Int64)).to_series()
     if not shift.count():
         return table.times(written)
     is_iso = written.str.contains(r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d [^AP]|^.{20}[AP][^M]").fill_null(False)
     named = written.str.slice(20).str.to_lowercase().replace_strict(dates.zone_minutes("UTC"), default=None)
     shift = named.zip_with(((named - shift).abs() <= 60).fill_null(False), shift)
     wall = table.times(written.str.head(19).zip_with(is_iso, written), "UTC")
-    times = pl.select(wall - pl.duration(minutes=shift)).to_series()
+    times = pl.select(wall - pl.duration(minutes=pl.lit(shift))).to_series()
     rest = shift.is_null().arg_true()
     return times.scatter(rest, table.times(written.gather(rest))) if len(rest) else times
 

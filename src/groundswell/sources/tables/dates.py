@@ -152,7 +152,7 @@ def _parse_usual(cells: pl.Series, timezone: str, order: Order) -> pl.Series:
         wall = text.str.head(19).str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", strict=False, cache=False)
         names = text.str.slice(19).str.strip_prefix(" ").str.to_lowercase()
         minutes = names.replace_strict(zone_minutes(timezone), default=None, return_dtype=pl.Int64)
-        return _in_utc(pl.select(wall - pl.duration(minutes=minutes)).to_series(), "UTC")
+        return _in_utc(pl.select(wall - pl.duration(minutes=pl.lit(minutes))).to_series(), "UTC")
     if mark := first.str.extract(r"^\d\d?([/.-])\d\d?[/.-]\d{4}").max():
         day = str(mark).join(["%m", "%d", "%Y"] if order() == "mdy" else ["%d", "%m", "%Y"])
         formats = dict.fromkeys(day + clock for clock in _SPREADSHEET_CLOCKS)

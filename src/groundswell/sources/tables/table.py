@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import islice
+from typing import Any
 
 import polars as pl
 
@@ -71,10 +72,9 @@ class Table:
         self._whole = pl.concat([rows.frame for rows in batches] or [empty], how="diagonal_relaxed")
         return Rows(self._whole, stack((rows.skipped for rows in batches), SKIPPED))
 
-    def assume(self, timezone: str | None, date_order: DateOrder | None) -> None:
-        """Take what is known of the tool that wrote the table in place of the options."""
-        own = self._options
-        self._options = replace(own, timezone=timezone or own.timezone, date_order=date_order or own.date_order)
+    def assume(self, **known: Any) -> None:
+        """Take what is known of the tool that wrote the table in place of those options."""
+        self._options = replace(self._options, **{name: value for name, value in known.items() if value})
 
     def times(self, cells: pl.Series, timezone: str | None = None) -> pl.Series:
         """Moments in UTC. One without an offset is in `timezone`, in UTC if its header says so, or in the options'."""

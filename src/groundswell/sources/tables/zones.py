@@ -5,20 +5,21 @@ from datetime import datetime
 from functools import cache
 from zoneinfo import ZoneInfo
 
-# By hours from UTC. Those of the US are read as in RFC 5322, although other countries use some of them too.
-_USUAL = {
-    **{-10: "hst", -9: "akst", -8: "pst akdt", -7: "mst pdt", -6: "cst mdt", -5: "est cdt cot pet", -4: "edt clt vet"},
-    **{-3.5: "nst", -3: "adt art brt clst", -2.5: "ndt", -2: "brst", 0: "z ut utc gmt wet", 1: "cet bst wat west"},
-    **{2: "cest eet cat sast", 3: "eest eat idt msk trt", 5: "pkt", 5.75: "npt", 7: "ict wib", 9: "jst kst wit"},
-    **{8: "awst hkt myt pht sgt wita", 9.5: "acst", 10: "aest", 10.5: "acdt", 11: "aedt", 12: "nzst", 13: "nzdt"},
-}
+# With hours from UTC. Those of the US are read as in RFC 5322, although other countries use some of them too.
+_USUAL = (
+    "hst -10, akst -9, akdt -8, pst -8, pdt -7, mst -7, mdt -6, cst -6, cdt -5, est -5, edt -4, cot -5, pet -5, "
+    "clt -4, clst -3, vet -4, nst -3.5, ndt -2.5, adt -3, art -3, brt -3, brst -2, z 0, ut 0, utc 0, gmt 0, wet 0, "
+    "west 1, bst 1, cet 1, cest 2, wat 1, cat 2, sast 2, eet 2, eest 3, eat 3, idt 3, msk 3, trt 3, pkt 5, npt 5.75, "
+    "ict 7, wib 7, wita 8, wit 9, awst 8, hkt 8, myt 8, pht 8, sgt 8, jst 9, kst 9, acst 9.5, acdt 10.5, aest 10, "
+    "aedt 11, nzst 12, nzdt 13"
+)
 AMBIGUOUS = {"ist": (5.5, 1, 2), "ast": (-4, 3), "gst": (4, 10)}
 
 
 @cache
 def zone_minutes(timezone: str) -> Mapping[str, int]:
     """The minutes from UTC that each abbreviation, in lower case, means in a workspace of this time zone."""
-    hours = {name: offset for offset, names in _USUAL.items() for name in names.split()}
+    hours = {name: float(offset) for name, offset in map(str.split, _USUAL.split(","))}
     for month in (1, 7):
         moment = datetime(2020, month, 1, tzinfo=ZoneInfo(timezone))
         own = offset.total_seconds() / 3600 if (offset := moment.utcoffset()) else 0
