@@ -64,7 +64,8 @@ TOOLS = [
     ),
     (
         "DMI-TCAT",
-        "time=1.63E+09 | created_at=2021-07-14 12:00:00 | from_user_name=al | from_user_id=7 | text=Hail | location=Ede",
+        "time=1.63E+09 | created_at=2021-07-14 12:00:00 | from_user_name=al | from_user_id=7 | "
+        "text=Hail | location=Ede",
         {"author": "7", "location": None, "profile_location": "Ede"},
     ),
     (
