@@ -123,7 +123,7 @@ class TermDetector:
         for current, row in zip(batch, rows, strict=True):
             past = history.past_of(current, row, windows)
             hazards = HazardScan(current, past, reports, adjacency, windows)
-            of_all_posts, *of_topics = map(hazards.discounted, find_clusters(current, past, windows, max_clusters))
+            of_all_posts, *of_topics = map(hazards.with_kinds, find_clusters(current, past, windows, max_clusters))
             pooled, left = hazards.describe(of_all_posts, max_clusters)
             parts += pooled + [describe(current, own, past, windows) for own in (left, *of_topics) if len(own.scores)]
         table = tabulate(parts)

@@ -18,6 +18,7 @@ from groundswell.detect.terms.report_rates import by_stretch, report_rates
 from groundswell.detect.terms.reports import KIND_OF, WEIGHT_FOR, Reports, by_subkind, main_subkind
 from groundswell.detect.terms.scan import region_of
 from groundswell.detect.terms.search import MAX_TERMS
+from groundswell.detect.terms.subjects import subkinds_of
 from groundswell.detect.terms.weights import ONE
 from groundswell.detect.terms.windows import Windows
 
@@ -73,10 +74,13 @@ class HazardScan:
         pools = find_pools(current, now, past, self._rates, windows, adjacency)
         self._pools = [pool for pool in pools if pool.score >= MIN_POOL_SCORE]
 
-    def discounted(self, clusters: Clusters) -> Clusters:
-        """Weigh the hazards' scores. They fall if the kind is no more reported than usual, as in a long story."""
-        novelty = np.column_stack([CLUSTER_WEIGHT * self._novelty, np.ones(len(self._novelty))])
-        return replace(clusters, scores=clusters.scores * novelty[clusters.places, KIND_OF[clusters.subkinds]])
+    def with_kinds(self, clusters: Clusters) -> Clusters:
+        """Hazards' scores are weighed too. They fall if the kind is no more reported than usual, as in a long story."""
+        subkinds = subkinds_of(self._current.uses, clusters, self._rates)
+        weights = np.column_stack([CLUSTER_WEIGHT * self._novelty, np.ones(len(self._novelty))])
+        return replace(
+            clusters, subkinds=subkinds, scores=clusters.scores * weights[clusters.places, KIND_OF[subkinds]]
+        )
 
     def describe(self, clusters: Clusters, limit: int) -> tuple[list[Columns], Clusters]:
         """The candidates of the best pools, and the clusters that none of them took in."""

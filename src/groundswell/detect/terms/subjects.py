@@ -16,6 +16,7 @@ from groundswell.text.kinds import THRESHOLD
 _LEADING_TERMS = 2
 _MIN_TOGETHER = 0.25  # the share of a term's posts that must have a leading term too
 _MIN_HAZARD_SHARE = 0.35  # of a cluster's authors: the weight of those who report its kind
+_MAX_FURTHER_SHARE = 0.25  # twice the kind's usual rate is needed too, since in an epidemic all subjects mention it
 
 
 def with_subjects(current: ScanInput, clusters: Clusters) -> Clusters:
@@ -36,12 +37,12 @@ def with_subjects(current: ScanInput, clusters: Clusters) -> Clusters:
     on_subject = (has_term * together[clusters.cluster_of]).any(axis=1)
     cluster_of, posts = clusters.cluster_of[on_subject], clusters.posts[on_subject]
     nodes = np.take_along_axis(np.where(together, clusters.nodes, -1), np.argsort(~together, kind="stable"), axis=1)
-    return replace(
-        clusters, nodes=nodes, cluster_of=cluster_of, posts=posts, subkinds=_subkinds(uses, cluster_of, posts, size)
-    )
+    return replace(clusters, nodes=nodes, cluster_of=cluster_of, posts=posts)
 
 
-def _subkinds(uses: Uses, cluster_of: Array, posts: Array, size: int) -> Array:
+def subkinds_of(uses: Uses, clusters: Clusters, rates: Array) -> Array:
+    """Each cluster's subkind, or -1. `rates` are the usual reports for each author, as (places, kinds)."""
+    cluster_of, posts, size = clusters.cluster_of, clusters.posts, len(clusters.scores)
     subkinds, reports = uses.subkinds[posts], uses.reports[posts]
     weights = np.column_stack([weights_by_kind(subkinds, reports), uses.shares[posts]])
     totals = sum_by_author(cluster_of, uses.authors[posts], weights, size)
@@ -49,7 +50,8 @@ def _subkinds(uses: Uses, cluster_of: Array, posts: Array, size: int) -> Array:
     names_it = (KIND_OF[subkinds] == kinds[cluster_of]) & (reports >= THRESHOLD * uses.shares[posts])
     is_named = np.bincount(cluster_of, names_it * reports, size) >= ONE
     bounds = np.searchsorted(cluster_of, np.arange(size + 1))
-    for at in np.flatnonzero(is_named & (totals[:, :-1].max(axis=1) >= _MIN_HAZARD_SHARE * totals[:, -1])):
+    needed = _MIN_HAZARD_SHARE + np.minimum(2 * rates[clusters.places, kinds], _MAX_FURTHER_SHARE)
+    for at in np.flatnonzero(is_named & (totals[:, :-1].max(axis=1) >= needed * totals[:, -1])):
         own = slice(bounds[at], bounds[at + 1])
         found[at] = main_subkind(subkinds[own], reports[own], kinds[at])
     return found
