@@ -1,6 +1,6 @@
 """Everything that a run or a backtest found: what the outputs and the report are written from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 
@@ -164,10 +164,9 @@ class Results:
         added = pl.DataFrame(list(notes), schema=NOTES, orient="row")
         return replace(self, notes=pl.concat([self.notes, added]).unique(maintain_order=True))
 
-    def within(self, names: Sequence[str]) -> list[str]:
-        """These locations or sites, and all the areas that hold one of them."""
-        holders = self.holders.filter(pl.col("name").is_in(names))["holders"]
-        return list(dict.fromkeys([*names, *(holder for own in holders.to_list() for holder in own)]))
+    def areas(self) -> dict[str, list[str]]:
+        """The `holders` of each location and site."""
+        return dict(self.holders.select("name", "holders").iter_rows())
 
     def clock_of(self, topic: str) -> Clock:
         units: dict[str, Unit] = dict(self.topics.select("topic", "unit").iter_rows())

@@ -20,13 +20,14 @@ def alert_cards(results: Results, limit: int) -> list[dict[str, Any]]:
     """The latest alerts, in the order of `episodes`."""
     examples = {post: (text, url) for post, text, url in results.examples.drop_nulls("text").iter_rows()}
     latest = episodes.episodes(results).head(limit)
+    areas = results.areas()
     courses: dict[str, list[Alert]] = {id: [] for id in latest["id"]}
     for row in episodes.alert_rows(results).join(latest, "id", "semi", maintain_order="left").iter_rows(named=True):
         courses[row["id"]].append(row)
     return [
         {
             **alert,
-            **_whole(results, courses[alert["id"]]),
+            **_whole(results, courses[alert["id"]], areas),
             "headline": alert_wording.headline(alert),
             "first_report": alert_wording.first_report(alert, results.clock),
             "began": alert["first_post"] or results.clock.start(alert["first"]),
@@ -44,12 +45,13 @@ def alert_cards(results: Results, limit: int) -> list[dict[str, Any]]:
     ]
 
 
-def _whole(results: Results, rows: list[Alert]) -> dict[str, Any]:
+def _whole(results: Results, rows: list[Alert], areas: dict[str, list[str]]) -> dict[str, Any]:
     """What all of an alert's periods hold: its locations, the places and words that find it, and its `story`.
 
     A long story keeps its first, its last and its strongest periods, and `untold` counts the rest.
     """
     seen_in = list(dict.fromkeys(location for row in rows for location in row["locations"] or []))
+    named = [*seen_in, *filter(None, (row["site"] for row in rows))]
     told = sorted(rows, key=lambda row: (row is not rows[0] and row is not rows[-1], -row["score"]))[:MOST_STEPS]
     labels = ("id", "kind", "subkind", "topic", "mark")
     found_by = (
@@ -58,7 +60,7 @@ def _whole(results: Results, rows: list[Alert]) -> dict[str, Any]:
     story = [_step(results, row) for row in sorted(told, key=lambda row: row["period"])]
     return {
         "seen_in": seen_in,
-        "within": results.within([*seen_in, *filter(None, (row["site"] for row in rows))]),
+        "within": list(dict.fromkeys(area for name in named for area in (name, *areas.get(name, [])))),
         "words": list(dict.fromkeys(word for text in found_by if text for word in words.plain(text, 200).split())),
         "story": story if len(rows) > 1 else [],
         "untold": len(rows) - len(told),

@@ -45,10 +45,10 @@ def timeline(results: Results, locations: list[str], latest: pl.DataFrame, limit
     models = pl.concat([rows.select("topic", "lead").unique() for rows in (latest, results.backtest.predictions)])
     leads = dict(models.group_by("topic").agg(pl.col("lead").unique().sort()).sort("topic").iter_rows())
     length = int(np.clip(limits.cells // max(1, len(locations) * sum(map(len, leads.values()))), 1, MOST_PERIODS))
-    explained = _explained(results, latest, limits.reasons // max(1, len(leads)))
+    reasons = limits.reasons // max(1, len(leads))
     tracks = [
-        _topic_track(results, topic, leads[topic], numbers, length, whole_since, explained.filter(topic=topic))
-        for topic in leads
+        _topic_track(results, topic, own, numbers, length, whole_since, _explained(results, latest, topic, reasons))
+        for topic, own in leads.items()
     ]
     now = episodes.latest_period(results)
     if not tracks and now is not None:
@@ -58,14 +58,13 @@ def timeline(results: Results, locations: list[str], latest: pl.DataFrame, limit
     return {"tracks": tracks, "alerts": marks, "recent": episodes.RECENT[results.clock.unit]}
 
 
-def _explained(results: Results, latest: pl.DataFrame, limit: int) -> pl.DataFrame:
-    """Each topic's forecasts whose reasons the page holds: the latest round, the raised ones, then the most recent."""
-    issued = results.forecasts.filter(~pl.col("set_aside").fill_null(False))
-    order = [RAISED.alias("raised"), "period", "probability", "lead", "location"]
-    earlier = issued.filter(pl.struct(order).rank("ordinal", descending=True).over("topic") <= limit)
-    rows = pl.concat([latest, earlier.sort(order, descending=True)])
-    rows = rows.unique(["topic", "location", "period", "lead"], keep="first", maintain_order=True)
-    return rows.filter(pl.int_range(pl.len()).over("topic") < limit)
+def _explained(results: Results, latest: pl.DataFrame, topic: str, limit: int) -> pl.DataFrame:
+    """A topic's forecasts whose reasons the page holds: the latest round, the raised ones, then the most recent."""
+    issued = results.forecasts.lazy().with_row_index().filter(~pl.col("set_aside").fill_null(False), topic=topic)
+    order = [RAISED, pl.col("period"), pl.col("probability"), pl.col("lead"), pl.col("location")]
+    best = issued.top_k(limit, by=order).sort(order, descending=True).select("index").collect()["index"]
+    rows = pl.concat([latest.filter(topic=topic), results.forecasts[best]])
+    return rows.unique(["location", "period", "lead"], keep="first", maintain_order=True).head(limit)
 
 
 def _mark(results: Results, alert: Alert, numbers: dict[str, int], sites: dict[tuple, int]) -> dict[str, Any]:

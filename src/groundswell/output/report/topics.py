@@ -35,6 +35,7 @@ def _table(results: Results, topic: str, latest: pl.DataFrame, limit: int) -> di
         {name: rest for name, *rest in other.select("location", "probability", raised=RAISED).rows()}
         for other in others
     ]
+    areas = results.areas()
     shown = nearest.head(limit).with_columns(pl.col("reasons").list.head(MOST_REASONS), raised=RAISED)
     return {
         "dates": [words.when(results.clock_of(topic), rows["period"][0]) for rows in rounds],
@@ -42,7 +43,7 @@ def _table(results: Results, topic: str, latest: pl.DataFrame, limit: int) -> di
             {
                 **row,
                 "later": [chances.get(row["location"], (None, False)) for chances in later],
-                "within": results.within([row["location"]]),
+                "within": [row["location"], *areas.get(row["location"], [])],
             }
             for row in shown.to_dicts()
         ],
