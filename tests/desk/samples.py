@@ -15,13 +15,13 @@ def _event(number, place, texts):
     return pl.DataFrame(rows, ["id", "time", "text", "author", "location"], orient="row")
 
 
-_chatter = stream(days=37, per_day=60, events=())
+_chatter = stream(days=37, per_day=60, events=()).with_columns(pl.col("text").str.replace_all("flu", "bado"))
 _endings = _chatter["text"].head(25).to_list()
 _quakes = [f"just felt an earthquake {ending}" for ending in _endings]
 POSTS = pl.concat(
     [
         _chatter,
-        _event(29, "Alder", [f"carnival floats beads {ending}" for ending in _endings]),
+        _event(29, "Alder", [f"carnival floats beads {ending}" for ending in _endings[:10]]),
         _event(33, "Birch", [*_quakes, f"earthquake {MARKUP} {'long' * 100}", FORMULA]),
         _event(35, "Cedar", [f"carnival trombones confetti {ending}" for ending in _endings[:20]]),
         _event(35, "Elm", ["flooding has closed the road to the carnival", "back from the carnival"]),

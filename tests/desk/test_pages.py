@@ -49,12 +49,12 @@ def test_an_offer_says_what_muting_then_does(space):
     results = memory.current().results
     results.alerts = results.alerts.with_columns(terms=pl.lit(["carnival"]))
     offer = memory.mute_offer(parade)
-    assert (offer.removed, offer.other_posts, offer.hazards, offer.other_alerts) == (20, 26, {}, [(old, 25, 25)])
+    assert (offer.removed, offer.other_posts, offer.hazards, offer.other_alerts) == (20, 11, {}, [(old, 10, 10)])
     configure(space.folder, f"[detect]\nalerts_per_day = 0.1\n{offer.setting}")
     assert {old, parade}.isdisjoint(space.run()["id"])
-    assert 'Muted 46 posts for "carnival". Let through 1 report' in "".join(space.results.notes["text"])
+    assert 'Muted 31 posts for "carnival". Let through 1 report' in "".join(space.results.notes["text"])
 
 
 def test_an_offer_warns_of_the_hazards_that_it_would_hide(desk, space):
     desk.post(f"/alerts/{space.ids['Birch']}/mark", data={"judgement": "irrelevant"})
-    assert "It would hide real hazards too" in desk.get(f"/alerts/{space.ids['Birch']}").text
+    assert "hide real reports of earthquake" in desk.get(f"/alerts/{space.ids['Birch']}").text

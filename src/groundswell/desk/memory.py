@@ -46,6 +46,12 @@ class Run:
         return contents(self.results, replace(SizeLimits(), alerts=1))
 
     @cached_property
+    def ranks(self) -> dict[str, int]:
+        """Each alert's position, hazards first. It does not change as they are judged."""
+        ids = episodes.episodes(self.results).sort(~episodes.COMES_FIRST, maintain_order=True)["id"]
+        return {id: rank for rank, id in enumerate(ids)}
+
+    @cached_property
     def alert_map(self) -> dict[str, Any]:
         """The data of the report's map, without the forecasts."""
         data, bare = self.report["data"], replace(self.results, backtest=Backtest())
@@ -62,15 +68,25 @@ class Shown:
 
     @cached_property
     def alerts(self) -> pl.DataFrame:
-        """`episodes`, with whether each is `recent`, and its `group`: 0 for an unjudged hazard, 1, or 2 once judged."""
+        """`episodes`, with the number of each one's `places`, whether it is `recent`, and its `group`.
+
+        That is 0 for an unjudged hazard, 1 for another unjudged alert, and 2 once it is judged.
+        """
         since = (episodes.latest_period(self.results) or 0) - episodes.RECENT[self.results.clock.unit]
         group = pl.when(pl.col("mark").is_not_null()).then(2).when(episodes.COMES_FIRST).then(0).otherwise(1)
-        return episodes.episodes(self.results).with_columns(group=group, recent=pl.col("last") > since)
+        places = self.results.alerts.group_by("id").agg(places=pl.col("locations").explode().drop_nulls().n_unique())
+        alerts = episodes.episodes(self.results).join(places, "id", maintain_order="left")
+        return alerts.with_columns(group=group, recent=pl.col("last") > since)
 
     @cached_property
     def to_check(self) -> list[str]:
-        """The ids of the recent alerts that nobody has judged, in the order of the queue."""
-        return self.alerts.filter("recent", pl.col("group") < 2).sort("group", maintain_order=True)["id"].to_list()
+        """The ids of the recent alerts that nobody has judged."""
+        return self.alerts.filter("recent", pl.col("mark").is_null())["id"].to_list()
+
+    def to_check_after(self, id: str) -> list[str]:
+        """The others, from the one that follows this alert round to the one before it."""
+        ranks = self.run.ranks
+        return sorted(set(self.to_check) - {id}, key=lambda other: (ranks[other] < ranks.get(id, 0), ranks[other]))
 
     @cached_property
     def judgements(self) -> dict[str, list[dict[str, Any]]]:
@@ -138,16 +154,24 @@ class Memory(Workspace):
         """Meanwhile, prepare each new run's pages before they are asked for, and keep the status up to date."""
         stop = Event()
         thread = Thread(target=self._watch, args=(stop, self._prepare(None)), daemon=True)
-        with suppress(GroundswellError):  # the first query loads the kernels and the word lists, which takes seconds
-            for id in self.current().alerts["id"].head(1):
-                self.mute_offer(id)
-                self.show(id)
+        self._warm_up()
         thread.start()
         try:
             yield
         finally:
             stop.set()
             thread.join(5)
+
+    def _warm_up(self) -> None:
+        """The first query of each sort loads kernels, word lists and the gazetteer, which takes seconds."""
+        with suppress(GroundswellError):
+            shown = self.current()
+            for alert in shown.alerts.filter(pl.col("places") > 0).head(1).iter_rows(named=True):
+                self.show(alert["id"])
+                self.mute_offer(alert["id"])
+                for place in (alert["locations"] or [])[:1]:
+                    self.alerts(place)
+                    self.why(place, shown.results.clock.start(alert["period"]), "the")
 
     def _watch(self, stop: Event, prepared: object) -> None:
         while not stop.wait(_LOOK_SECONDS):

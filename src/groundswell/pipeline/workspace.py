@@ -264,8 +264,9 @@ class Workspace:
         It waits for no other command. If one is running, the outputs show the mark by the next run.
         """
         judgement = right if isinstance(right, str) else "right" if right else "wrong"
-        marks.record(self.folder / STORE, self.last_results(), alert, judgement, note, analyst)
-        self._write_outputs_unless_busy()
+        marks.record(self.folder / STORE, shown := self.last_results(), alert, judgement, note, analyst)
+        if not shown.until:  # a replay goes on until the next run
+            self._write_outputs_unless_busy()
 
     @_repairing
     def _write_outputs_unless_busy(self) -> None:

@@ -73,4 +73,8 @@ def why(request: Request) -> Response:
             answer = request.app.state.memory.why(*asked.values())
     except InputError as error:
         refusal = str(error)
-    return page(request, shown, "why.html", 400 if refusal else 200, asked=asked, refusal=refusal, answer=answer)
+    text = " ".join(answer.sentences) if answer else ""
+    named = [id for id in shown.alerts["id"] if id in text]
+    return page(
+        request, shown, "why.html", 400 if refusal else 200, asked=asked, refusal=refusal, answer=answer, named=named
+    )

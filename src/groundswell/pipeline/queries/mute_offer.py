@@ -18,16 +18,17 @@ from groundswell.pipeline.queries.snapshot import Snapshot
 from groundswell.pipeline.queries.wanted import read_words
 
 _MOST_TERMS, _MOST_ENTRIES = 10, 3  # that are tried, and that are offered together
+_LEAST_GAIN = 0.2  # the share of its posts that one of several entries must add; less is mostly a stray word
 ENOUGH = 0.75  # an alert that loses this share of its posts is taken to be silenced; set by judgement
 
 
 @dataclass(frozen=True)
 class MuteOffer:
-    entries: list[str]  # empty if no term removes any of its posts
+    entries: list[str]  # empty if no term removes a fair share of its posts
     posts: int  # of the alert, that are stored and not muted yet
     removed: int  # of those
     other_posts: int  # that would be removed too, in the whole store
-    hazards: dict[str, int]  # those of them that report a hazard, by kind
+    hazards: dict[str, int]  # each kind of hazard that it would hide, and how many of them report it
     other_alerts: list[tuple[str, int, int]]  # the id, the posts lost and all the posts of each that loses half or more
 
     @property
@@ -73,7 +74,8 @@ def mute_offer(snapshot: Snapshot, id: str) -> MuteOffer:
         if period in own:
             removed, gone = removed + int((gone & own[period]).sum()), gone & ~own[period]
         kinds += np.bincount(index.kinds[gone], minlength=len(KINDS))
-    hazards = {kind: int(number) for kind, number in zip(KINDS, kinds, strict=True) if number and kind in HAZARDS}
+    hidden = {*np.flatnonzero(kinds).tolist(), *(kind for entry in chosen for kind in entry.kinds)}
+    hazards = {KINDS[at]: int(kinds[at]) for at in sorted(hidden) if KINDS[at] in HAZARDS}
     texts = [entry.text for entry in chosen]
     others = _alerts_that_lose(snapshot.results.alerts.remove(id=id), pl.Series(np.concatenate(ids)))
     return MuteOffer(texts, posts, removed, int(kinds.sum()), hazards, others)
@@ -96,7 +98,7 @@ def _choose(takes: list[Array], cost: Callable[[int], int]) -> list[int]:
     chosen, left = list[int](), np.ones(len(takes[0]) if takes else 0, np.bool_)
     while takes and len(chosen) < _MOST_ENTRIES and left.mean() > 1 - ENOUGH:
         best = int(np.argmax([(taken & left).sum() for taken in takes]))
-        if not (takes[best] & left).any():
+        if (takes[best] & left).mean() < _LEAST_GAIN:
             break
         chosen.append(best)
         left &= ~takes[best]
