@@ -7,11 +7,13 @@ and the last week is searched. A store in FOLDER is kept, and used again.
 import argparse
 import shutil
 import statistics
+import subprocess
 import tempfile
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
+import httpx
 import streams
 from common import GROUNDSWELL, measure, measure_process, show
 
@@ -67,6 +69,42 @@ def queries(workspace, since, last):
     yield timed(workspace, "why", partial(workspace.why, "Ward 3", last, "flu"), ["why", "Ward 3", last, "flu"])
 
 
+def pages(workspace, since, last):
+    """The desk's pages, the first time that each is asked for and then again."""
+    alert = f"/alerts/{workspace.alerts().sort('posts')['id'][-1]}"
+    paths = {path: (path, {}) for path in ("/", "/forecasts", "/record", "/health", "/changes")}
+    paths |= {
+        "queue of one place": ("/", {"place": "Ward 3"}),
+        "alert": (alert, {}),
+        "export": (f"{alert}/posts.csv", {}),
+    }
+    for name, words, options in searches():
+        if not options.keys() & {"offset", "limit"}:
+            query = {"q": " ".join(f'"{word}"' for word in words), "since": since or "", **options}
+            paths[f"search: {name}"] = ("/search", query)
+    paths["why"] = ("/why", {"place": "Ward 3", "date": last, "word": "flu"})
+    command = [GROUNDSWELL, "-C", workspace.folder, "serve", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            with httpx.Client(base_url=server.stdout.readline().split()[4], trust_env=False, timeout=60) as desk:
+                for name, (path, query) in paths.items():
+                    yield timed_page(name, partial(desk.get, path, params=query))
+                yield timed_page("judging", partial(desk.post, f"{alert}/mark", data={"judgement": "irrelevant"}))
+                yield timed_page("alert, with the offer to mute", partial(desk.get, alert))
+                desk.post(f"{alert}/mark", data={"judgement": "right"})
+        finally:
+            server.terminate()
+
+
+def timed_page(name, ask):
+    seconds = []
+    for _ in range(1 + REPEATS):
+        answer = ask()
+        assert not answer.is_error, answer.text
+        seconds.append(answer.elapsed.total_seconds())
+    return {"page": name, "first, s": seconds[0], "again, s": statistics.median(seconds[1:])}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--large", action="store_true")
@@ -78,6 +116,7 @@ def main():
         workspace = build(options.folder or Path(scratch), 1_000_000 if options.large else 33_334, options.days)
         since = last - timedelta(6) if options.large else None
         show(f"Queries on {workspace.posts:,} posts", queries(workspace, since, last))
+        show("The desk's pages", pages(workspace, since, last))
 
 
 if __name__ == "__main__":
