@@ -99,7 +99,7 @@ def _evidence(facts: Facts) -> Iterator[str]:
 
 
 def _figures(row: dict[str, Any], facts: Facts) -> str:
-    hour = f" up to {words.when(facts.results.clock, row['period'] + 1)}" if len(facts.periods) > 1 else ""
+    hour = f" in the hours up to {words.when(facts.results.clock, row['period'] + 1)}" if len(facts.periods) > 1 else ""
     expected = "" if row["expected"] is None else f", against {words.figure(row['expected'], 1)} expected"
     authors = "" if row["authors"] is None else f"{words.count(row['authors'], 'author')}{hour}{expected}; "
     bar = "" if row["bar"] is None else f", where the bar was {words.figure(row['bar'], 1)}"

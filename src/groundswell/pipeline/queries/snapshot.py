@@ -35,6 +35,7 @@ LISTED = pl.Schema(
     }
 )
 _LONGEST_TEXT, _LONGEST_PLACE = 2000, 200  # characters
+_last_made: dict[tuple[Path, int], Index] = {}  # one index that the cache lacked, as today's is during a run
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,12 @@ class Snapshot:
     def index(self, period: int) -> Index:
         """If the period's posts have changed since the last run, it is made in memory."""
         path = self.store.cache.path(index.KIND, self.timeline.entry_name(period), self.results.indexed, ".bin")
-        return Index.open(path) or Index.of(*self.prepared(period))
+        if found := Index.open(path) or _last_made.get((path, self.end)):
+            return found
+        made = Index.of(*self.prepared(period))
+        _last_made.clear()
+        _last_made[path, self.end] = made
+        return made
 
     def listed(self, period: int, index: Index, rows: Array) -> pl.DataFrame:
         """These rows of the period's index as `LISTED`."""
