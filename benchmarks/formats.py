@@ -11,7 +11,7 @@ import random
 import re
 import sys
 import tempfile
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -21,6 +21,7 @@ import zstandard
 from common import GROUNDSWELL, measure, measure_process, show
 
 from groundswell.sources import read_batches
+from groundswell.sources.events import read_events
 
 START = 1_700_000_000
 WORDS = [f"{a}{b}{c}" for a in "bdfgklmnprst" for b in ("a", "e", "ão", "ou", "i") for c in ("n", "r", "st", "lé", "")]
@@ -240,6 +241,103 @@ FORMATS = {  # the maker of a record, the loop's reader of one, and the posts in
 }
 
 
+def tool(cells, unread=12):
+    """A tool's table, from the pattern of each cell and, after a colon, the field that a loop takes from it."""
+    fields = {header.partition(":")[0]: header.partition(":")[2] for header in cells}
+
+    def make(n, rng):
+        values = {"id": 10**18 + 7 * n, "t": moment(n), "epoch": START + n // 2, "text": words(rng), "user": n % 5000}
+        values |= {"word": rng.choice(WORDS), "iso": iso(n)}
+        record = {header: pattern.format(**values) for header, pattern in zip(fields, cells.values(), strict=True)}
+        return record | {key: str(value or "") for key, value in extras(rng, unread).items()}
+
+    written = next(pattern for header, pattern in cells.items() if header.endswith(":time"))
+    parse, taken = TIME_PARSERS.get(written, datetime.fromisoformat), [item for item in fields.items() if item[1]]
+
+    def loop(record):
+        post = {field: record[header] for header, field in taken}
+        yield post | {"time": parse(post["time"]), "text": html.unescape(post["text"])}
+
+    return make, loop, 1
+
+
+LOCAL, OF_TWITTER, OF_MELTWATER = "{t:%Y-%m-%d %H:%M:%S}", f"{{t:{TWITTER_TIME}}}", "{t:%d-%b-%Y %I:%M%p}"
+TIME_PARSERS = {
+    "{epoch}": lambda cell: datetime.fromtimestamp(float(cell), UTC),
+    OF_TWITTER: lambda cell: datetime.strptime(cell, TWITTER_TIME),
+    OF_MELTWATER: lambda cell: datetime.strptime(cell, "%d-%b-%Y %I:%M%p"),
+    f"{LOCAL} PST": lambda cell: datetime.fromisoformat(cell[:19] + {"PST": "-08:00"}[cell[20:]]),
+}
+TOOLS = {
+    "twint": f"id:id={{id}}|created_at:time={LOCAL} PST|timezone=-0800|user_id:author={{user}}|tweet:text={{text}}",
+    "snscrape": "id:id={id}|date:time={iso}|rawContent:text={text}|user_id:author={user}|outlinks=",
+    "rtweet": f"status_id:id=x{{id}}|created_at:time={LOCAL}|screen_name:author={{word}}|text:text={{text}}|is_quote=",
+    "tags": f"id_str:id={{id}}|from_user:author={{word}}|text:text={{text}}|created_at:time={OF_TWITTER}",
+    "tcat": f"id:id={{id}}|time:time={{epoch}}|created_at={LOCAL}|from_user_name:author={{word}}|text:text={{text}}",
+    "tweet-harvest": f"id_str:id={{id}}|created_at:time={OF_TWITTER}|full_text:text={{text}}|tweet_url=|"
+    "user_id_str:author={user}|location:profile_location={word}",
+    "twitwi": "id:id={id}|timestamp_utc:time={epoch}|user_screen_name:author={word}|text:text={text}",
+    "nodexl": f"Vertex 1:author={{word}}|Vertex 2=b|Tweet:text={{text}}|Tweet Date (UTC):time={LOCAL}|"
+    f"Imported ID:id={{id}}",
+    "4cat": f"id:id={{id}}|thread_id=1|timestamp={LOCAL}|unix_timestamp:time={{epoch}}|body:text={{text}}|"
+    "author:author={word}",
+    "crowdtangle": f"User Name:author={{word}}|Likes at Posting=1|Post Created:time={LOCAL} PST|URL:id={{id}}|"
+    "Message:text={text}",
+    "meta": "id:id={id}|creation_time:time={iso}|post_owner.id:author={user}|text:text={text}",
+    "meltwater": f"Date:time={OF_MELTWATER}|URL:id={{id}}|Hit Sentence:text={{text}}|Influencer:author={{word}}",
+    "youtube": f"id:id={{id}}|publishedAt:time={LOCAL}|text:text={{text}}|authorChannelId:author={{user}}",
+    "weibo": "id:id={id}|user_id:author={user}|微博正文:text={text}|发布时间:time={t:%Y-%m-%d %H:%M}",
+    "telethon": "id:id={id}|date:time={iso}|message:text={text}|sender_id:author={user}",
+}
+FORMATS |= {f"{name}.csv": tool(dict(cell.split("=") for cell in cells.split("|"))) for name, cells in TOOLS.items()}
+
+# The header and a row of each publisher. A loop takes the place, the date and the value or type from the first three.
+PUBLISHERS = {
+    "acled-weekly": "ADMIN1,WEEK,EVENTS,COUNTRY,SUB_EVENT_TYPE\n{place},{day},{n},Mali,Attack",
+    "acled-monthly": "Admin1,Year,Events,Month,Country,ISO3\n{place},{day:%Y},{n},{day:%B},Mali,MLI",
+    "ucdp": "adm_1,date_start,type_of_violence,country\n{place},{day},1,Mali",
+    "ccc": "locality,date,type,state,macroevent\n{place},{day},rally,OH,",
+    "noaa": "CZ_NAME_STR,BEGIN_DATE,EVENT_TYPE,STATE_ABBR,BEGIN_TIME,CZ_TIMEZONE\n{place},{day},Hail,OH,1400,EST-5",
+    "em-dat": "Country,Start Year,Disaster Type,Start Month,Start Day,DisNo.\n"
+    "{place},{day:%Y},Flood,{day:%m},{day:%d},1",
+    "flunet": "Country,SDATE,ALL_INF\n{place},{day},{n}",
+    "ecdc": "countryname,yearweek,value,indicator\n{place},{day:%G-W%V},{n},ILI",
+    "nhsn": "jurisdiction,weekendingdate,totalconfflunewadm\n{place},{day},{n}",
+    "nssp": "geography,week_end,percent_visits_influenza,county\n{place},{day},{n},All",
+    "flusight": "location_name,date,value,location\n{place},{day},{n},39",
+    "delphi": "geo_value,time_value,value,signal\n{place},{day:%Y%m%d},{n},s",
+    "infodengue": "municipio_nome,data_iniSE,casos,nivel\n{place},{day},{n},1",
+}
+
+
+def loop_events(path):
+    records = []
+    with path.open(encoding="utf-8", newline="") as file:
+        for record in csv.DictReader(file):
+            place, written, value, *_ = record.values()
+            day = date(int(written), 1, 1) if len(written) == 4 else date.fromisoformat(written)
+            records.append({"location": place, "date": day, "value": float(value) if value.isdigit() else value})
+    return records
+
+
+def compare_events(folder, rows):
+    path, unread = folder / "events.csv", [f"other_{index}" for index in range(12)]
+    for name, layout in PUBLISHERS.items():
+        header, pattern = (",".join([line, *unread]) + "\n" for line in layout.split("\n"))
+        cells = ({"place": f"p{n // 500}", "day": date(2010, 1, 2) + timedelta(weeks=n % 500)} for n in range(rows))
+        path.write_text(header + "".join(pattern.format(**cell, n=n % 90) for n, cell in enumerate(cells)), "utf-8")
+        seconds, records = min((measure(partial(read_events, path)) for _ in range(2)), key=lambda run: run[0])
+        bare, looped = measure(partial(loop_events, path))
+        framed = bare + measure(partial(pl.DataFrame, looped))[0]
+        assert len(records) == len(looped), name
+        yield {
+            "layout": name,
+            "rows/s": rows / seconds,
+            "x loop": bare / seconds,
+            "x loop into a frame": framed / seconds,
+        }
+
+
 def write(path, records):
     with path.open("w", encoding="utf-8", newline="") as file:
         if path.suffix == ".csv":
@@ -320,6 +418,7 @@ def main():
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         show(f"Reading {given.posts:,} posts", compare(Path(folder), given.posts))
+        show(f"Reading {given.posts:,} events", compare_events(Path(folder), given.posts))
         show("A Reddit dump", ingest_dump(Path(folder), 5 if given.large else given.posts / 100_000))
 
 

@@ -75,8 +75,9 @@ def layout_of(table: "Table", kind: Kind) -> tuple[str, Layout]:
 
 def known_headers(kind: Kind) -> list[str]:
     """The headers of all layouts, by which a table's header is told from a title above it."""
-    groups = (group for layout in layouts(kind).values() for group in (*layout.required(), *layout.columns.values()))
-    return list(dict.fromkeys(header for group in groups for header in group))
+    own = (layout.columns[field] for layout in layouts(kind).values() for field in layout.stated or layout.columns)
+    required = (group for layout in layouts(kind).values() for group in layout.required())
+    return list({header for group in (*own, *required) for header in group})
 
 
 def with_translations(*headers: str) -> list[str]:

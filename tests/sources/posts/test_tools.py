@@ -196,6 +196,8 @@ def test_columns_are_suggested_by_their_content(read):
     with pytest.raises(gs.InputError, match='time = "sent", text = "words"') as refusal:
         read(content)
     assert "Did you mean" not in str(refusal.value)
+    with pytest.raises(gs.InputError, match=r"no times in its column 'time'.*time = \"sent\""):
+        read("time,sent,text\n2 days ago,2021-07-14,Hail\n")
     with pytest.raises(gs.InputError, match=r"nothing in its column 'text'.*text = \"words\""):
         read("time,text,words\n" + "2021-07-14,,Hail the size of eggs on the ring road\n" * 2)
 

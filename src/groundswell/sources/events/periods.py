@@ -23,7 +23,7 @@ def read_periods(sheet: Sheet) -> None:
     field = next((name for name in ("date", "week_start", "week_end", "week", "month") if name in sheet), None)
     if field != "date" and in_parts and "day" in sheet:
         _read_months(sheet, sheet.numbers("year"), sheet.text("month"))
-    elif field in ("date", "week", "month") and _mostly(sheet.text(field).str.contains(_YEAR_AND_NUMBER)):
+    elif field in ("date", "week", "month") and _mostly(sheet.text(field).head(1000).str.contains(_YEAR_AND_NUMBER)):
         _read_numbered(sheet, field)
     elif field == "week" and "year" in sheet and _is_numeric(sheet, "week"):
         _read_weeks(sheet, sheet.numbers("year"), sheet.numbers("week"))
@@ -54,7 +54,7 @@ def _mostly(holds: pl.Series) -> bool:
 
 
 def _is_numeric(sheet: Sheet, field: str) -> bool:
-    return sheet.frame.is_empty() or _mostly(sheet.text(field).str.contains(r"^\d\d?(\.0)?$"))
+    return sheet.frame.is_empty() or _mostly(sheet.text(field).head(1000).str.contains(r"^\d\d?(\.0)?$"))
 
 
 def _read_numbered(sheet: Sheet, field: str) -> None:

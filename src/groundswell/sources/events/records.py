@@ -113,8 +113,10 @@ def _read_places(sheet: Sheet, location: str | None) -> None:
     Coordinates must be on the globe, and not (0, 0).
     """
     sheet.put(**{name: sheet.text(name) for name in values.PLACE})
-    for name in (name for name in ("latitude", "longitude") if sheet.frame.schema.get(name) == pl.String):
-        sheet.put(**{name: pl.col(name).str.replace(r"^([\d.]+)[ °]*[SW]$", "-$1").str.replace(r"[ °]*[NE]$", "")})
+    for name in (name for name in ("latitude", "longitude") if sheet.text(name).str.contains_any([*"NSEW"]).any()):
+        sheet.put(
+            **{name: sheet.text(name).str.replace(r"^([\d.]+)[ °]*[SW]$", "-$1").str.replace(r"(\d)[ °]*[NE]$", "$1")}
+        )
     north, east = sheet.measurements("latitude"), sheet.measurements("longitude")
     valid = (north.abs() <= 90) & (east.abs() <= 180) & ((north != 0) | (east != 0))
     sheet.put(

@@ -71,7 +71,13 @@ class Sheet:
             for field, names in self.layout.columns.items()
             if field not in unread
         }
+        if len(choices := self.value_choices()) == 1 and "value" not in unread:
+            found["value"] = choices[0]
         return {field: header for field, header in (found | named).items() if header}
+
+    def value_choices(self) -> list[str]:
+        """The columns that the layout knows as possible values."""
+        return list(dict.fromkeys(filter(None, map(self.table.find, self.layout.values))))
 
     def __contains__(self, field: str) -> bool:
         return field in self.frame.columns
@@ -128,7 +134,7 @@ class Sheet:
     def text(self, field: str) -> pl.Series:
         """A field as text; all null if the table lacks it."""
         if field not in self:
-            return pl.Series(field, [None] * self.frame.height, pl.String)
+            return pl.Series(field, dtype=pl.String).clear(self.frame.height)
         cells = self.frame[field].cast(pl.String, strict=False)
         return cells.str.strip_suffix(".0") if self.frame[field].dtype.is_float() else cells
 
@@ -139,6 +145,8 @@ class Sheet:
     def measurements(self, field: str, whole: bool = False) -> pl.Series:
         """`numbers` that a row can do without. Cells that are neither a number nor a sign of none are reported."""
         values, written = self.numbers(field, whole), self.text(field)
+        if values.null_count() == written.null_count():
+            return values
         unreadable = (values.is_null() & ~written.str.to_lowercase().is_in(MISSING)).fill_null(False)
         if unreadable.any():
             cells = self.frame.select(line=LINE, reason=pl.format("'{}'", written.str.head(40))).filter(unreadable)
@@ -205,6 +213,8 @@ class Sheet:
 
 def _numbered(rows: pl.DataFrame) -> pl.DataFrame:
     """`_ROW` names a row, even where several JSON records begin on one line."""
+    if not (rows[LINE].diff() == 0).any():
+        return rows.with_columns((pl.col(LINE) * 2**24).alias(_ROW))
     on_line = pl.int_range(pl.len()) - pl.col(LINE).search_sorted(pl.col(LINE), "left")
     return rows.with_columns((pl.col(LINE) * 2**24 + on_line).alias(_ROW))
 

@@ -13,15 +13,16 @@ _TERRITORIES = {"AS": "Samoa", "GU": "Guam", "MP": "Mariana", "PR": "Puerto Rico
 
 def _in_united_states(sheet: Sheet) -> None:
     """The gazetteer has the territories as countries, and the codes of states in capitals."""
-    for field in ("location", "state"):
-        names = sheet.text(field)
-        sheet.put(**{field: names.str.to_uppercase().zip_with((names.str.len_chars() == 2).fill_null(False), names)})
-    name = pl.coalesce("state", "location")
-    territory = (
-        pl.when(name.str.contains(f"(?i){part}") | (name == code)).then(pl.lit(code))
-        for code, part in _TERRITORIES.items()
-    )
-    sheet.put(country=pl.coalesce(*territory, pl.when(name.is_not_null()).then(pl.lit("US"))))
+    for field in {"location", "state"}.intersection(sheet.frame.columns):
+        short = (name for name in sheet.text(field).drop_nulls().unique() if len(name) == 2)
+        if codes := {name: name.upper() for name in short if not name.isupper()}:
+            sheet.put(**{field: sheet.text(field).replace(codes)})
+    names = sheet.text("state").fill_null(sheet.text("location"))
+    countries = {
+        name: next((code for code, part in _TERRITORIES.items() if name == code or part in name.title()), "US")
+        for name in names.drop_nulls().unique()
+    }
+    sheet.put(country=names.replace_strict(countries, default=None, return_dtype=pl.String))
 
 
 def _in_united_states_by_code(sheet: Sheet) -> None:

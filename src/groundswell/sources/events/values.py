@@ -36,8 +36,8 @@ class WhichValue(InputError):
 def read_outcomes(sheet: Sheet) -> None:
     """Leave `event` and `value` in a status table only. Ones and zeros make one, and so does a row for every period."""
     _read_events(sheet)
-    if sheet.layout.values and "value" not in sheet.named:
-        _take_value(sheet, list(dict.fromkeys(filter(None, map(sheet.table.find, sheet.layout.values)))))
+    if sheet.layout.values and "value" not in sheet and "value" not in sheet.named:
+        _take_value(sheet, sheet.value_choices())
     elif not sheet.layout.signature and "event" not in sheet and "value" not in sheet.named:
         _judge(sheet)
     if "value" in sheet and "value" in sheet.headers:  # otherwise a step has made it
@@ -99,13 +99,21 @@ def _step(sheet: Sheet) -> str | None:
 
 def _full_cells(sheet: Sheet) -> int:
     """The number of places and dates with rows, if nearly all have some, and equally many at each place. Else 0."""
-    cells = sheet.frame.group_by(*PLACE, "date").len().with_columns(step=pl.col("date").rank("dense"))
-    places = cells.group_by(PLACE).agg(
+    frame, place = sheet.frame, _place_fields(sheet)
+    if frame.height < _NEARLY_ALL / 2 * frame["location"].n_unique() * frame["date"].n_unique():
+        return 0
+    cells = frame.group_by(*place, "date").len().with_columns(step=pl.col("date").rank("dense"))
+    places = cells.group_by(place).agg(
         span=pl.max("step") - pl.min("step") + 1, usual=pl.col("len").unique_counts().max()
     )
     whole = places.height * cells["date"].n_unique()
     full = cells.height >= max(_NEARLY_ALL * int(places["span"].sum()), _NEARLY_ALL / 2 * whole, 3 * places.height)
     return cells.height if full and places["usual"].sum() >= _NEARLY_ALL * cells.height else 0
+
+
+def _place_fields(sheet: Sheet) -> list[str]:
+    named = [field for field in PLACE if field == "location" or sheet.frame[field].count()]
+    return named if sheet.frame["location"].count() else [*named, "latitude", "longitude"]
 
 
 def _is_value(cells: pl.Series) -> bool:
@@ -129,7 +137,7 @@ def _take_value(sheet: Sheet, choices: list[str]) -> None:
 
 def separate_series(sheet: Sheet) -> None:
     """Where a place and date has several values, keep the latest version and the totals, and make types of the rest."""
-    cell = [*PLACE, "date", *(["time"] if "time" in sheet else [])]
+    cell = [*_place_fields(sheet), "date", *(["time"] if "time" in sheet else [])]
     if "value" not in sheet or sheet.measure == "count" or not _repeats(sheet.frame, cell):
         return
     most = sheet.frame.height if sheet.layout.signature else _MOST_SERIES
@@ -157,4 +165,4 @@ def separate_series(sheet: Sheet) -> None:
 
 
 def _repeats(frame: pl.DataFrame, columns: Sequence[str]) -> bool:
-    return frame.n_unique(columns) < frame.height
+    return frame.select(columns).hash_rows().n_unique() < frame.height

@@ -7,6 +7,7 @@ import sys
 import polars as pl
 
 from groundswell.sources.tables.numbers import parse_degrees
+from groundswell.sources.tables.rows import first_cell
 from groundswell.sources.tables.table import Table
 
 SCIENTIFIC = r"^\d([.,]\d+)?[eE]\+\d+$"
@@ -28,7 +29,7 @@ _ESCAPES_IN_OBJECTS = {r"\n": "\n", r"\'": "'", r"\"": '"', "\\\\": "\\"}
 
 def holds_objects(cells: pl.Series) -> bool:
     """Whether the cells are printed objects, judged by the first that is filled."""
-    return cells.dtype == pl.String and cells.drop_nulls().head(1).str.contains(_OBJECT).any()
+    return cells.dtype == pl.String and bool(re.match(_OBJECT, first_cell(cells)))
 
 
 def value_in_objects(cells: pl.Series, key: str) -> pl.Series:
@@ -98,7 +99,7 @@ def _without(cells: pl.Series, unwanted: pl.Series) -> pl.Series:
 
 
 def _as_ids(text: pl.Series, field: str) -> pl.Series:
-    if text.drop_nulls().head(1).str.contains(r"""^=?['"]+\d""").any():  # guarded against spreadsheets
+    if re.match(r"""=?['"]+\d""", first_cell(text)):  # guarded against spreadsheets
         text = text.str.strip_chars("='\"")
     if text.str.ends_with(".0").any():  # a column with gaps, through pandas
         text = text.str.replace(r"^(\d+)\.0$", "$1")

@@ -1,5 +1,6 @@
 """Which columns of a table hold the fields of a post."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import timedelta
@@ -15,14 +16,14 @@ from groundswell.sources.tables.table import Table
 _SAME_MOMENT = timedelta(hours=39)  # a date alone is up to 24 hours from its moment, and a zone 15 more
 _OF_TWEETS = ("screen_name", "followers_count", "friends_count", "statuses_count", "retweet_count", "tweet_url")
 # What people write in profiles, and nobody gives as a label. Model-written.
-_INFORMAL = (
-    r"(?i)\b(s?he|they) ?/ ?(her|him|they|them)\b|https?:|www\.|\p{Extended_Pictographic}|\p{Regional_Indicator}"
+_INFORMAL = re.compile(
+    r"(?i)\b(s?he|they) ?/ ?(her|him|they|them)\b|https?:|www\.|[\u2600-\u27bf\U0001f1e6-\U0001faff]"
     r"|\b(planet|(some|every|no|any)where|worldwide|internet|the (world|moon)|(in|on) (the|my|your))\b|^(earth|my .+)$"
 )
 # Set by judgement.
 _INFORMAL_SHARE = 0.01  # of the distinct cells
 _ROWS_FOR_A_LABEL = 10  # on average
-_SAMPLE = 5000
+_SAMPLE = 2000
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,15 @@ def require(table: Table, fields: Fields, columns: Mapping[str, str]) -> None:
         )
 
 
+def refuse_unreadable_times(table: Table, fields: Fields) -> None:
+    """For a table whose first times are all unreadable: raise if another column looks like the time."""
+    taken = {column for source in fields["time"] for column in source.columns}
+    if others := [column for column in contents.time_columns(contents.first_rows(table)) if column not in taken]:
+        raise InputError(
+            f"{table.name} has no times in its column '{fields['time'][0]}'. {_remedy({'time': others[0]})}"
+        )
+
+
 def _remedy(columns: Mapping[str, str]) -> str:
     example = ", ".join(f'{field} = "{column}"' for field, column in columns.items())
     return f"If it holds posts, name its columns in the settings: [posts] columns = {{ {example} }}."
@@ -150,7 +160,7 @@ def _is_free_text(table: Table, column: pl.Series) -> bool:
         return False
     column = column.head(_SAMPLE)
     distinct = column.drop_nulls().unique()
-    informal = distinct.str.contains(_INFORMAL).sum()
+    informal = sum(map(bool, map(_INFORMAL.search, distinct)))
     if informal >= max(2, _INFORMAL_SHARE * len(distinct)):
         return True
     if len(distinct) * _ROWS_FOR_A_LABEL <= column.count():

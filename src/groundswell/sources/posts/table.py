@@ -8,7 +8,7 @@ import polars as pl
 from groundswell.sources.layouts import PLAIN, Layout, layouts
 from groundswell.sources.posts import cells, table_times, twarc_csv
 from groundswell.sources.posts.batch import Batch
-from groundswell.sources.posts.columns import Fields, candidates, choose, require
+from groundswell.sources.posts.columns import Fields, candidates, choose, refuse_unreadable_times, require
 from groundswell.sources.posts.records import checked_batch
 from groundswell.sources.tables.rows import LINE, Rows
 from groundswell.sources.tables.table import Table
@@ -66,8 +66,11 @@ def first_fields(table: Table, layout: Layout, columns: Mapping[str, str]) -> di
 
 def read_table(table: Table, layout: Layout, columns: Mapping[str, str]) -> Iterator[tuple[Batch, int]]:
     """The table's posts, and the number of good records in each batch."""
-    for rows, fields in _rows_with_fields(table, layout, columns):
-        yield _to_batch(table, layout, columns, rows, fields)
+    for number, (rows, fields) in enumerate(_rows_with_fields(table, layout, columns)):
+        batch, good = _to_batch(table, layout, columns, rows, fields)
+        if not number and not good and batch.skipped["reason"].str.contains("time").any():
+            refuse_unreadable_times(table, fields)
+        yield batch, good
 
 
 def _to_batch(
@@ -76,8 +79,9 @@ def _to_batch(
     """The posts of some rows, and their number of good records."""
     posts, warnings = _to_posts(table, rows.frame, fields)
     if layout.platform == "table":  # a platform's own step unescapes its text
-        posts = posts.with_columns(text=cells.plain_text(posts["text"]))
-    posts = posts.with_columns(_other_fields(rows.frame, layout, fields))
+        posts = posts.with_columns(cells.plain_text(posts["text"]))
+    if layout.steps:
+        posts = posts.with_columns(_other_fields(rows.frame, layout, fields))
     for step in layout.steps:
         posts = STEPS[step](posts)
     batch = checked_batch(posts.with_columns(platform=pl.lit(layout.platform)), rows.skipped)

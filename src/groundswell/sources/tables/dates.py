@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import date, datetime
-from functools import cache
+from datetime import date
+from functools import cache, lru_cache
 
 import polars as pl
 
@@ -12,7 +12,7 @@ from groundswell.core.clock import localise
 from groundswell.core.errors import InputError
 from groundswell.core.schema import TIME
 from groundswell.sources.tables.options import DateOrder
-from groundswell.sources.tables.rows import header
+from groundswell.sources.tables.rows import first_cell, header
 from groundswell.sources.tables.zones import zone_minutes
 from groundswell.text.languages import table_words
 
@@ -76,6 +76,10 @@ def parse_dates(cells: pl.Series, timezone: str, order: Order) -> pl.Series:
         return cells.dt.date()
     text = cells.cast(pl.String, strict=False)
     distinct, wall = text.drop_nulls().unique(), pl.col("wall")
+    if distinct.str.contains(r"^\d{4}-\d\d-\d\d$").all():
+        return text.replace_strict(
+            distinct, distinct.str.to_date("%Y-%m-%d", strict=False), default=None, return_dtype=pl.Date
+        )
     local = wall.dt.replace_time_zone("UTC").dt.convert_time_zone(timezone).dt.date()
     day = pl.when("is_epoch", wall.dt.truncate("1d") != wall).then(local).otherwise(wall.dt.date())
     days = _parse_any(distinct, timezone, order).select(day).to_series()
@@ -86,11 +90,11 @@ def are_exact(cells: pl.Series, named: bool = True) -> bool:
     """Whether the first time is an epoch time or has an offset; or, with `named`, a zone's abbreviation."""
     if cells.dtype.is_temporal() or cells.dtype.is_nested():
         return bool(getattr(cells.dtype, "time_zone", None))
-    first = str(next(iter(cells.drop_nulls().head(1)), ""))
     zone = r"Z|[+-]\d\d|UTC|GMT" + (r"|[A-Z]{2,4}T\b" if named else "")
-    return bool(re.search(rf"^1\d{{9}}(\d{{3}})*(\.\d*)?$|\d:\d\d[\d:.]*( ?[AP]M)? ?({zone})", first))
+    return bool(re.search(rf"^1\d{{9}}(\d{{3}})*(\.\d*)?$|\d:\d\d[\d:.]*( ?[AP]M)? ?({zone})", first_cell(cells)))
 
 
+@lru_cache(1024)
 def month_of(name: str) -> int | None:
     """The month that a name or its first letters can only mean."""
     named = {number for full, number in _MONTHS.items() if len(name) > 2 and full.startswith(header(name))}
@@ -237,8 +241,9 @@ def _day(written: str, order: Order) -> date | None:
         fields, numbers = "myd" if _is_year(numbers[0]) else "mdy", [str(month), *numbers]
     else:
         fields = order() if _is_doubtful(numbers, month) else "ymd"
-    for year in ("%Y", "%y"):
-        with suppress(ValueError):
-            form = " ".join(year if field == "y" else f"%{field}" for field in fields)
-            return datetime.strptime(" ".join(numbers), form).date()
+    with suppress(ValueError):
+        parts = dict(zip(fields, numbers, strict=True))
+        year = int(parts["y"]) if len(parts["y"]) == 4 else 1969 + (int(parts["y"]) - 69) % 100
+        if len(parts["y"]) > 1 and len(parts["m"]) <= 2 and len(parts["d"]) <= 2:
+            return date(year, int(parts["m"]), int(parts["d"]))
     return None

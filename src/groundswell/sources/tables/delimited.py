@@ -36,8 +36,9 @@ class Delimited:
                 content.name, "it is no kind of table, or UTF-16 without a byte-order mark"
             )
         self._content = content
-        text = content.head.decode(errors="replace")
-        trials = {separator: _try_header(text, separator, expected) for separator in _SEPARATORS}
+        text = io.StringIO(content.head.decode(errors="replace"), newline=None)
+        separators = [mark for mark in _SEPARATORS if mark == "," or mark.encode() in content.head]
+        trials = {separator: _try_header(text, separator, expected) for separator in separators}
         self.separator = max(trials, key=lambda separator: trials[separator][0])
         _, names, self._header_end = trials[self.separator]
         if not all(bad_records.is_utf8(line) for line in content.head.splitlines()[: self._header_end]):
@@ -73,7 +74,8 @@ class Delimited:
         ends = feeds[last_lines]
         text, quotes = text[: ends[-1] + 1], quotes[quotes < ends[-1]]
         around_quotes = np.concatenate([text[quotes[::2] - 1], text[quotes[1::2] + 1]])
-        separators = separators[np.searchsorted(quotes, separators) % 2 == 0]
+        if quotes.size:
+            separators = separators[np.searchsorted(quotes, separators) % 2 == 0]
         widths = np.diff(np.searchsorted(separators, ends), prepend=0) + 1
         if (widths != len(self.columns)).any() or not np.isin(around_quotes, [separator, _FEED, _QUOTE]).all():
             return None
@@ -174,9 +176,10 @@ def _fault(cells: list[str] | None, raw: bytes, width: int) -> str | None:
     return None
 
 
-def _try_header(text: str, separator: str, expected: Collection[str]) -> tuple[tuple[int, ...], list[str], int]:
+def _try_header(text: io.StringIO, separator: str, expected: Collection[str]) -> tuple[tuple[int, ...], list[str], int]:
     """How well a separator fits, the header that it gives, and the line on which that ends."""
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+    text.seek(0)
+    reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
     rows, ends = [], []
     with suppress(csv.Error):
         for row in reader:

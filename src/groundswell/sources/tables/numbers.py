@@ -19,6 +19,8 @@ def parse_numbers(cells: pl.Series, mark: Callable[[], DecimalMark], whole: bool
     if cells.dtype != pl.String:
         values = cells.cast(pl.Float64, strict=False)
         return values.set(~values.is_finite().fill_null(True), None)
+    if not cells.str.contains(r"[^0-9.-]|^-?[1-9]\d{0,2}\.\d{3}$|-$|\..*\.").any():  # as programs write them
+        return parse_numbers(cells.cast(pl.Float64, strict=False), mark)
     text = _bare(cells)
     with_point = text.str.replace_all(",", "", literal=True).cast(pl.Float64, strict=False)
     with_comma = text.str.replace_many({".": "", ",": "."}).cast(pl.Float64, strict=False)

@@ -36,6 +36,12 @@ class Reader(Protocol):
         """At least these columns, and `LINE`. In text, an empty cell is "" and one that a row lacks is null."""
 
 
+def first_cell(cells: pl.Series) -> str:
+    """The first cell that is filled, as text, or nothing."""
+    filled = cells.drop_nulls() if cells.has_nulls() else cells
+    return str(filled[0]) if len(filled) else ""
+
+
 @lru_cache(4096)
 def header(name: str) -> str:
     """A column's name in lower case, without accents, and with _ between its words."""
