@@ -61,10 +61,6 @@ def read_inputs(folder: Path, settings: Settings) -> Inputs:
     options, topics, warnings = settings.table_options, settings.topics, list[str]()
     count_files = dict.fromkeys(topic.counts for topic in topics.values() if topic.counts)
     counts = {file: read_counts(named_file(folder, file), options, warn=warnings.append) for file in count_files}
-    event_files = dict.fromkeys([*(topic.events for topic in topics.values()), settings.backtest.events])
-    events = {file: load_events(named_file(folder, file), options) for file in event_files if file}
-    queries, neighbours = read_queries(folder, settings), own_neighbours(folder, settings, warnings.append)
-    credits = dict.fromkeys(file.credit for file in events.values() if file.credit)
     read = cache(lambda file, columns, place: load_events(named_file(folder, file), options, dict(columns), place))
 
     def events_of(section: Topic | Backtest) -> Events:
@@ -75,11 +71,7 @@ def read_inputs(folder: Path, settings: Settings) -> Inputs:
     if not known.columns and not known.location:
         known = next((topic for topic in topics.values() if topic.events == known.events), known)
     known_events = events_of(known) if known.events else None
-    queries = {name: read_query(folder, settings, name) for name, topic in topics.items() if not topic.counts}
-    neighbours = None
-    if settings.places.neighbours:
-        neighbours = read_neighbours(named_file(folder, settings.places.neighbours), options, warn=warnings.append)
-        neighbours = neighbours.with_columns(pl.col(pl.String).str.normalize("NFC"))  # as the locations are spelt
+    queries, neighbours = read_queries(folder, settings), own_neighbours(folder, settings, warnings.append)
     credits = dict.fromkeys(file.credit for file in (*events.values(), known_events) if file and file.credit)
     return Inputs(
         queries=queries,
