@@ -1,9 +1,11 @@
 """Posts with an earthquake in Birch, two parades, and after the first run a flood in Elm."""
 
+import html
+
 import polars as pl
 from support import day, stream
 
-MARKUP = '</p><img src=x onerror="alert(1)"><script>alert(2)</script>'
+MARKUP = '</p><img src=x onerror="alert(1)"><script>alert(2)</script>'  # a table holds it escaped
 FORMULA = "=1+1 the earthquake shook my house"
 
 
@@ -22,7 +24,7 @@ POSTS = pl.concat(
     [
         _chatter,
         _event(29, "Alder", [f"carnival floats beads {ending}" for ending in _endings[:10]]),
-        _event(33, "Birch", [*_quakes, f"earthquake {MARKUP} {'long' * 100}", FORMULA]),
+        _event(33, "Birch", [*_quakes, f"earthquake {html.escape(MARKUP)} {'long' * 100}", FORMULA]),
         _event(35, "Cedar", [f"carnival trombones confetti {ending}" for ending in _endings[:20]]),
         _event(35, "Elm", ["flooding has closed the road to the carnival", "back from the carnival"]),
         _event(36, "Elm", [f"the street is flooded, flash flooding {ending}" for ending in _endings]),
