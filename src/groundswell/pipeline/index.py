@@ -36,7 +36,7 @@ def text_digest(texts: pl.Expr) -> pl.Expr:
     return (texts.hash() % 2**32).cast(pl.UInt32)
 
 
-def keys_of(words: pl.Series) -> Array:
+def _keys_of(words: pl.Series) -> Array:
     """The key of each folded word or domain."""
     keys = np.empty(len(words), np.uint64)
     hash_terms(*utf8_bytes(words), keys)
@@ -160,9 +160,9 @@ def _invert(tokens: Tokens) -> tuple[Array, Array, Array]:
     keys, uses = tokens.hashes.copy(), np.bincount(tokens.terms, minlength=len(tokens.hashes))
     uses[tokens.kinds == MENTION] = 0
     if len(tags := np.flatnonzero((tokens.kinds == HASHTAG) & (uses > 0))):
-        keys[tags] = keys_of(tokens.vocabulary.gather(tags).str.slice(1))
+        keys[tags] = _keys_of(tokens.vocabulary.gather(tags).str.slice(1))
     if len(links := np.flatnonzero((tokens.kinds == LINK) & (uses > 0))):
-        keys[links] = keys_of(pl.select(shown_terms(pl.lit(tokens.vocabulary.gather(links)))).to_series())
+        keys[links] = _keys_of(pl.select(shown_terms(pl.lit(tokens.vocabulary.gather(links)))).to_series())
     used, numbers = np.flatnonzero(uses), np.full(len(keys), -1, np.int32)
     keys, numbers[used] = np.unique(keys[used], return_inverse=True)
     bounds = np.append(0, np.cumsum(np.bincount(numbers[used], uses[used]).astype(np.int64)))

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from groundswell.core.errors import InputError
-from groundswell.pipeline.index import Phrase, keys_of
+from groundswell.pipeline.index import Phrase
 from groundswell.store import Store, authors
-from groundswell.text import tokenise
+from groundswell.text import kernels, tokenise
+from groundswell.text.characters import class_and_fold
 from groundswell.text.masking import for_display
 
 _LONGEST = 300  # characters
@@ -25,14 +27,29 @@ def read_words(words: str | Sequence[str], store: Store) -> Wanted:
         raise InputError(f"A search may have {_LONGEST} characters, and this one has {len(text):,}.")
     text = re.sub("[“”]", '"', text.encode(errors="replace").decode())
     parts = [part for found in re.findall(r'"([^"]*)"|([^\s"]+)', text) if (part := " ".join("".join(found).split()))]
-    wanted = []
+    wanted: Wanted = []
     _refuse_a_person(parts, store)
-    for part, terms in zip(parts, tokenise(pl.Series(parts, dtype=pl.String)).lists(), strict=True):
-        if not terms:
+    for part in parts:
+        if not (terms := _terms(part)):
             raise InputError(f"{part!r} has no letter or digit. Only words can be searched for.")
         spellings = [[term.removeprefix("#") for term in terms], *([[part.lower()]] if _is_domain(part) else [])]
-        wanted.append([keys_of(pl.Series(spelling)).tolist() for spelling in spellings])
+        wanted.append([list(map(_key, spelling)) for spelling in spellings])
     return wanted
+
+
+def _terms(text: str) -> list[str]:
+    """Plain words need only be folded, which spares a command the time that Numba takes to start."""
+    classes, folded = zip(*((kernels.LOWER, " ") if one == " " else class_and_fold(one) for one in text), strict=True)
+    if min(classes) >= kernels.LOWER and len("".join(folded).encode()) < kernels.MAX_TERM_BYTES:
+        return "".join(folded).split()
+    return tokenise(pl.Series([text])).lists()[0]
+
+
+def _key(term: str) -> int:
+    """Its key in an index, by the kernel's own code but without Numba."""
+    data = np.frombuffer(term.encode(), np.uint8)
+    with np.errstate(over="ignore"):
+        return int(getattr(kernels.hash_term, "py_func", kernels.hash_term)(data, len(data)))
 
 
 def _is_domain(text: str) -> bool:
