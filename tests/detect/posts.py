@@ -55,7 +55,7 @@ def period_of(day, rows, key=0):
         for number, row in enumerate(rows)
     ]
     posts = pl.DataFrame(rows, schema=COLUMNS).sample(fraction=1, shuffle=True, seed=key)
-    return PeriodPosts(day, posts, tokenise(posts["text"]))
+    return PeriodPosts.classified(day, posts, tokenise(posts["text"]))
 
 
 def run(detector, days, periods, key=0, topic=None):

@@ -76,7 +76,9 @@ def test_each_country_has_its_own_keywords():
     texts = ["flu fever"] * 3 + ["flu fiebre"] * 3 + ["other"] * 20
     posts = period(frame(texts))
     countries = pl.Series("country", ["US"] * 3 + ["MX"] * 3 + ["US", "MX"] * 10)
-    table = count_topic(PeriodPosts(0, posts.posts.with_columns(countries), posts.tokens), Query(("flu",))).table
+    table = count_topic(
+        PeriodPosts.classified(0, posts.posts.with_columns(countries), posts.tokens), Query(("flu",))
+    ).table
     assert keywords_of(table)["country", "term"].rows() == [
         ("MX", "fiebre"),
         ("MX", "flu"),

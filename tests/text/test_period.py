@@ -7,7 +7,7 @@ from groundswell.text.period import PeriodPosts
 
 def period(**columns):
     posts = conform(pl.DataFrame(columns), STORED_POSTS)
-    return PeriodPosts(0, posts, tokenise(posts["text"]))
+    return PeriodPosts.classified(0, posts, tokenise(posts["text"]))
 
 
 def test_a_parent_is_found_by_its_id_or_alias_unless_several_posts_have_it():

@@ -1,7 +1,6 @@
 """A period's posts, tokenised and placed once for every use."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -39,20 +38,11 @@ class PeriodPosts:
     period: int
     posts: pl.DataFrame
     tokens: Tokens
-
-    @cached_property
-    def terms(self) -> Tokens:
-        """The tokens with their stop words flagged, and with words and pairs for Chinese and Japanese characters."""
-        return as_terms(self.tokens, read(self.tokens).flags)
+    terms: Tokens  # the tokens with their stop words flagged, and with words and pairs in Chinese and Japanese
 
     def where(self, chosen: NDArray[np.bool_]) -> "PeriodPosts":
         """The chosen posts, with the same vocabularies."""
-        some = PeriodPosts(self.period, self.posts.filter(chosen), self.tokens.where(chosen))
-        return some._with_terms(self.terms.where(chosen))
-
-    def _with_terms(self, terms: Tokens) -> "PeriodPosts":
-        vars(self)["terms"] = terms
-        return self
+        return PeriodPosts(self.period, self.posts.filter(chosen), self.tokens.where(chosen), self.terms.where(chosen))
 
     def kinds(self) -> pl.Series:
         """The name of each post's kind."""
@@ -86,7 +76,7 @@ class PeriodPosts:
         """Placed and tokenised posts, with `subkind` and `probability` added."""
         reading = read(tokens)
         posts = posts.with_columns(subkind=reading.subkind, probability=reading.probability)
-        return cls(period, posts, tokens)._with_terms(as_terms(tokens, reading.flags))
+        return cls(period, posts, tokens, as_terms(tokens, reading.flags))
 
 
 def _whole_text(posts: pl.DataFrame) -> pl.Series:
