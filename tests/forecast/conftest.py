@@ -32,7 +32,9 @@ class Study:
     def backtest(self, events, text, topic="", backtest="", locator=None):
         past, settings = self._past(events, text, topic, f"[backtest]\n{backtest}", locator)
         with Workers() as workers:
-            found, notes = backtest_topic(past, Plan(**settings.backtest.model_dump(exclude={"events"})), workers)
+            found, notes = backtest_topic(
+                past, Plan(**settings.backtest.model_dump(exclude={"events", "columns", "location"})), workers
+            )
         self.notes += [note.text for note in dict.fromkeys(notes)]
         return found
 

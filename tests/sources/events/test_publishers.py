@@ -112,6 +112,11 @@ def test_a_row_for_every_week_holds_values(file):
     assert events.records["value"].head(4).to_list() == [0, 1, 2, 0]
 
 
+def test_titles_do_not_make_a_list_of_weekly_values(file):
+    rows = (f"Peru,2019,{week},{week % 3},No Activity" for week in range(1, 12))
+    assert gs.read_events(file("country,year,week,detected,title", *rows))["value"].head(3).to_list() == [1, 2, 0]
+
+
 def test_of_several_values_the_user_names_one(file):
     path = file(*weekly("admitted,died", lambda n: f"{n},1"))
     with pytest.raises(gs.InputError, match=r'could be admitted and died.*columns = \{ value = "admitted" \}'):
@@ -130,6 +135,8 @@ def test_a_row_for_every_week_is_no_list_even_without_numbers(file):
 def test_a_list_with_numbers_stays_a_list(file):
     busy = [f"Ohio,2023-01-{day:02},{n}" for day in range(1, 29) for n in range(1 + day % 4)]
     sparse = [f"{place},{day},9" for place, day in zip("ABCDE" * 4, SATURDAYS, strict=True)]
+    daily = file("location,date,type,injured", *(f"Ohio,2023-01-{day:02},rally,0" for day in range(1, 32)))
+    assert load_events(daily).shape == "list"
     assert {load_events(file("location,date,injured", *rows)).shape for rows in (busy, sparse)} == {"list"}
 
 

@@ -21,7 +21,7 @@ _NOT_VALUES = re.compile(
 )
 # Set by judgement.
 _NEARLY_ALL = 0.75
-_MANY_CELLS = 30  # fewer may be full by chance, so the table must not look like a list in other ways
+_FULL_BY_CHANCE = {"day": 30, "week": 8, "month": 8}  # a list may fill fewer cells than this with a row each
 _MOST_SERIES = 20  # distinct cells of a column that tells series apart
 
 
@@ -70,16 +70,16 @@ def _judge(sheet: Sheet) -> None:
     if "value" in sheet and "type" not in sheet:
         return
     step, counts = _step(sheet), sheet.numbers("count", whole=True)
-    cells = _full_cells(sheet) if step else 0
-    if cells >= (_MANY_CELLS if "type" in sheet or "title" in sheet else 3):
+    cells, like_a_list = _full_cells(sheet) if step else 0, "type" in sheet or "title" in sheet
+    if step and cells >= (_FULL_BY_CHANCE[step] if like_a_list else 3):
         if "value" in sheet:
             return
         spare = sheet.spare()
-        numeric = [column.name for column in spare if _is_value(column)]
+        numeric = [column.name for column in spare if _is_value(column) and (column.n_unique() > 1 or not like_a_list)]
         if numeric:
             _take_value(sheet, numeric)
             return
-        if cells >= _MANY_CELLS and spare.width and sheet.frame["location"].n_unique() > 1:
+        if cells >= _FULL_BY_CHANCE["day"] and spare.width and sheet.frame["location"].n_unique() > 1:
             _take_value(sheet, [])
     if counts.count() and ((counts == 0).any() or step in ("week", "month")):
         _take_value(sheet, [sheet.headers["count"]])
