@@ -248,3 +248,11 @@ def test_a_rise_in_a_topic_does_not_swallow_a_later_hazard_that_was_a_small_part
     aside = candidate(30, [A], "quake fault", 9, "hazards", authors=2, kind="earthquake")
     quake = candidate(32, [A], "quake felt", 130, "hazards", authors=13, kind="earthquake")
     assert strong(rise, aside, quake)["state"].to_list() == ["new", "new"]
+
+
+@pytest.mark.parametrize(("authors", "kinds"), [(25, ["storm"]), (90, ["storm", "other"])])
+def test_talk_of_a_hazard_joins_it_unless_it_is_far_larger(authors, kinds):
+    hazard = candidate(30, [A], "blizzard roads snow", kind="storm", authors=8, members=[1, 2])
+    talk = candidate(30, [A], "snow blossoms", kind="other", authors=authors, members=[3])
+    assert strong(hazard, talk)["kind"].to_list() == kinds
+    assert strong(hazard, talk)["members"][0].to_list() == [1, 2]

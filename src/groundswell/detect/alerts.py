@@ -93,12 +93,17 @@ def _tabulate(
         state = "continuing" if story in ids else "new"
         if state == "new":
             ids[story] = _new_id(event, clock, used)
-        about = (event.topic, event.locations, _terms(event), event.main.kind or OTHER, event.rule)
+        about = (event.topic, event.locations, _terms(event), event.main.kind or OTHER, event.rule, event.first_post)
         rows.append((event.main.row, ids[story], state, *about, *(rarity or (None, None))[:2]))
-    names = ("id", "state", "topic", "locations", "terms", "kind", "rule", "p_value", "compared")
+    names = ("id", "state", "topic", "locations", "terms", "kind", "rule", "first_post", "p_value", "compared")
     alerts = pl.DataFrame(rows, schema={"row": pl.Int64, **{name: ALERTS[name] for name in names}}, orient="row")
-    joined = [[candidate.row for candidate in (event.main, *event.candidates)] for event in events]
-    parts = pl.DataFrame({"row": joined}, {"row": pl.List(pl.UInt32)}).with_row_index().explode("row").drop_nulls()
+    return conform(candidates[alerts["row"]].with_columns(*alerts, _members(events, candidates)), ALERTS)
+
+
+def _members(events: Sequence[Event], candidates: pl.DataFrame) -> pl.Series:
+    """Each event's posts. Those of a cluster of no kind that was joined to a hazard are mostly about other things."""
+    rows = [[one.row for one in (event.main, *event.candidates) if one.rule or one in event.ranked] for event in events]
+    parts = pl.DataFrame({"row": rows}, {"row": pl.List(pl.UInt32)}).with_row_index().explode("row").drop_nulls()
     members = pl.col("members").explode().drop_nulls().unique(maintain_order=True).head(MOST_MEMBERS)
-    members_by_event = parts.with_columns(candidates["members"].gather(parts["row"])).group_by("index").agg(members)
-    return conform(candidates[alerts["row"]].with_columns(*alerts, members_by_event.sort("index")["members"]), ALERTS)
+    parts = parts.with_columns(candidates["members"].gather(parts["row"]))
+    return parts.group_by("index").agg(members).sort("index")["members"]

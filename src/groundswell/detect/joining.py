@@ -18,6 +18,7 @@ RULE = "rule"  # in the column `detector`, for the candidates of standing rules
 LEADING_TERMS = 2  # a candidate's first terms, which name its subject
 _SUBJECT_TERMS = 6  # later terms may be what a few of its authors wrote about other things
 _LOCAL_SHARE = 1 / 2  # a place keeps its own alert if it scores this share of the whole area's
+_TALK_FACTOR = 4  # talk with more than this many times a hazard's authors is another story
 _SAME_ONSET = timedelta(hours=1)  # between the first reports of two kinds, for them to be of one event
 
 _AFFIX = re.compile(r"^#|(?<=\w{3})(s|ing|ed)$")
@@ -101,6 +102,12 @@ class Candidate:
         apart = abs(self.first_post - other.first_post) if self.first_post and other.first_post else timedelta()
         return common > LEADING_TERMS or timedelta() < apart <= _SAME_ONSET  # equal times are mere dates
 
+    def is_talk_of(self, hazard: "Candidate", adjacency: Adjacency) -> bool:
+        """Whether this has no kind, but leads with a hazard's term in its place, as pictures of the snow do."""
+        if self.kind != OTHER or not hazard.is_hazard or hazard.is_general or self.leading.isdisjoint(hazard.words):
+            return False
+        return _TALK_FACTOR * (hazard.authors or 0) >= (self.authors or 0) and self.shares_place(hazard, adjacency)
+
     def is_same_hazard(self, other: "Candidate", adjacency: Adjacency) -> bool:
         """Whatever their terms: near reports of a kind that covers a wide area, or of a rule's kind."""
         one_event = (self.kind in WIDE and other.kind in WIDE) or bool(self.rule or other.rule)
@@ -151,12 +158,21 @@ class Event:
         return main.topic or next(topics, None)
 
     @property
+    def first_post(self) -> datetime | None:
+        """The main candidate's, or that of another which began just before it."""
+        if (own := self.main.first_post) is None:
+            return None
+        return min(one.first_post for one in self.candidates if one.first_post and own - one.first_post <= _SAME_ONSET)
+
+    @property
     def rule(self) -> str | None:
         return min((candidate.rule for candidate in self.candidates if candidate.rule), default=None)
 
     def accepts(self, candidate: Candidate, adjacency: Adjacency) -> bool:
         """Only an event's larger candidates set its subject, so that small ones cannot link unrelated events."""
         first = self.candidates[0]
+        if candidate.is_talk_of(first, adjacency):
+            return True
         if first.is_hazard and not (candidate.is_hazard or candidate.rule or first.has_half_the_authors_of(candidate)):
             return False  # a few reports of a hazard do not stand for a much larger story
         if candidate.is_same_hazard(first, adjacency) or candidate.is_side_of(first, adjacency):

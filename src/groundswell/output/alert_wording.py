@@ -43,6 +43,8 @@ def _where(alert: Alert) -> str:
         return f"{'in' if site in locations else 'near'} {words.name(site)}"
     if site and len(locations) <= 1:
         return f"in {words.name(site)}"
+    if len(locations) > 1:  # their own commas would garble the list
+        locations = list(dict.fromkeys(name.partition(",")[0] for name in locations))
     return f"in {words.places(locations, 2)}" if locations else "across the whole area"
 
 

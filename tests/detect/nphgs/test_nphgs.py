@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import networkx as nx
 import numpy as np
 import polars as pl
@@ -17,7 +19,7 @@ from groundswell.detect.tabular import scan_tables
 
 def network(rows):
     posts = period_of(0, rows)
-    with_sentiment = type(posts)(0, posts.posts.with_columns(sentiment=sentiment(posts.posts)), posts.tokens)
+    with_sentiment = replace(posts, posts=posts.posts.with_columns(sentiment=sentiment(posts.posts)))
     return build_network(with_sentiment, len(rows))
 
 

@@ -157,6 +157,7 @@ class HazardScan:
     def _with_clusters(self, pooled: _Hazard, clusters: Clusters, taken: list[int]) -> _Hazard:
         current, uses = self._current, self._current.uses
         more = np.setdiff1d(clusters.posts[np.isin(clusters.cluster_of, taken)], pooled.posts)
+        more = more[uses.seconds[more] >= _onset(pooled, current.period_seconds)]  # earlier ones share a word by chance
         posts = np.append(pooled.posts, more)
         terms = clusters.terms(current.nodes)[taken].ravel().tolist() or _shared_terms(current, posts)
         return replace(
