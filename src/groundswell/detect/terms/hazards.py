@@ -72,7 +72,7 @@ class HazardScan:
             1 - self._rates * current.nodes.authors[:, None] / np.maximum(now, 1e-9), MIN_NOVELTY
         )
         pools = find_pools(current, now, past, self._rates, windows, adjacency)
-        self._pools = [pool for pool in pools if pool.score >= MIN_POOL_SCORE]
+        self._pools = [pool for pool in pools if pool.score >= MIN_POOL_SCORE and pool.seen > 1]
 
     def with_kinds(self, clusters: Clusters) -> Clusters:
         """Hazards' scores are weighed too. They fall if the kind is no more reported than usual, as in a long story."""

@@ -56,6 +56,12 @@ def find_pools(
     ):
         free[kind][int(place)] = list(zip(counts, expectations, strict=True))
 
+    def may_grow(place: int, own: Mapping[int, _Counts]) -> bool:
+        """Most raised places have a single report, and no neighbour with another."""
+        if max(own[place])[0] > 1:
+            return True
+        return place < area and any(numbers.get(name) in own for name in adjacency.get(names[place], ()))
+
     def grown(kind: int, seed: int) -> Pool:
         if seed == area:
             return _pool(kind, [area], free[kind][area], 0.0, OVERALL_SHAPE, windows)
@@ -64,8 +70,8 @@ def find_pools(
     seeds = [
         (kind, place)
         for kind, own in enumerate(free)
-        for place in own
-        if _score(own[place], LOCAL_SHAPE)[0] >= MIN_SEED
+        for place, counts in own.items()
+        if may_grow(place, own) and _score(counts, LOCAL_SHAPE)[0] >= MIN_SEED
     ]
     for first in sorted((grown(*seed) for seed in seeds), key=lambda pool: (-pool.score, pool.kind, pool.places)):
         if left := [place for place in first.places if place in free[first.kind]]:
@@ -112,9 +118,11 @@ def _pool(kind: int, places: list[int], counts: _Counts, cost: float, shape: flo
 
 def _score(counts: _Counts, shape: float) -> tuple[float, int]:
     """The best stretch's log-likelihood ratio, and its position."""
-    ratios = [
-        seen * log(seen / usual) - (seen + shape) * log((seen + shape) / (usual + shape)) if seen > usual else 0.0
-        for seen, usual in counts
-    ]
-    scores = [min(ratio - EARLIER_COST * at, MAX_EARLIER_GAIN * ratios[0]) for at, ratio in enumerate(ratios)]
-    return max(scores), scores.index(max(scores))
+    best, stretch, most = 0.0, 0, 0.0
+    for at, (seen, usual) in enumerate(counts):
+        if seen > usual:
+            ratio = seen * log(seen / usual) - (seen + shape) * log((seen + shape) / (usual + shape))
+            most = most if at else MAX_EARLIER_GAIN * ratio
+            if (score := min(ratio - EARLIER_COST * at, most)) > best:
+                best, stretch = score, at
+    return best, stretch
