@@ -129,6 +129,7 @@ CANDIDATES = declare(
         "subkind": pl.String,  # a key of `SUBKINDS`; null for `other`
         "first_post": TIME,  # the earliest of its posts; null if it has none
         "rule": pl.String,  # the name of the standing rule that raised it or joined it
+        "pooled_hours": pl.Int32,  # over which its counts were made, if that is longer than the detector's usual span
         "members": pl.List(pl.UInt64),  # ids of all its posts; null if the detector does not say
     }
 )

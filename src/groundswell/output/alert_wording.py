@@ -81,6 +81,8 @@ def observed(alert: Alert) -> tuple[int, str]:
 def size(alert: Alert) -> str:
     """Such as "30 authors, against 2 expected"."""
     seen, expected = words.count(*observed(alert)), alert["expected"]
+    if hours := alert["pooled_hours"]:
+        seen += f" over {words.count(hours, 'hour') if hours % 24 else words.count(hours // 24, 'day')}"
     if expected is None:
         return seen
     return f"{seen}, against {'under 1' if expected < 0.95 else words.figure(expected, 0)} expected"

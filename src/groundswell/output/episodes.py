@@ -4,6 +4,7 @@ import polars as pl
 
 from groundswell.core.kinds import HAZARDS, OTHER
 from groundswell.core.results import Results
+from groundswell.core.schema import SITES
 
 RECENT = {"hour": 24, "day": 7, "week": 4}  # periods for which an alert that is over is still pointed out
 NEARLY_COMPLETE = 0.8  # the share of a period's posts that must follow an alert for it to be over; set by judgement
@@ -40,10 +41,15 @@ def judgements(results: Results) -> pl.DataFrame:
 def alert_rows(results: Results) -> pl.DataFrame:
     """The `ALERTS` by period, each with a `kind`, its alert's earliest `first_post` so far, its `mark` and `note`.
 
-    An alert is `dismissed` if its mark is any other than "right".
+    A row whose posts name no town keeps the one that its alert had there. An alert is `dismissed` if
+    its mark is any other than "right".
     """
     earliest = pl.col("first_post").cum_min().forward_fill().over("id")
     rows = results.alerts.sort("period", -pl.col("score"), "id").with_columns(earliest, pl.col("kind").fill_null(OTHER))
+    towns = (
+        pl.when("is_town").then(name).forward_fill().over("id", pl.col("locations").list.first()) for name in SITES
+    )
+    rows = rows.with_columns(pl.coalesce(town, name).alias(name) for town, name in zip(towns, SITES, strict=True))
     rows = rows.join(judgements(results), on="id", how="left", maintain_order="left")
     return rows.with_columns(dismissed=(pl.col("mark") != "right").fill_null(False))
 

@@ -72,6 +72,7 @@ def test_reports_of_the_days_before_add_up():
     found = scan(background(), earlier, later)[0].row(-1, named=True)
     assert (found["authors"], len(found["members"]), found["first_post"]) == (4, 4, earlier["time"].min())
     assert found["score"] > best(later)["score"]
+    assert (found["pooled_hours"], best(later)["pooled_hours"]) == (48, None)
 
 
 def test_the_first_report_is_not_an_ordinary_one_from_before_the_event():

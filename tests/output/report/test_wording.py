@@ -10,8 +10,8 @@ from groundswell.core import schema, words
 from groundswell.core.clock import Clock
 from groundswell.core.results import Results
 from groundswell.output import track_record
-from groundswell.output.alert_wording import about, rarity
-from groundswell.output.episodes import episodes
+from groundswell.output.alert_wording import about, rarity, size
+from groundswell.output.episodes import alert_rows, episodes
 from groundswell.output.headlines import headline_texts
 from groundswell.output.outlook import latest_forecasts
 from groundswell.output.tables import alerts_table
@@ -234,3 +234,17 @@ def test_a_run_tells_of_skipped_records_and_of_posts_without_places():
     summary = run_summary(replace(results, inputs=inputs, volumes=volumes), PATH)
     assert "Skipped 3 records in 1 file, such as a.csv, line 9: no time." in summary
     assert "posts with a place is 0%" in summary
+
+
+def test_an_alert_keeps_its_town_while_it_stays_in_one_place():
+    town = {"site": "Nashville, Tennessee", "is_town": True, "latitude": 36.2, "longitude": -86.8}
+    state = {"site": "Tennessee", "is_town": False, "latitude": 35.8, "longitude": -86.3}
+    rows = [alert("a", 1, ["Tennessee"], [], **town), alert("a", 2, ["Tennessee"], [], **state)]
+    rows.append(alert("a", 3, ["Kentucky"], [], **state | {"site": "Kentucky"}))
+    found = alert_rows(Results("", MADE, Clock(), alerts=frame(schema.ALERTS, rows)))
+    assert found["site", "latitude"].rows() == [(town["site"], 36.2)] * 2 + [("Kentucky", 35.8)]
+
+
+@pytest.mark.parametrize(("hours", "text"), [(None, ""), (12, " over 12 hours"), (48, " over 2 days")])
+def test_a_pooled_size_says_its_span(hours, text):
+    assert size(alert("a", 1, [], [], pooled_hours=hours)) == f"30 authors{text}, against 2 expected"

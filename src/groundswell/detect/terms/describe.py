@@ -85,6 +85,7 @@ def describe_posts(
         "together": together,
         "examples": uses.ids[posts[order[examples]]],
         "n_examples": authors,
+        "pooled_hours": np.zeros(size, np.int64),
         "members": np.fromiter(
             map(earliest, np.split(uses.ids[posts], starts[1:]), np.split(seconds, starts[1:])), object
         ),
@@ -131,6 +132,7 @@ def tabulate(parts: Sequence[Columns]) -> pl.DataFrame:
         pl.concat_list(pl.col("terms").arr.to_list(), named).list.drop_nulls().list.unique(maintain_order=True),
         pl.col("examples").arr.to_list().list.head(pl.col("n_examples")),
         pl.col("edges").fill_null([]),
+        pl.col("pooled_hours").replace(0, None),
         (pl.col("first_post") * 1_000_000).cast(TIME),
         detector=pl.lit(NAME),
     )

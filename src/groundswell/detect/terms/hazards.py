@@ -183,6 +183,7 @@ class HazardScan:
                 spare[at] = current.uses.spell(np.unique(current.uses.terms[current.uses.uses_of(hazard.posts)]))
         pools = [hazard.pool for hazard in hazards]
         seen, expected = np.array([(pool.seen, pool.expected) for pool in pools]).T
+        lengths = np.array([pool.length for pool in pools])
         authors = np.array([len(np.unique(hazard.authors)) for hazard in hazards])
         by_lag = np.array([past.kinds[pool.places, :, pool.kind].sum(axis=0) for pool in pools])
         usual = np.array([self._rates[pool.places, pool.kind] @ past.authors[pool.places] for pool in pools])
@@ -200,6 +201,7 @@ class HazardScan:
             "observed_history": observed,
             "expected_history": chart(current, usual, self._windows),
             "members": np.fromiter((earliest(hazard.ids, hazard.seconds) for hazard in hazards), object),
+            "pooled_hours": lengths * current.period_seconds // 3600 * (lengths > self._windows.span),
             "first_post": np.array([_onset(hazard, current.period_seconds) for hazard in hazards]),
         }
 
