@@ -51,6 +51,8 @@ def test_phone_numbers_are_masked(number):
     ("text", "expected"),
     [
         ("call me at 5550143", "call me at [phone]"),
+        ("on the 11@4:59 pm, @4:59 pm, @10 or @5.30", "on the 11@4:59 pm, @4:59 pm, @10 or @5.30"),
+        ("@4ana: @123: @1.example.org @12_ @1-2-b", "@user: @user: @user @user @user"),
         ("电话13800138000，中山路12号", "电话[phone]，中山路[number]号"),
         ("by ana.bsky.social, https://ana.tumblr.com/post/1", "by [user].bsky.social, [user].tumblr.com"),
         ("ana@example.social or ana at example dot com", "[address] or [address]"),

@@ -11,7 +11,8 @@ from groundswell.text.numbers import mask_numbers
 _PROVIDERS = ("gmail", "hotmail", "protonmail", "icloud", "bsky", "substack", "tumblr", "blogspot")
 
 _EDGE = r"(?-u:\b)"
-_MENTION = r"(?:(?-u:\B)|(?-u:\b)RT)[@＠]\w(?:[\w.@-]*\w)?"
+# A handle has a letter, an underscore or three digits in a row, so "@4:59 pm" and "@5.30" are times.
+_MENTION = r"(?:(?-u:\B)|(?-u:\b)RT)[@＠](?:\d[\d.@-]*)?(?:[^\W\d]|\d{3})(?:[\w.@-]*\w)?"
 _REDDIT_USER = r"\bu/[A-Za-z0-9_-]{3,}"
 _NAME = r"[\p{Latin}0-9_.+%\\-]+"  # not \w: Chinese has no spaces to end it
 _MAIL_ADDRESS = rf"{_NAME}[@＠][\p{{Latin}}0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{{2,}}"
