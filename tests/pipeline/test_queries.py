@@ -164,6 +164,19 @@ def test_alerts_are_filtered_by_what_a_place_holds(space):
     assert houston(space) in cli(space.folder, "alerts", "--place", "TX").stdout
 
 
+def test_the_whole_area_lies_only_in_a_place_that_holds_all_locations(posts, tmp_path):
+    unplaced = pl.DataFrame({"id": ["z"], "text": "zebra escaped", "time": day(20.5), "author": "z"})
+    posts = pl.concat([posts.filter(pl.col("time") > day(19)), unplaced], how="diagonal")
+    space = workspace(tmp_path, posts, '[posts]\nfiles = ["in/*"]\n[[rules]]\nwords = ["zebra"]\n')
+    ((area,),) = space.run()["locations"]
+    assert [space.alerts(place=place).height for place in (area, "US", "Texas", "Dallas", "Peru")] == [1, 1, 0, 0, 0]
+    assert f'data-places="{area}|United States"' in space.report.read_text()
+    assert [space.search("zebra", place).total for place in (area, "Texas")] == [1, 0]
+    answer = space.why(area, "2024-01-21", "zebra")
+    assert (answer.reason, answer.posts) == ("alerted", 1)
+    assert space.why("Peru", "2024-01-21", "zebra").reason == "no posts"
+
+
 def test_show_has_all_the_posts_of_all_days(space, posts):
     story, witnesses = space.show(houston(space)), posts.filter(pl.col("author").str.contains("^w2[12]"))
     assert story.periods["date"].to_list() == [story.alert["first"], story.alert["last"]]

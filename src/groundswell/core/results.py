@@ -164,8 +164,13 @@ class Results:
         added = pl.DataFrame(list(notes), schema=NOTES, orient="row")
         return replace(self, notes=pl.concat([self.notes, added]).unique(maintain_order=True))
 
+    def alert_places(self) -> pl.Expr:
+        """The names in `holders` by which a row of `alerts` lies in a place: its locations and site, or the area's."""
+        names = pl.concat_list(pl.col("locations").fill_null([]), "site").list.drop_nulls()
+        return pl.when(names.list.len() > 0).then(names).otherwise(pl.lit([self.area])).alias("places")
+
     def areas(self) -> dict[str, list[str]]:
-        """The `holders` of each location and site."""
+        """The `holders` of each location and site, and of the whole area."""
         return dict(self.holders.select("name", "holders").iter_rows())
 
     def clock_of(self, topic: str) -> Clock:

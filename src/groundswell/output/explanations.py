@@ -22,7 +22,7 @@ _REASONS = {
     "no posts": "The store has no such post.",
     "muted": "Most of these posts were muted.",
     "unwanted kind": "Its kind is not among detect.kinds.",
-    "too few": "Too few authors wrote of it: an alert needs at least {least}.",
+    "too few": "Too few authors wrote of it: an alert needs at least {least}. Copies of one text count little.",
     "ordinary": "The posts did not stand out from those of an ordinary {unit}.",
     "below the bar": "It stayed below the bar, which detect.alerts_per_day and the recent past set. A standing rule"
     " would raise it whatever its score.",

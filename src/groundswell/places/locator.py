@@ -94,16 +94,22 @@ class Locator:
         return schema.conform(described.with_columns(location=pl.Series(names, dtype=pl.String)), schema.PLACES)
 
     def holders(self, locations: Sequence[str], sites: pl.DataFrame) -> pl.DataFrame:
-        """`HOLDERS` of the locations, which are read as by `describe`, and of the `schema.SITES` of alerts."""
+        """`HOLDERS` of the locations, which are read as by `describe`, of the `schema.SITES` of alerts, and of `area`.
+
+        The area's place is the smallest that holds all the locations.
+        """
         world = gazetteer()
         points = world.places.select("name", "latitude", "longitude", id=pl.int_range(pl.len(), dtype=pl.Int32))
         sites = sites.select(*schema.SITES).remove(pl.col("site").is_in(locations))
         sites = sites.unique().join(points, ["latitude", "longitude"])
         sites = sites.filter(pl.col("site").str.starts_with(pl.col("name"))).group_by("site").agg(pl.min("id"))
-        ids = np.concatenate([self._ids(list(locations)), sites["id"].to_numpy()])
+        known, located = [*locations, *sites["site"]], self._ids(list(locations))
+        ids = np.concatenate([located, sites["id"].to_numpy()])
+        if self.area not in known:
+            known, ids = [*known, self.area], np.append(ids, np.int32(self._holder_of(located[located >= 0])))
         names = [world.column("name", column).alias(str(n)) for n, column in enumerate([ids, *world.areas[ids].T])]
         holders = pl.select(pl.concat_list(names).list.drop_nulls().list.unique(maintain_order=True)).to_series()
-        columns = {"name": [*locations, *sites["site"]], "place": ids, "holders": holders}
+        columns = {"name": known, "place": ids, "holders": holders}
         return pl.DataFrame(columns, HOLDERS).sort("name")
 
     def names_in(self, area: str, holders: pl.DataFrame) -> list[str]:
@@ -160,6 +166,14 @@ class Locator:
         """The known locations in each area. Raises InputError for an unknown place, or one finer than the level."""
         scope = watching.Scope(self.level, _KINDS[self.level], self._countries, list(known), self._ids(list(known)))
         return [scope.cover(area) for area in areas]
+
+    def _holder_of(self, places: Ids) -> int:
+        """The smallest place that holds all of these, or the only country if there are none; else -1."""
+        world = gazetteer()
+        if not len(places):
+            return self._countries[0] if len(self._countries) == 1 else -1
+        options = (int(place) for place in (places[0], *world.areas[places[0], ::-1]) if place >= 0)
+        return next((place for place in options if world.holds(np.full_like(places, place), places).all()), -1)
 
     def _same_label(self, events: pl.DataFrame, known: list[str]) -> pl.Series:
         """The known label that each event's `location` spells, but for case or a number's leading zeros."""

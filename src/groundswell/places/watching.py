@@ -81,9 +81,16 @@ class Scope:
     def inside(self, name: str) -> list[str]:
         """The known names that spell this one or lie in its place, however fine that is."""
         same = [label for label in self.known if unaccented(label) == unaccented(name)]
-        if (place := self._place_among_labels(name)) < 0 and not same:
+        place = int(self.ids[self.known.index(same[0])]) if same else self._place_among_labels(name)
+        if place < 0 and not same:
             place = self._known_place(name, None)
-        return [*same, *self._known_among(self.ids[gazetteer().holds(np.full_like(self.ids, place), self.ids)])]
+        inside = self._known_among(self.ids[gazetteer().holds(np.full_like(self.ids, place), self.ids)])
+        return [*same, *inside, *self._known_among(self._equal_to(place))]
+
+    def _equal_to(self, place: int) -> Ids:
+        """The known places that hold this one and are the same area."""
+        holders = self.ids[gazetteer().holds(self.ids, np.full_like(self.ids, place)) & (self.ids != place)]
+        return holders[_shares("as-given", self._in_place(place))[holders] >= _ALL] if len(holders) else holders
 
     def _place(self, name: str, kind: int | None) -> int:
         """The place that a name means, or -1. A label means its location, unless a wider area has that name."""
@@ -104,7 +111,8 @@ class Scope:
         if self.countries and labels.senses([name])[0]:
             raise InputError(f"{name!r} is outside places.countries. Add its country there.")
         large = gazetteer().places.filter(pl.col("population") >= 100_000)["label"].drop_nulls()
-        raise InputError(f"{name!r} is no place that the gazetteer knows.{suggestion(name, large)}")
+        hint = suggestion(name, self.known) or suggestion(name, large)
+        raise InputError(f"{name!r} is no place that the gazetteer knows.{hint}")
 
     def _name(self, name: str) -> Cover:
         world = gazetteer()
@@ -129,10 +137,9 @@ class Scope:
         inside = sorted({*same, *self._known_among(self.ids[world.holds(area, self.ids)])})
         if place < 0 or inside:
             return Cover(inside, [] if same or place < 0 else _reading(name, place, self.countries))
-        holders = self.ids[world.holds(self.ids, area)]
-        if len(equal := holders[_shares("as-given", self._in_place(place))[holders] >= _ALL]):
+        if len(equal := self._equal_to(place)):
             return Cover(self._known_among(equal), [])
-        if len(holders):
+        if len(holders := self.ids[world.holds(self.ids, area)]):
             raise self._too_fine(name, holders, _own_level(place))
         return Cover([], [])
 

@@ -253,6 +253,14 @@ def test_each_url_chooses_kinds_and_places(desk, hook):
     assert "URL 4" in trouble and "'Texsa' is no place" in trouble
 
 
+def test_of_the_whole_area_a_smaller_place_is_sent_hazards_but_no_talk(desk, hook):
+    rows = [alert("talk", 0) | {"locations": []}, alert("flood", 0, kind="flood") | {"locations": []}]
+    holders = Locator("as-given", ["US"]).holders(["Ohio", "Texas"], pl.DataFrame(rows, schema.ALERTS))
+    desk.configure(*({"url": f"{hook.url}/{place}", "places": place} for place in ("Texas", "US")))
+    messages = desk.run(0, rows, holders=holders, area="United States")
+    assert [set(sent([message])) for message in messages] == [{"flood"}, {"flood", "talk"}]
+
+
 def point(place):
     return geocode(place).select("latitude", "longitude").row(0, named=True)
 

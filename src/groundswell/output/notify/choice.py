@@ -12,7 +12,7 @@ class Choice:
     names: Set[str] | None  # the locations and sites that lie in its places; None for all
 
     def takes(self, item: Item) -> bool:
-        """News of no kind, such as a quiet collector, is for everyone. So is news of no place: the whole area's."""
+        """News of no kind or of no place, such as a quiet collector, is for everyone."""
         return (not self.kinds or not item.kinds or not item.kinds.isdisjoint(self.kinds)) and (
             self.names is None or not item.places or not item.places.isdisjoint(self.names)
         )

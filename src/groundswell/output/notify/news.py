@@ -36,7 +36,7 @@ class Item:
     own_key: str | None = None  # the key that no other alert has
     rule: str | None = None  # the rule that alone raised it
     kinds: Set[str] = field(default_factory=frozenset)  # that it has had, by which a destination may choose it
-    places: Set[str] = field(default_factory=frozenset)  # its locations and sites so far
+    places: Set[str] = field(default_factory=frozenset)  # its `Results.alert_places` so far; none if it is for everyone
     gravity: tuple[bool, float] = (False, 0)  # whether it is a hazard or meets a rule, and its highest score
 
 
@@ -56,6 +56,9 @@ def alert_items(results: Results, first: int) -> Iterator[Item]:
         unit = observed(alert)[1]
         largest = max([alert, *rows.to_dicts()], key=lambda row: observed(row)[0] * (observed(row)[1] == unit))
         keys, nearby_keys, own_key = _alert_keys(clock, rows)
+        places = set(rows.select(results.alert_places().explode())["places"])
+        is_placed = rows["locations"].list.len().sum() or rows["site"].is_not_null().any()
+        may_be_anywhere = not is_placed and rows["kind"].is_in(HAZARDS).any()
         yield Item(
             "alert",
             headline(alert),
@@ -68,7 +71,7 @@ def alert_items(results: Results, first: int) -> Iterator[Item]:
             own_key,
             rule=alert["rule"] if rows["detector"].eq_missing("rule").all() else None,
             kinds=set(rows["kind"]),
-            places={*rows["locations"].explode().drop_nulls(), *rows["site"].drop_nulls()},
+            places=set() if may_be_anywhere else places,
             gravity=(rows.select(episodes.COMES_FIRST.any()).item(), rows.select(pl.max("score")).item()),
         )
 

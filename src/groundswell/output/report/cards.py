@@ -22,7 +22,8 @@ def alert_cards(results: Results, limit: int) -> list[dict[str, Any]]:
     latest = episodes.episodes(results).head(limit)
     areas = results.areas()
     courses: dict[str, list[Alert]] = {id: [] for id in latest["id"]}
-    for row in episodes.alert_rows(results).join(latest, "id", "semi", maintain_order="left").iter_rows(named=True):
+    rows = episodes.alert_rows(results).join(latest, "id", "semi", maintain_order="left")
+    for row in rows.with_columns(results.alert_places()).iter_rows(named=True):
         courses[row["id"]].append(row)
     return [
         {
@@ -51,7 +52,7 @@ def _whole(results: Results, rows: list[Alert], areas: dict[str, list[str]]) -> 
     A long story keeps its first, its last and its strongest periods, and `untold` counts the rest.
     """
     seen_in = list(dict.fromkeys(location for row in rows for location in row["locations"] or []))
-    named = [*seen_in, *filter(None, (row["site"] for row in rows))]
+    named = [name for row in rows for name in row["places"]]
     told = sorted(rows, key=lambda row: (row is not rows[0] and row is not rows[-1], -row["score"]))[:MOST_STEPS]
     labels = ("id", "kind", "subkind", "topic", "mark")
     found_by = (

@@ -1,7 +1,5 @@
 """Lists alerts, and tells one's story."""
 
-from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,38 +13,25 @@ from groundswell.output.alert_wording import headline
 from groundswell.output.episodes import episodes
 from groundswell.output.tables import alerts_table
 from groundswell.pipeline.queries.arguments import When, read_kind, read_span
-from groundswell.pipeline.queries.snapshot import LISTED, Snapshot
+from groundswell.pipeline.queries.snapshot import LISTED, LONGEST_PLACE, Snapshot
 
 _POOLED = {"hour": 24, "day": 3, "week": 1}  # no detector takes a candidate's posts from more periods before its own
 
 
 def matching(snapshot: Snapshot, place: str | None, kind: str | None, since: When | None) -> pl.DataFrame:
     """The rows of `alerts.csv` from `since` on, of the alerts that were ever in the place and of the kind."""
-    table, clock = alerts_table(snapshot.results), snapshot.clock
+    results, clock = snapshot.results, snapshot.clock
+    table = alerts_table(results)
     if kind := read_kind(kind):
         table = table.filter((pl.col("kind") == kind).any().over("id"))
     if place and place.strip():
-        inside = _names_in(snapshot, place, table)
-        there = pl.col("site").is_in(inside) | pl.col("locations").list.eval(pl.element().is_in(inside)).list.any()
-        table = table.filter(there.any().over("id"))
+        inside = snapshot.locator.names_in(place.strip()[:LONGEST_PLACE], results.holders)
+        there = results.alerts.filter(results.alert_places().list.eval(pl.element().is_in(inside)).list.any())
+        table = table.filter(pl.col("id").is_in(there["id"].implode()))
     if since:
         first = clock.period(read_span(since, clock.timezone)[0])
         table = table.filter(pl.col("date") >= clock.dates(pl.lit(first)))
     return table
-
-
-def _names_in(snapshot: Snapshot, place: str, alerts: pl.DataFrame) -> list[str]:
-    """The locations and sites in a place. One that is smaller than the locations can hold only sites."""
-    sites, inside = sorted(set(alerts["site"].drop_nulls()) - set(snapshot.locations)), []
-    with suppress(InputError):
-        inside = replace(snapshot.locator, level="as-given").covers([place.strip()], sites)[0].locations
-    try:
-        locations = snapshot.locations_in(place)
-    except InputError:
-        if inside:
-            return inside
-        raise
-    return inside + locations + [snapshot.results.area] * (locations == snapshot.locations)
 
 
 def overviews(results: Results, ids: pl.Series) -> list[dict[str, Any]]:

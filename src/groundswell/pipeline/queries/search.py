@@ -83,7 +83,9 @@ def search(
     end = micros(read_span(until, snapshot.clock.timezone)[1]) if until else snapshot.end
     if until and start > end:
         raise InputError(f"The search would end ({until}) before it begins ({since}).")
-    locations = set(snapshot.locations_in(place)) if place and place.strip() else None
+    locations = (
+        set(snapshot.locations_in(place)) if place and place.strip() and not snapshot.is_whole_area(place) else None
+    )
     criteria = Criteria(read_words(words, snapshot.store), locations, read_kind(kind), start, min(end, snapshot.end))
     criteria = criteria.discreet(snapshot)
 

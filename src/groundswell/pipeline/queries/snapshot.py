@@ -34,7 +34,7 @@ LISTED = pl.Schema(
         **{"location": pl.String(), "kind": pl.String(), "quotable": pl.Boolean()},
     }
 )
-_LONGEST_TEXT, _LONGEST_PLACE = 2000, 200  # characters
+_LONGEST_TEXT, LONGEST_PLACE = 2000, 200  # characters
 _last_made: dict[tuple[Path, int], Index] = {}  # one index that the cache lacked, as today's is during a run
 
 
@@ -77,9 +77,15 @@ class Snapshot:
         columns = results.volumes["location"], results.places["location"], results.alerts["locations"].explode()
         return pl.concat(columns).drop_nulls().unique().sort().to_list()
 
+    def is_whole_area(self, place: str) -> bool:
+        """Whether it is the name that alerts of the whole area have. That area also holds the unplaced posts."""
+        return place.strip().casefold() == self.results.area.casefold()
+
     def locations_in(self, place: str) -> list[str]:
         """Raises `InputError` for a place that is unknown, or smaller than the locations."""
-        name = place.strip()[:_LONGEST_PLACE]
+        name = place.strip()[:LONGEST_PLACE]
+        if self.is_whole_area(name):
+            return self.locations
         try:
             inside = self.locator.covers([name], self.locations)[0].locations
         except InputError as error:

@@ -42,6 +42,7 @@ _CANDIDATES = declare(
 class _Question:
     snapshot: Snapshot
     locations: list[str]
+    is_whole_area: bool
     periods: range
     word: str | None
     kind: str | None  # asked for in place of a word
@@ -70,7 +71,9 @@ class _Question:
     def about(self, table: pl.DataFrame) -> pl.DataFrame:
         """The candidates or alerts of that time, place and word. The whole area's count if a word is given."""
         is_there = pl.col("locations").list.eval(pl.element().is_in(self.locations)).list.any()
-        anywhere = bool(self.word) or self.locations == self.snapshot.locations
+        anywhere = self.is_whole_area or bool(
+            self.locations and (self.word or self.locations == self.snapshot.locations)
+        )
         is_there |= (pl.col("locations").list.len() == 0) & anywhere
         rows = table.filter(pl.col("period").is_in(self.periods), is_there)
         if not self.word:
@@ -107,7 +110,8 @@ class _Question:
         )
         wanted = read_words([self.word], snapshot.store) if self.word and not self.kind else []
         start, end = (micros(snapshot.clock.start(period)) for period in (self.periods.start, self.periods.stop))
-        criteria = Criteria(wanted, set(self.locations), self.kind, start, min(end, snapshot.end))
+        locations = None if self.is_whole_area else set(self.locations)
+        criteria = Criteria(wanted, locations, self.kind, start, min(end, snapshot.end))
         for period, index, rows in criteria.discreet(snapshot).matches(snapshot):
             parts.append(pl.DataFrame({"id": index.ids[rows], "muted": index.muted[rows]}).with_columns(period=period))
         return pl.concat(parts)
@@ -129,7 +133,7 @@ class _Question:
         shares = results.coverage.filter(pl.col("period").is_in(self.periods))["share"]
         if shares.is_empty():
             return "not scanned"
-        if not self.locations:
+        if not self.locations and not self.is_whole_area:
             return "no posts"
         if snapshot.settings.places.watch and set(results.places["location"]).isdisjoint(self.locations):
             return "unwatched"
@@ -157,7 +161,7 @@ def why(snapshot: Snapshot, place: str, when: When, word: str | None) -> Explana
     start, end = read_span(when, clock.timezone)
     periods = range(clock.period(start), clock.period(max(start, moment(micros(end) - 1))) + 1)
     asked = word.lower() if word and word.lower() in KINDS else None
-    question = _Question(snapshot, snapshot.locations_in(place), periods, word, asked)
+    question = _Question(snapshot, snapshot.locations_in(place), snapshot.is_whole_area(place), periods, word, asked)
     posts, obstacle, candidates = question.posts(), question.obstacle(), question.candidates()
     alerts, holding = _alerts(question, posts["id"] if word else [])
     kind, counted = next(iter(question.kinds), OTHER), posts.remove("muted")
