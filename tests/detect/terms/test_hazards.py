@@ -89,6 +89,12 @@ def test_a_kind_that_is_reported_daily_or_everywhere_is_no_local_event():
     assert everywhere["locations"].to_list() == [[]]
 
 
+def test_a_few_reports_from_most_of_a_small_area_name_their_places():
+    posts = [said(22, place, texts) for place, texts in ((A, STORM[:2]), (C, STORM[2:3]), (PLACES[4], STORM[3:]))]
+    raised = alerts(background().filter(pl.col("location") <= PLACES[4]), *posts)
+    assert raised["locations"].to_list() == [[A, C, PLACES[4]]]
+
+
 def test_two_kinds_in_one_place_are_two_alerts():
     protest = ["Protest downtown", "Protesters block the bridge", "Huge demonstration, protesters everywhere"]
     assert sorted(alerts(background(), said(22, A, QUAKE), said(22, A, protest))["kind"]) == ["earthquake", "protest"]
@@ -100,8 +106,9 @@ def test_by_hour_a_hazard_is_one_story():
     assert raised["day"].min() < 7.25 + 3 / 24
 
 
-def test_forty_witnesses_who_write_the_same_sentence_are_an_event():
-    raised = alerts(background(), said(22, A, ["Did anyone else feel that earthquake?"] * 40))
+@pytest.mark.parametrize("more", ["", " Whole house shook here, dishes rattled and the dog ran off"])
+def test_forty_witnesses_who_write_the_same_sentence_are_an_event(more):
+    raised = alerts(background(), said(22, A, [f"Did anyone else feel that earthquake?{more}"] * 40))
     assert raised.select("kind", "authors").rows() == [("earthquake", 40)]
 
 
@@ -109,7 +116,10 @@ def test_forty_witnesses_who_write_the_same_sentence_are_an_event():
     "advert",
     [
         "Tornado damage? Acme roofing gives free estimates, fast repairs and friendly local crews",
-        "Tornado damage? Call 555 0199",
+        "Tornado damage? Ring 555 0199",
+        "Flood damage? Call Acme",
+        "Earthquake kits on sale now",
+        "Kits para terremoto con descuento",
         "Tornado shelters on sale https://shop.example/a",
     ],
 )
@@ -128,7 +138,8 @@ def test_a_flood_of_reposts_hides_nothing(event, place):
     cat = frame(np.linspace(22, 22.99, size), ["my cat"] * size, [f"c{n}" for n in range(size)], [place] * size)
     cat = cat.with_columns(id=pl.format("cat{}", pl.int_range(size)))
     cat = cat.with_columns(repost_of=pl.when(pl.int_range(size) > 0).then(pl.lit("cat0")))
-    found = scan(background(), event, cat)[0].remove(pl.col("terms").list.contains("cat"))
+    found = scan(background(), event, cat)[0]
+    assert "cat" not in found["terms"].explode()
     assert found["score"].max() == pytest.approx(best(event)["score"], rel=0.15)
 
 

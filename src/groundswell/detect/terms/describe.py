@@ -15,7 +15,7 @@ from groundswell.detect.terms.history import Past
 from groundswell.detect.terms.reports import KIND_OF
 from groundswell.detect.terms.search import MAX_TERMS
 from groundswell.detect.terms.subjects import match_terms
-from groundswell.detect.terms.summary import first_of_authors
+from groundswell.detect.terms.summary import first_of_authors, is_independent
 from groundswell.detect.terms.windows import Windows
 from groundswell.text import tokenise
 from groundswell.text.kinds import classify_tokens
@@ -85,6 +85,7 @@ def describe_posts(
         "together": together,
         "examples": uses.ids[posts[order[examples]]],
         "n_examples": authors,
+        "independent": np.bincount(cluster_of, is_independent(uses.shares[posts]), size),
         "pooled_hours": np.zeros(size, np.int64),
         "members": np.fromiter(
             map(earliest, np.split(uses.ids[posts], starts[1:]), np.split(seconds, starts[1:])), object
@@ -113,6 +114,7 @@ def tabulate(parts: Sequence[Columns]) -> pl.DataFrame:
     is_hazard = columns["subkind"] >= 0
     kept = columns.pop("is_current") & (columns["score"] >= np.where(is_hazard, MIN_HAZARD_SCORE, MIN_SCORE))
     kept &= columns["authors"] >= np.where(is_hazard, MIN_HAZARD_AUTHORS, MIN_AUTHORS)
+    kept &= is_hazard | (columns.pop("independent") >= MIN_AUTHORS)  # a post that is much reposted is no event
     if not kept.any():
         return pl.DataFrame(schema=CANDIDATES)
     columns = {name: column[kept] for name, column in columns.items()}

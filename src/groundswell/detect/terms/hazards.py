@@ -19,6 +19,7 @@ from groundswell.detect.terms.reports import KIND_OF, WEIGHT_FOR, Reports, by_su
 from groundswell.detect.terms.scan import region_of
 from groundswell.detect.terms.search import MAX_TERMS
 from groundswell.detect.terms.subjects import subkinds_of
+from groundswell.detect.terms.summary import UNPLACED
 from groundswell.detect.terms.weights import ONE
 from groundswell.detect.terms.windows import Windows
 
@@ -31,11 +32,11 @@ MIN_POOL_SCORE = 0.7
 MAX_EVIDENCE = 3.0  # that timing and agreement add, as a multiple of the pool's score
 
 # Set by judgement.
-_MIN_SHOWN_WEIGHT = 0.3  # of a report, for it to be one of the candidate's posts
 _MIN_NAMED_SHARE = 0.6  # of a pool's weight: that of the reports that name its kind or a related one
 # Ratios of a pool's reports to those expected. Below the first, most are about other things, so a cluster that the pool
 # backs is shown by itself. From the second on, the kind is rare there.
 _MIXED_RATIO, _RARE_RATIO = 3, 10
+_FEW_PLACES = 3
 _FEW_TERMS = 3  # with fewer shared terms, the posts' own words for the hazard are shown too
 _MIN_TERM_RATIO = 4.0  # of a shown term's share of the pool's weight to its share of the other posts'
 
@@ -102,9 +103,7 @@ class HazardScan:
     def figures(self, kind: int, places: Array) -> tuple[int, float, float]:
         """The authors who report a kind in these places, those expected, and the best score of a pool there."""
         current, reports = self._current, self._reports.within(self._current.uses.places[places], kind)
-        authors = len(
-            np.unique(reports.authors[(reports.subkinds >= 0) & (reports.weights[:, kind] >= _MIN_SHOWN_WEIGHT * ONE)])
-        )
+        authors = len(np.unique(reports.authors[reports.tell_of(kind)]))
         counts = self._reports.by_kind(), current.nodes.authors[:, None], self._past, self._rates, self._windows
         pools = (pool for pool in self._pools if WEIGHT_FOR[pool.kind, kind] and np.isin(pool.places, places).any())
         score = max((hazard.score for hazard in map(self._read, pools) if hazard), default=0.0)
@@ -128,11 +127,11 @@ class HazardScan:
         parts = [now, *(found.within(names, pool.kind) for found in map(self._earlier, periods) if found)]
         subkinds, reports = _joined(parts, "subkinds"), _joined(parts, "reports")
         weights = _joined(parts, "weights")[:, pool.kind] / ONE
-        is_shown = (subkinds >= 0) & (weights >= _MIN_SHOWN_WEIGHT)
+        is_shown = np.concatenate([part.tell_of(pool.kind) for part in parts])
         posts = now.posts[is_shown[: len(now.posts)]]
         if not len(posts) or weights[subkinds >= 0].sum() < _MIN_NAMED_SHARE * weights.sum():
             return None
-        locations = region_of(current, posts) if names is None else names[current.watched[pool.places]].tolist() or None
+        locations = _region(current, posts) if names is None else names[current.watched[pool.places]].tolist() or None
         if locations is None:
             return None
         kind = int(np.bincount(KIND_OF[subkinds[is_shown]], reports[is_shown]).argmax())
@@ -208,6 +207,15 @@ class HazardScan:
 
 def _joined(parts: Sequence[Reports], name: str) -> Array:
     return np.concatenate([getattr(part, name) for part in parts])
+
+
+def _region(current: ScanInput, posts: Array) -> list[str] | None:
+    """As `region_of`, which needs several posts in a place. A few reports from a few places are of those places."""
+    places, counts = np.unique(current.uses.place_of_post[posts], return_counts=True)
+    if len(places) > _FEW_PLACES or UNPLACED in current.uses.places[places]:
+        return region_of(current, posts)
+    places = places[np.argsort(-counts, kind="stable")]
+    return current.uses.places[places[current.watched[places]]].tolist() or None
 
 
 def _same_event(clusters: Clusters, free: set[int], pool: Pool, subkind: int) -> list[int]:

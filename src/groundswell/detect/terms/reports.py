@@ -13,7 +13,9 @@ from groundswell.detect.terms.weights import ONE
 # Chosen with `benchmarks/hazards.py`, on its open half.
 RELATED_WEIGHT = 0.4  # of a report for a related kind, such as a flood's for a storm
 UNNAMED_WEIGHT = 0.3  # of a report that names only victims or damage, for every kind
-MIN_WEIGHT = 0.1  # of a report
+WEAKEST = 10  # a post is a report if it has over one chance in so many of being one
+
+_MIN_SHOWN_WEIGHT = 0.3  # set by judgement
 
 # The position in `HAZARDS` of each subkind's kind. The last item, for a post without a subkind, is one past the end.
 KIND_OF = np.array([*(HAZARDS.index(subkind.kind) for subkind in SUBKINDS.values()), len(HAZARDS)])
@@ -63,21 +65,26 @@ class Reports:
     ids: Array
     authors: Array
     seconds: Array
+    shares: Array
     subkinds: Array
     reports: Array
     weights: Array  # (reports, kinds)
 
     @classmethod
     def of(cls, summary: Mapping[str, Array], included: Array) -> "Reports":
-        posts = np.flatnonzero(included & (summary["reports"] >= MIN_WEIGHT * ONE))
-        ids, authors, seconds, subkinds, reports = (summary[field.name][posts] for field in fields(cls)[3:-1])
+        posts = np.flatnonzero(included & (summary["reports"] > summary["shares"] // WEAKEST))
+        ids, authors, seconds, shares, subkinds, reports = (summary[field.name][posts] for field in fields(cls)[3:-1])
         places, weights = np.searchsorted(summary["bounds"], posts, "right") - 1, weights_by_kind(subkinds, reports)
-        return cls(summary["places"], posts, places, ids, authors, seconds, subkinds, reports, weights)
+        return cls(summary["places"], posts, places, ids, authors, seconds, shares, subkinds, reports, weights)
 
     def by_kind(self) -> Array:
         """The weighted authors of each kind, as (places, kinds). The whole area is one more place."""
         counts = sum_by_author(self.places, self.authors, self.weights, len(self.place_names))
         return np.vstack([counts, counts.sum(axis=0)])
+
+    def tell_of(self, kind: int) -> Array:
+        """Which of them are likely enough to be about a kind to be shown as its posts."""
+        return (self.subkinds >= 0) & (self.weights[:, kind] >= _MIN_SHOWN_WEIGHT * self.shares)
 
     def within(self, names: Array | None, kind: int) -> "Reports":
         """Those that count for a kind in these places, or anywhere."""

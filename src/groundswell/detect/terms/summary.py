@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,8 +11,9 @@ import polars as pl
 from groundswell.detect.protocol import Array, Summary
 from groundswell.detect.terms import weights as kernels
 from groundswell.detect.terms.weights import ONE
-from groundswell.text import LINK, MENTION, STOP_WORD, Tokens, utf8_bytes
+from groundswell.text import LINK, MENTION, STOP_WORD, Phrases, Tokens, utf8_bytes
 from groundswell.text.kinds import THRESHOLD
+from groundswell.text.languages import languages
 
 if TYPE_CHECKING:
     from groundswell.text.period import PeriodPosts
@@ -172,16 +173,22 @@ def _copies(starts: Array, n_content: Array, digests: Array, terms: Array) -> tu
     return copies, runs[:n_runs]
 
 
-def _is_witness(period: "PeriodPosts", order: Array, n_content: Array) -> Array:
-    """Short reports of a hazard, which witnesses word alike. An advert is longer, or has a link or a number to call."""
-    tokens = period.terms
-    is_contact = np.isin(tokens.kinds, (LINK, MENTION)) | tokens.vocabulary.str.contains("^[0-9]{3}").to_numpy()
-    short = np.zeros(len(order), np.bool_)
-    short[order] = n_content <= kernels.WITNESS_TERMS
-    short &= period.posts["probability"].to_numpy() >= THRESHOLD
-    reports = tokens.where(short)
-    short[np.flatnonzero(short)[reports.rows[is_contact[reports.terms]]]] = False
-    return short[order]
+@cache
+def _advert_words() -> Phrases:
+    return Phrases(word for language in languages().values() for word in language.advert_words)
+
+
+def _is_witness(period: "PeriodPosts", order: Array, copied: Array) -> Array:
+    """Which of the `copied` posts report a hazard, and sell nothing: they have no link, number to call or such word."""
+    found = np.zeros(len(order), np.bool_)
+    found[order[copied]] = True
+    found &= period.posts["probability"].to_numpy() >= THRESHOLD
+    if found.any():
+        tokens = period.tokens.where(found)
+        is_contact = np.isin(tokens.kinds, (LINK, MENTION)) | tokens.vocabulary.str.contains("^[0-9]{3}").to_numpy()
+        has_contact = np.bincount(tokens.rows, is_contact[tokens.terms], len(tokens)) > 0
+        found[np.flatnonzero(found)] = ~has_contact & ~_advert_words().any_in(tokens)
+    return found[order]
 
 
 def _weighted_terms(period: "PeriodPosts", order: Array, author_bounds: Array) -> tuple[Array, ...]:
@@ -202,7 +209,7 @@ def _weighted_terms(period: "PeriodPosts", order: Array, author_bounds: Array) -
     n_content[reposts] = 0  # a repost is no copy, so the original keeps its weight
     use_shares, runs = _copies(starts, n_content, digests, terms)
     shares = np.where(reposts, inherited, ONE)
-    kernels.share_copies(starts, n_content, _is_witness(period, order, n_content), shares, use_shares)
+    kernels.share_copies(starts, n_content, _is_witness(period, order, runs[:, 1]), shares, use_shares)
 
     capacity = starts[-1] + kernels.FULL_WEIGHT_TERMS * np.count_nonzero(parents >= 0)
     new_starts, new_terms, weights = np.zeros_like(starts), np.empty(capacity, np.int32), np.empty(capacity, np.uint16)

@@ -52,6 +52,7 @@ class Language(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """One file. The comments of en.toml say what belongs in each list."""
 
     stop_words: list[str] = []
+    advert_words: list[str] = []
     prefixes: list[str] = []
     kinds: dict[str, KindWords] = {}  # by subkind
     context: ContextWords = ContextWords()
