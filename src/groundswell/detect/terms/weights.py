@@ -16,9 +16,9 @@ _HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 # Set by judgement. The planted events of benchmarks/detection.py are short and varied, so they do not test these.
 MAX_TERMS_READ = 40  # from one post
 FULL_WEIGHT_TERMS = 12  # an author with more distinct terms than this for each post spreads their weight over them
-# Witnesses word a report alike, above all a short one. So n copies of it weigh n to a power together, where those of
-# any other post weigh 1.
-SHORT_TERMS, SHORT_POWER, LONG_POWER = 6, 0.75, 0.5
+# Witnesses word a short report alike, so n copies of it weigh n to a power together. Those of a longer report weigh
+# log(n), much as reposts do, and those of any other post weigh 1.
+SHORT_TERMS, SHORT_POWER = 6, 0.75
 MAX_COPIES = 255  # that are counted. From here on, copies of any post but a witness's report weigh nothing.
 RUN_LENGTH = 4  # posts that share this many terms in a row are copies; shorter posts are often alike by chance
 
@@ -122,21 +122,20 @@ def share_copies(starts: Array, n_content: Array, is_witness: Array, shares: Arr
             copied += copies[at] > 1
             most = max(most, copies[at])
         is_copy = 2 * copied > n_content[post]
-        power = 0.0
-        if is_witness[post]:
-            power = SHORT_POWER if n_content[post] <= SHORT_TERMS else LONG_POWER
+        witness, short = is_witness[post], n_content[post] <= SHORT_TERMS
         if is_copy:
-            shares[post] = _share_of_copy(full, most, power)
+            shares[post] = _share_of_copy(full, most, witness, short)
         for at in range(starts[post], starts[post + 1]):
-            copies[at] = shares[post] if is_copy else _share_of_copy(full, copies[at], power)
+            copies[at] = shares[post] if is_copy else _share_of_copy(full, copies[at], witness, short)
 
 
 @kernel(inline="always")
-def _share_of_copy(full: int, copies: int, power: float) -> np.int64:
+def _share_of_copy(full: int, copies: int, is_witness: bool, is_short: bool) -> np.int64:
     if copies == 1:
         return np.int64(full)
-    if power:
-        return np.int64(full * float(copies) ** (power - 1))
+    if is_witness:
+        together = float(copies) ** SHORT_POWER if is_short else max(1.0, np.log(copies))
+        return np.int64(full * together / copies)
     return np.int64(full // copies if copies < MAX_COPIES else 0)
 
 
