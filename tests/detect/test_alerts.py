@@ -256,3 +256,9 @@ def test_talk_of_a_hazard_joins_it_unless_it_is_far_larger(authors, kinds):
     talk = candidate(30, [A], "snow blossoms", kind="other", authors=authors, members=[3])
     assert strong(hazard, talk)["kind"].to_list() == kinds
     assert strong(hazard, talk)["members"][0].to_list() == [1, 2]
+
+
+def test_a_weak_hazard_does_not_hide_a_stronger_event_that_shares_its_terms():
+    hazard = candidate(30, [A], "haircut covid", kind="disease", authors=4, score=7)
+    event = candidate(30, [A], "haircut barber fined", kind="other", authors=10, score=40)
+    assert strong(hazard, event).filter(kind="other")["score"].to_list() == [40]

@@ -106,6 +106,8 @@ class Candidate:
         """Whether this has no kind, but leads with a hazard's term in its place, as pictures of the snow do."""
         if self.kind != OTHER or not hazard.is_hazard or hazard.is_general or self.leading.isdisjoint(hazard.words):
             return False
+        if self.score > hazard.score:  # it would lose its rank
+            return False
         return _TALK_FACTOR * (hazard.authors or 0) >= (self.authors or 0) and self.shares_place(hazard, adjacency)
 
     def is_same_hazard(self, other: "Candidate", adjacency: Adjacency) -> bool:
