@@ -44,7 +44,8 @@ def compare(side, days, rng):
         {"period": list(blocks), "locations": [block.astype(str).tolist() for block in blocks.values()]}
     )
     for name, neighbours in {"with the map": grid, "each place alone": grid.clear()}.items():
-        threshold = scan(clean, neighbours)[1]["score"].sort(descending=True)[days // 10]
+        false_alarms = scan(clean, neighbours)[1]["score"].sort(descending=True)
+        threshold = false_alarms[days // 10] if len(false_alarms) > days // 10 else 0
         row = {"places": side * side, "scan": name}
         for factor, counts in planted.items():
             seconds, found = scan(counts, neighbours)

@@ -11,6 +11,7 @@ from polars.testing import assert_frame_equal
 
 from groundswell.core import schema
 from groundswell.core.clock import Clock
+from groundswell.detect.alerts import raise_alerts
 from groundswell.detect.baselines import BurstDetector, EarsDetector
 from groundswell.detect.nphgs import NphgsDetector
 
@@ -54,6 +55,15 @@ def test_results_do_not_depend_on_the_key_the_order_or_the_runs(kind):
     assert together.schema == schema.CANDIDATES
     assert set(together["topic"]) == {None, "love"}
     assert_frame_equal(together.drop("examples", "members"), apart.drop("examples", "members"), check_exact=True)
+
+
+@each
+def test_candidates_become_alerts_of_the_kind_that_their_terms_name(kind):
+    days = {day: ordinary(day, 30) for day in range(24)}
+    days[23] = [*days[23], *crowd(23, "Reno", 30, "earthquake")]
+    scanned = list(range(14, 24))
+    raised = raise_alerts(run(kind(Clock()), days, scanned), scanned, Clock(), 1).filter(period=23)
+    assert ("other" if kind is EarsDetector else "earthquake") in raised["kind"]
 
 
 @each
