@@ -49,7 +49,7 @@ def test_bad_input_gets_a_clear_page_under_the_policy(desk, space):
         ("/?until=9999-12-31", 400, "is no date"),
         ("/?state=odd", 400, "The states are"),
         ("/?kind=tornado", 400, "is no kind"),
-        ("/?place=Zzyzxq", 400, "no known place"),
+        ("/?place=Zzyzxq", 400, "no place that the gazetteer knows"),
         ("/search?q=@someone", 400, "places, not people"),
         ("/search?q=(((", 400, "no letter or digit"),
         ("/search?q=a&page=201", 400, "from 1 to 200"),

@@ -52,10 +52,10 @@ class Language(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """One file. The comments of en.toml say what belongs in each list."""
 
     stop_words: list[str] = []
-    advert_words: list[str] = []
     prefixes: list[str] = []
     kinds: dict[str, KindWords] = {}  # by subkind
     context: ContextWords = ContextWords()
+    advert_words: list[str] = []
     starters: dict[str, dict[str, list[str]]] = {}  # by topic: its seeds, keywords and exclude
     places: dict[str, list[str]] = {}
     tables: TableWords = TableWords()
