@@ -1,6 +1,7 @@
 import gc
 import json
 import os
+import shutil
 import sys
 import threading
 from datetime import datetime
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 # The tests run side by side, so threads within one would only wait for each other.
 for variable in ("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS"):
@@ -85,3 +87,11 @@ def demo(tmp_path_factory, worker_id):
             *_, report, desk = cli(home, "demo", check=True).stdout.splitlines()
             assert report.endswith(str(home / "demo/out/report.html")) and desk.endswith(f"{home / 'demo'} serve")
     return home / "demo"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("the browser tests need chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])

@@ -4,19 +4,11 @@ import shutil
 
 import pytest
 from desk.samples import MARKUP, POSTS
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from groundswell.store import Store
 
 PHONE = {"viewport": {"width": 340, "height": 700}, "color_scheme": "dark"}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("the browser tests need chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
 
 
 @pytest.fixture

@@ -1,13 +1,12 @@
 """The page in Chromium. Every test also fails on a console error or a request for anything but the page."""
 
 import re
-import shutil
 from dataclasses import replace
 
 import polars as pl
 import pytest
 from output.report.samples import MADE, alert, frame, place, sample
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from groundswell.core import schema
 from groundswell.core.clock import Clock
@@ -16,14 +15,6 @@ from groundswell.output.report.page import render
 
 SIDES = (("x", "width"), ("y", "height"))
 MARKUP = '</script><img src=x onerror="alert(1)"><!--'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("the browser tests need chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
 
 
 @pytest.fixture
