@@ -14,7 +14,21 @@ from groundswell.core.schema import declare
 # `kind` is "trouble" (shown at the top of the report) or "info". `topic` is null for the whole workspace.
 NOTES = declare({"text": pl.String, "kind": pl.String, "topic": pl.String})
 # `basis` is a sentence on what the topic's forecasts rest on; it is null for a topic that is only watched.
-TOPICS = declare({"topic": pl.String, "unit": pl.String, "method": pl.String, "basis": pl.String})
+# The other columns say what an event is, and are null for such a topic too.
+TOPICS = declare(
+    {
+        "topic": pl.String,
+        "unit": pl.String,
+        "method": pl.String,
+        "basis": pl.String,
+        "file": pl.String,  # of its records
+        "is_list": pl.Boolean,  # the records list events, which are counted, or whose `measure` is added up
+        "types": schema.WORDS,  # those that count; empty for all
+        "measure": pl.String,  # the header of the column of values; null without one
+        "threshold": pl.Float64,  # an event is a value of at least this
+        "percentile": pl.Float64,  # or one above this percentile of its location. Without either, the records say.
+    }
+)
 # Every candidate, in the columns that decide whether it is an alert.
 FOUND = declare(
     {
@@ -55,12 +69,20 @@ INPUTS = declare(
     }
 )
 # What happened in each topic's periods, where it is known.
-OUTCOMES = declare({"topic": pl.String, "location": pl.String, "period": pl.Int32, "event": pl.Int8})
+OUTCOMES = declare(
+    {"topic": pl.String, "location": pl.String, "period": pl.Int32, "event": pl.Int8, "value": pl.Float64}
+)
 TOPIC_KEYWORDS = declare({"topic": pl.String, **schema.KEYWORDS})
 
 _MODEL = {"topic": pl.String, "method": pl.String, "lead": pl.Int32}
 PREDICTIONS = declare(
-    {**_MODEL, "location": pl.String, "period": pl.Int32, "probability": pl.Float64, "event": pl.Int8}
+    {
+        **_MODEL,
+        **{
+            name: schema.FORECASTS[name]
+            for name in ("location", "period", "probability", "event", "quantiles", "value")
+        },
+    }
 )
 # The method "issued" scores the forecasts that daily runs made. `_low` and `_high` bound a 95% interval.
 SCORES = declare(
@@ -71,6 +93,8 @@ SCORES = declare(
         "events": pl.Int64,
         "fit_seconds": pl.Float64,
         **dict.fromkeys(("auc_low", "auc_high", "brier_low", "brier_high", "onset_auc"), pl.Float64),
+        # Of the values: the weighted interval score, and the shares that the central 50% and 95% intervals held.
+        **dict.fromkeys(("wis", "coverage_50", "coverage_95"), pl.Float64),
     }
 )
 COUNTRY_SCORES = declare({"country": pl.String, **SCORES})  # for topics that span several

@@ -147,6 +147,10 @@ ALERTS = declare(
     }
 )
 
+# The levels at which values are forecast: those of the CDC's forecast hubs.
+LEVELS = (0.01, 0.025, *(step / 20 for step in range(1, 20)), 0.975, 0.99)
+
+# Rows that an earlier release kept are null in the columns that it did not have.
 FORECASTS = declare(
     {
         "topic": pl.String,
@@ -155,12 +159,15 @@ FORECASTS = declare(
         "lead": pl.Int32,
         "issued": TIME,
         "probability": pl.Float64,
-        "base_rate": pl.Float64,
+        "base_rate": pl.Float64,  # the usual rate of the place at that time of year
         "reasons": WORDS,
-        "effects": pl.List(pl.Float64),  # of each reason, on the log-odds; null if issued by an early version
+        "effects": pl.List(pl.Float64),  # of each reason: they lead from the log-odds of `base_rate` to the forecast's
         "event": pl.Int8,  # null until the truth is known
         "definition": pl.String,  # a fingerprint of what counted as an event; null if issued by an early version
         "set_aside": pl.Boolean,  # true while the topic has another definition
+        "quantiles": pl.List(pl.Float64),  # of the value, at `LEVELS`; null without one
+        "threshold": pl.Float64,  # an event is a value of at least this; null if it is defined otherwise
+        "value": pl.Float64,  # null until the truth is known
     }
 )
 

@@ -1,7 +1,7 @@
 """The models of `run`: fitted on a schedule, and again when their settings or their training data change."""
 
 import hashlib
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 
 import numpy as np
@@ -41,10 +41,14 @@ def ensure_model(request: Request) -> tuple[Path, str | None]:
 
 
 def panel_fingerprint(panel: Panel) -> str:
-    return fingerprint([_digest(getattr(panel, part.name)) for part in fields(Panel)])
+    return fingerprint(_digest(panel))
 
 
 def _digest(part: object) -> object:
+    if is_dataclass(part):
+        return [_digest(getattr(part, field.name)) for field in fields(part)]
+    if isinstance(part, tuple):
+        return [_digest(item) for item in part]
     if isinstance(part, sparse.csr_array):
         return [_digest(array.astype(np.float64)) for array in (part.data, part.indices, part.indptr)]
     if isinstance(part, np.ndarray):

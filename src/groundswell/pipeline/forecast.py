@@ -8,7 +8,7 @@ import polars as pl
 from groundswell.core.notes import Note
 from groundswell.core.parallel import Workers
 from groundswell.core.results import OUTCOMES, SCORES, TOPICS
-from groundswell.core.schema import FORECASTS, stack
+from groundswell.core.schema import FORECASTS, conform, stack
 from groundswell.forecast.past import TopicPast, locations_with_text
 from groundswell.forecast.records import topic_events
 from groundswell.forecast.topic import Topic
@@ -74,7 +74,7 @@ def forecast(
         for name, topic in settings.topics.items()
     ]
     return Forecasted(
-        topics=pl.DataFrame(topics, schema=TOPICS, orient="row"),
+        topics=conform(pl.DataFrame(topics, schema=list(TOPICS)[:4], orient="row"), TOPICS),
         forecasts=stack((topic.forecasts for topic in made.values()), FORECASTS),
         outcomes=stack((topic.outcomes for topic in made.values()), OUTCOMES),
         scores=stack((topic.scores for topic in made.values()), SCORES),
