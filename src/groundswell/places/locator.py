@@ -93,6 +93,10 @@ class Locator:
         described = world.described(ids).with_columns(county=world.column("name", world.county[ids]))
         return schema.conform(described.with_columns(location=pl.Series(names, dtype=pl.String)), schema.PLACES)
 
+    def populations(self, names: Iterable[str]) -> pl.Series:
+        """The people of each location, which is read as by `describe`; null where that is unknown."""
+        return gazetteer().column("population", self._ids(list(names))).replace(0, None)
+
     def holders(self, locations: Sequence[str], sites: pl.DataFrame) -> pl.DataFrame:
         """`HOLDERS` of the locations, which are read as by `describe`, of the `schema.SITES` of alerts, and of `area`.
 
