@@ -11,7 +11,7 @@ from groundswell.settings import load_settings
         ("[topic.flu]\nseeds = ['a']", ["'topic'", "'topics'?"]),
         ("[topics.flu]\nseed = ['a']", ["'topics.flu.seed'", "'seeds'?"]),
         ("[topics.flu]\nmethod = 'rmtl'", ["topics.flu.method", "'rmtfl'?"]),
-        ("[topics.flu]\nlead = [1, 0]", ["topics.flu.lead", "greater than 0"]),
+        ("[topics.flu]\nlead = [1, -1]", ["topics.flu.lead", "greater than or equal to 0"]),
         ("[backtest]\nrefit = 'nevr'", ["backtest.refit", "'never'?"]),
         ("[backtest]\nrefit = -3", ["backtest.refit", "greater than 0"]),
         ("timezone = 'America/NewYork'", ["timezone", "'America/New_York'?"]),

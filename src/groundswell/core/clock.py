@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
-Unit = Literal["hour", "day", "week"]
+Unit = Literal["hour", "day", "week", "month"]
 
 EPOCH = date(1970, 1, 1)
 _EPOCH_TIME = datetime(1970, 1, 1, tzinfo=UTC)
@@ -16,15 +16,15 @@ _DAYS_FROM_SUNDAY = 4  # the epoch is a Thursday
 
 @dataclass(frozen=True)
 class Clock:
-    """Numbers the hours, days or weeks (from Sunday) of a time zone, counting from 1970."""
+    """Numbers the hours, days, weeks (from Sunday) or months of a time zone, counting from 1970."""
 
     unit: Unit = "day"
     timezone: str = "UTC"
 
     @property
     def days(self) -> float:
-        """The length of a period in days."""
-        return {"hour": 1 / 24, "day": 1.0, "week": 7.0}[self.unit]
+        """The length of a period in days. That of a month is the mean."""
+        return {"hour": 1 / 24, "day": 1.0, "week": 7.0, "month": 365.25 / 12}[self.unit]
 
     def of_times(self, times: pl.Expr) -> pl.Expr:
         """The period that holds each zone-aware time."""
@@ -36,14 +36,18 @@ class Clock:
         """The period in which each calendar date begins."""
         if self.unit == "hour":
             return self.of_times(localise(dates.cast(pl.Datetime("us")), self.timezone))
+        if self.unit == "month":
+            return (dates.dt.year() - EPOCH.year) * 12 + dates.dt.month() - 1
         days = dates.cast(pl.Int32)
         return days if self.unit == "day" else (days + _DAYS_FROM_SUNDAY) // 7
 
     def dates(self, periods: pl.Expr) -> pl.Expr:
-        """What users call each period: its date, its Sunday, or the local time at which its hour begins."""
+        """What users call each period: its first day, or the local time at which its hour begins."""
         if self.unit == "hour":
             micros = (periods.cast(pl.Int64) * 3600 - self._hour_shift) * 1_000_000
             return micros.cast(pl.Datetime("us", "UTC")).dt.convert_time_zone(self.timezone)
+        if self.unit == "month":
+            return pl.date(periods // 12 + EPOCH.year, periods % 12 + 1, 1).alias(periods.meta.output_name())
         return (periods if self.unit == "day" else periods * 7 - _DAYS_FROM_SUNDAY).cast(pl.Int32).cast(pl.Date)
 
     def labels(self, periods: pl.Expr) -> pl.Expr:
@@ -56,14 +60,20 @@ class Clock:
             moment = datetime.combine(moment, time(), ZoneInfo(self.timezone))
         if self.unit == "hour":
             return int(moment.timestamp() + self._hour_shift) // 3600
-        days = (moment.astimezone(ZoneInfo(self.timezone)).date() - EPOCH).days
+        day = moment.astimezone(ZoneInfo(self.timezone)).date()
+        if self.unit == "month":
+            return (day.year - EPOCH.year) * 12 + day.month - 1
+        days = (day - EPOCH).days
         return days if self.unit == "day" else (days + _DAYS_FROM_SUNDAY) // 7
 
     def start(self, period: int) -> datetime:
         """The UTC time at which a period begins."""
         if self.unit == "hour":
             return datetime.fromtimestamp(int(period) * 3600 - self._hour_shift, UTC)
-        day = EPOCH + timedelta(int(period) if self.unit == "day" else int(period) * 7 - _DAYS_FROM_SUNDAY)
+        if self.unit == "month":
+            day = date(EPOCH.year + int(period) // 12, int(period) % 12 + 1, 1)
+        else:
+            day = EPOCH + timedelta(int(period) if self.unit == "day" else int(period) * 7 - _DAYS_FROM_SUNDAY)
         return datetime.combine(day, time(), ZoneInfo(self.timezone)).astimezone(UTC)
 
     def label(self, period: int) -> str:

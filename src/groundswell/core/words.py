@@ -64,10 +64,12 @@ def places(locations: Sequence[str], limit: int) -> str:
 
 
 def when(clock: Clock, period: int) -> str:
-    """Such as "17 Apr 2020", "17 Apr 2020, 14:00" or "week of 12 Apr 2020"."""
+    """Such as "17 Apr 2020", "17 Apr 2020, 14:00", "week of 12 Apr 2020" or "Apr 2020"."""
     start = clock.start(period).astimezone(ZoneInfo(clock.timezone))
     day = f"{start.day} {start:%b %Y}"
-    return {"hour": f"{day}, {start:%H:%M}", "day": day, "week": f"week of {day}"}[clock.unit]
+    return {"hour": f"{day}, {start:%H:%M}", "day": day, "week": f"week of {day}", "month": f"{start:%b %Y}"}[
+        clock.unit
+    ]
 
 
 def time_of(clock: Clock, moment: datetime) -> str:
@@ -78,7 +80,9 @@ def time_of(clock: Clock, moment: datetime) -> str:
 
 def during(clock: Clock, period: int) -> str:
     """`when`, to follow a verb."""
-    return {"hour": "in the hour from ", "day": "on ", "week": "in the "}[clock.unit] + when(clock, period)
+    return {"hour": "in the hour from ", "day": "on ", "week": "in the ", "month": "in "}[clock.unit] + when(
+        clock, period
+    )
 
 
 def span(clock: Clock, first: int, last: int) -> str:

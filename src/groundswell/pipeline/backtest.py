@@ -22,7 +22,8 @@ from groundswell.store import Store
 def backtest(
     settings: Settings, inputs: Inputs, pasts: list[TopicPast], area: Area, store: Store, workers: Workers
 ) -> tuple[Backtest, list[Note]]:
-    plan = Plan(**settings.backtest.model_dump(exclude={"events", "columns", "location"}))
+    given = settings.backtest.model_dump(exclude={"events", "columns", "location", "refit"})
+    plan = Plan(**given, refit=settings.backtest.refit or "never")
     parts = [backtest_topic(past, plan, workers) for past in pasts]
     if inputs.known_events:
         scans = _scan_with_all(settings, inputs, area, store, workers)

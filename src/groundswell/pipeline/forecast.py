@@ -31,7 +31,9 @@ class Forecasted:
 
 
 def topic_of(settings: Settings, name: str) -> Topic:
-    given = settings.topics[name].model_dump(exclude={"seeds", "keywords", "exclude", "counts", "period", "location"})
+    given = settings.topics[name].model_dump(
+        exclude={"seeds", "keywords", "exclude", "counts", "period", "location", "series"}
+    )
     return Topic(name, settings.clock_of(name), **given)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from functools import cache
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -18,6 +18,7 @@ from groundswell.settings import Settings
 from groundswell.settings.places import AreaFile, Near
 from groundswell.settings.topics import Backtest, Topic
 from groundswell.sources.events import Events, load_events, read_counts, read_keywords, read_neighbours
+from groundswell.sources.events.versions import Shape
 from groundswell.sources.polygons import read_polygons
 from groundswell.text.topic_text import Query
 
@@ -29,6 +30,7 @@ class Inputs:
     queries: dict[str, Query]  # of the topics that are counted in posts
     counts: dict[str, pl.DataFrame]  # of those that have a count file
     events: dict[str, Events]  # of those that are forecast
+    series: dict[str, dict[str, Events]]  # of those too, by topic and name
     neighbours: pl.DataFrame | None
     watch: list[Watched]
     known_events: Events | None  # to score the detectors against
@@ -41,19 +43,28 @@ class Inputs:
         return fingerprint(shapes) if shapes else ""
 
     def before(self, until: datetime, timezone: str) -> "Inputs":
-        """With the counts and records whose hour, day or week was over by then. A file with none is left out."""
-        today, counts, events = until.astimezone(ZoneInfo(timezone)).date(), {}, {}
+        """With the counts and records whose hour, day or week was over by then, in the versions of that day.
+
+        A file with none is left out.
+        """
+        today, counts = until.astimezone(ZoneInfo(timezone)).date(), {}
         for name, table in self.counts.items():
             is_over = table["date"] < today if table["date"].dtype == pl.Date else table["date"] + _HOUR <= until
             if is_over.any():
                 counts[name] = table.filter(is_over)
-        for name, file in self.events.items():
-            weeks = as_weeks(file.records, spread=False) if file.shape == "status" else None
-            records = file.records if weeks is None else weeks
-            is_over = (records["time"] < until).fill_null(records["last_date"] < today)
-            if is_over.any():
-                events[name] = replace(file, records=file.records.filter(is_over))
-        return replace(self, counts=counts, events=events)
+        series = {topic: _known(files, until, today) for topic, files in self.series.items()}
+        return replace(self, counts=counts, events=_known(self.events, until, today), series=series)
+
+
+def _known(files: dict[str, Events], until: datetime, today: date) -> dict[str, Events]:
+    known = {}
+    for name, file in files.items():
+        file = file.known_on(today)
+        weeks = as_weeks(file.versions, spread=False) if file.shape == "status" and file.records.height else None
+        rows = file.versions if weeks is None else weeks
+        is_over = (rows["time"] < until).fill_null(rows["last_date"] < today)
+        known[name] = file.with_versions(file.versions.filter(is_over))
+    return {name: file for name, file in known.items() if file.records.height}
 
 
 def read_inputs(folder: Path, settings: Settings) -> Inputs:
@@ -61,22 +72,33 @@ def read_inputs(folder: Path, settings: Settings) -> Inputs:
     options, topics, warnings = settings.table_options, settings.topics, list[str]()
     count_files = dict.fromkeys(topic.counts for topic in topics.values() if topic.counts)
     counts = {file: read_counts(named_file(folder, file), options, warn=warnings.append) for file in count_files}
-    read = cache(lambda file, columns, place: load_events(named_file(folder, file), options, dict(columns), place))
+
+    @cache
+    def read(file: str, columns: tuple[tuple[str, str], ...], location: str | None, shape: Shape | None) -> Events:
+        return load_events(named_file(folder, file), options, dict(columns), location, shape)
 
     def events_of(section: Topic | Backtest) -> Events:
-        return read(section.events, tuple(section.columns.items()), section.location)
+        return read(section.events, tuple(section.columns.items()), section.location, None)
 
     events = {name: events_of(topic) for name, topic in topics.items() if topic.events}
+    series = {
+        name: {
+            key: read(s.file, tuple(s.columns.items()), s.location, "status") for key, s in topics[name].series.items()
+        }
+        for name in events
+    }
     known: Topic | Backtest = settings.backtest
     if not known.columns and not known.location:
         known = next((topic for topic in topics.values() if topic.events == known.events), known)
     known_events = events_of(known) if known.events else None
     queries, neighbours = read_queries(folder, settings), own_neighbours(folder, settings, warnings.append)
-    credits = dict.fromkeys(file.credit for file in (*events.values(), known_events) if file and file.credit)
+    files = [*events.values(), *(file for named in series.values() for file in named.values()), known_events]
+    credits = dict.fromkeys(file.credit for file in files if file and file.credit)
     return Inputs(
         queries=queries,
         counts={name: counts[topic.counts] for name, topic in topics.items() if topic.counts},
         events=events,
+        series=series,
         neighbours=neighbours,
         watch=[_read_watched(folder, entry) for entry in settings.places.watch],
         known_events=known_events,

@@ -93,4 +93,5 @@ class Settings(Section):
         names += [
             name for t in self.topics.values() for name in (t.counts, t.events, t.keywords) if isinstance(name, str)
         ]
+        names += [series.file for topic in self.topics.values() for series in topic.series.values()]
         return [name for name in names if name]

@@ -3,7 +3,7 @@
 from datetime import date
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from groundswell.forecast.methods.registry import METHODS
 from groundswell.forecast.signals.registry import SIGNALS
@@ -19,9 +19,32 @@ else:
 
 # Memory and time grow with each lead and with the longest, so a mistyped number is refused here.
 MOST_LEADS = 52
-Lead = Annotated[int, Field(gt=0, le=1000)]
+Lead = Annotated[int, Field(ge=0, le=1000)]
 Periods = Annotated[int, Field(gt=0, le=10_000)]
 Day = Annotated[date, Field(ge=date(1900, 1, 1), le=date(2200, 1, 1))]
+
+
+def _known_fields(columns: dict[str, str]) -> dict[str, str]:
+    check_fields(columns, "events")
+    return columns
+
+
+Columns = Annotated[dict[str, str], AfterValidator(_known_fields)]
+
+
+class Series(Section):
+    """Other numbers by place and date, which a topic's forecasts may use."""
+
+    file: str
+    """A status table, or a folder of its dated snapshots."""
+    delay: int = Field(1, ge=0, le=10_000)
+    """A period's number arrives this many of the topic's periods after it."""
+    columns: Columns = Field(default_factory=dict)
+    """As a topic's, for this file."""
+    location: str | None = None
+    """As a topic's, for this file."""
+    types: Many[str] = Field(default_factory=list)
+    """As a topic's, for this file."""
 
 
 class Topic(Section):
@@ -36,8 +59,8 @@ class Topic(Section):
     counts: str | None = None
     """A table of `location,date,keyword,count`, in place of posts."""
     events: str | None = None
-    """What happened. Without it the topic is watched but not forecast."""
-    columns: dict[str, str] = Field(default_factory=dict)
+    """What happened: a file, or a folder of its dated snapshots. Without it the topic is watched but not forecast."""
+    columns: Columns = Field(default_factory=dict)
     """Columns of the event file that are not recognised, such as `{ value = "weekly_rate" }`."""
     location: str | None = None
     """The place of an event file that names none."""
@@ -47,24 +70,20 @@ class Topic(Section):
     """A record is an event if its rate or level is at least this. Default: 8 for FluView levels; else `percentile`."""
     percentile: float | None = Field(None, gt=0, lt=100)
     """A record is an event if its rate exceeds this percentile of its location's training history. Default: 90."""
-    period: Literal["hour", "day", "week"] | None = None
+    period: Literal["hour", "day", "week", "month"] | None = None
     """The period of the forecasts. Default: the workspace's."""
     lead: Many[Lead] = Field(default_factory=lambda: [1], min_length=1)
-    """Forecast this many periods ahead, up to 1,000; or a list of up to 52."""
+    """Forecast this many periods ahead, up to 1,000; or a list of up to 52. 0 is a nowcast."""
     report_delay: Periods | None = None
     """An event's record arrives this many periods after it. Default: 1, or the publisher's usual delay."""
+    series: dict[str, Series] = Field(default_factory=dict)
+    """Other numbers, by name, such as `{ visits = { file = "nssp.csv", delay = 1 } }`."""
     signals: Many[Signal] = Field(default=list(SIGNALS), min_length=1)
     """What the default method may use."""
     method: Method = "default"
     """The forecasting method."""
     refit: Periods | None = None
-    """`run` fits its model again after this many periods. Default: 24 hours, 7 days or 4 weeks."""
-
-    @field_validator("columns")
-    @classmethod
-    def _known_fields(cls, columns: dict[str, str]) -> dict[str, str]:
-        check_fields(columns, "events")
-        return columns
+    """`run` fits its model again after this many periods. Default: 24 hours, 7 days, 4 weeks or a month."""
 
     @field_validator("lead")
     @classmethod
@@ -87,8 +106,8 @@ class Backtest(Section):
     """The first day to forecast. Default: the start of the last third of the periods with records and text."""
     test_to: Day | None = None
     """The last day to forecast. Default: the end of the data."""
-    refit: Literal["never"] | Periods = "never"
-    """Fit again after this many periods."""
+    refit: Literal["never"] | Periods | None = None
+    """Fit again after this many periods. Default: as `run` does."""
     methods: Many[Method] = Field(default_factory=list)
     """Default: each topic's own method, and `base-rate`."""
     events: str | None = None

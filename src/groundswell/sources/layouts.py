@@ -47,6 +47,11 @@ class Layout(msgspec.Struct, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         self.columns = {field: with_translations(*headers) for field, headers in self.columns.items()}
 
+    @property
+    def is_list(self) -> bool:
+        """Whether a publisher's table has a row for each event."""
+        return bool(self.signature) and not (self.measure or self.values or "value" in self.columns)
+
     def required(self) -> list[list[str]]:
         """The signature as groups of headers. A table needs one of each group."""
         return [[group] if isinstance(group, str) else group for group in self.signature]
@@ -61,6 +66,8 @@ def layouts(kind: Kind) -> dict[str, Layout]:
             own = {header for headers in layout.columns.values() for header in headers}
             rest = {field: [h for h in headers if h not in own] for field, headers in found[PLAIN].columns.items()}
             layout.stated, layout.columns = frozenset(layout.columns), rest | layout.columns
+        elif kind == "events":
+            layout.columns.setdefault("as_of", ["as_of"])
     return found
 
 

@@ -87,7 +87,7 @@ def test_acled_keeps_the_latest_revision_and_events_without_an_id(file):
     events = load_events(file(ACLED, *rows))
     assert (events.publisher, events.delay_days) == ("ACLED", 10)
     assert events.records["date"].dt.day().to_list() == [17, 18, 18]
-    assert events.records.drop("county").row(0)[6:] == (
+    assert events.records.drop("county", "as_of", "replaced").row(0)[6:] == (
         "Protests",
         "Peaceful protest",
         None,

@@ -4,7 +4,7 @@ from typing import Literal
 
 from groundswell.core.errors import InputError
 from groundswell.sources import TableOptions, open_table
-from groundswell.sources.events.records import RECORDS, Events, load_events, read_events
+from groundswell.sources.events.records import load_events, read_events
 from groundswell.sources.events.sheet import DATE_FIELDS, PLACE_FIELDS, WhichPlace, headers_of
 from groundswell.sources.events.side_files import (
     COUNT_NAMES,
@@ -14,6 +14,7 @@ from groundswell.sources.events.side_files import (
     read_neighbours,
 )
 from groundswell.sources.events.values import WhichValue
+from groundswell.sources.events.versions import RECORDS, Events
 from groundswell.sources.files import Source
 from groundswell.sources.layouts import PLAIN, known_headers, layout_of, layouts
 from groundswell.sources.tables import contents

@@ -23,7 +23,7 @@ def read_periods(sheet: Sheet) -> None:
     field = next((name for name in ("date", "week_start", "week_end", "week", "month") if name in sheet), None)
     if field != "date" and in_parts and "day" in sheet:
         _read_months(sheet, sheet.numbers("year"), sheet.text("month"))
-    elif field in ("date", "week", "month") and _mostly(sheet.text(field).head(1000).str.contains(_YEAR_AND_NUMBER)):
+    elif field in ("date", "week", "month") and mostly(sheet.text(field).head(1000).str.contains(_YEAR_AND_NUMBER)):
         _read_numbered(sheet, field)
     elif field == "week" and "year" in sheet and _is_numeric(sheet, "week"):
         _read_weeks(sheet, sheet.numbers("year"), sheet.numbers("week"))
@@ -49,12 +49,12 @@ def skip_other_years(sheet: Sheet, may_be_season: bool = False) -> None:
         sheet.skip(differs, "date {} contradicts the year column", "date")
 
 
-def _mostly(holds: pl.Series) -> bool:
+def mostly(holds: pl.Series) -> bool:
     return 2 * holds.sum() > holds.count()
 
 
 def _is_numeric(sheet: Sheet, field: str) -> bool:
-    return sheet.frame.is_empty() or _mostly(sheet.text(field).head(1000).str.contains(r"^\d\d?(\.0)?$"))
+    return sheet.frame.is_empty() or mostly(sheet.text(field).head(1000).str.contains(r"^\d\d?(\.0)?$"))
 
 
 def _read_numbered(sheet: Sheet, field: str) -> None:
@@ -73,15 +73,15 @@ def _read_weeks(sheet: Sheet, years: pl.Series, weeks: pl.Series, iso: bool = Fa
     """ISO weeks begin on Monday, and MMWR weeks on Sunday. The layout, the header or a week 53 may show the former."""
     sheet.put(year=years, week=weeks)
     long_years = sheet.frame.filter(week=53)["year"].drop_nulls().unique()
-    valid = {system: sum(bool(_first_day(year, 53, system)) for year in long_years) for system in ("iso", "cdc")}
+    valid = {system: sum(bool(first_day_of_week(year, 53, system)) for year in long_years) for system in ("iso", "cdc")}
     iso |= "iso" in sheet.headers.get("week", "") + sheet.headers.get("year", "") or valid["iso"] > valid["cdc"]
     system = "iso" if (sheet.layout.weeks == "iso" if sheet.layout.weeks else iso) else "cdc"
-    _date_by(sheet, ["year", "week"], lambda year, week: _first_day(year, week, system))
+    _date_by(sheet, ["year", "week"], lambda year, week: first_day_of_week(year, week, system))
     sheet.skip(pl.col("date").is_null(), "its year has no week '{}'", "week")
     sheet.put(last_date=pl.col("date").dt.offset_by("6d"))
 
 
-def _first_day(year: float, week: float, system: str) -> date | None:
+def first_day_of_week(year: float, week: float, system: str) -> date | None:
     with suppress(ValueError, OverflowError):
         return Week(int(year), int(week), system).startdate()
     return None
@@ -113,6 +113,6 @@ def _read_dated_weeks(sheet: Sheet, field: str) -> None:
     """Where the header does not say which end of the week a date is, a Saturday closes it and other days open it."""
     sheet.put(date=sheet.table.dates(sheet.cells(field)))
     sheet.skip(pl.col("date").is_null(), "no readable date in '{}'", field)
-    if field == "week_end" or (field == "week" and _mostly(sheet.frame["date"].dt.weekday() == _SATURDAY)):
+    if field == "week_end" or (field == "week" and mostly(sheet.frame["date"].dt.weekday() == _SATURDAY)):
         sheet.put(date=pl.col("date").dt.offset_by("-6d"))
     sheet.put(last_date=pl.col("date").dt.offset_by("6d"))

@@ -20,6 +20,8 @@ DATE_FIELDS = ("date", "week_start", "week_end", "week", "month", "day", "year")
 PLACE_FIELDS = ("location", "city", "county", "state", "country", "latitude")
 MISSING = ["x", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", ".", "?", "unknown"]
 
+RELEASE = "#release"  # beside `as_of`: a number that orders the releases, also within a day
+
 _ROW = "#row"
 _EARLIEST = date(1900, 1, 2)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import polars as pl
 
 from groundswell.sources.events.periods import skip_other_years
-from groundswell.sources.events.sheet import Sheet
+from groundswell.sources.events.sheet import RELEASE, Sheet
 from groundswell.sources.tables.zones import zone_minutes
 
 _TERRITORIES = {"AS": "Samoa", "GU": "Guam", "MP": "Mariana", "PR": "Puerto Rico", "VI": "Virgin Islands"}
@@ -34,7 +34,8 @@ def _in_united_states_by_code(sheet: Sheet) -> None:
 def _keep_latest_revisions(sheet: Sheet) -> None:
     """A revised event is listed again under its id, with a later timestamp."""
     sheet.put(id=sheet.text("id"), revised=sheet.text("revised").str.zfill(20))
-    latest = pl.col("revised").fill_null("").rank("ordinal").over("id") == pl.len().over("id")
+    event = ["id", RELEASE] if "as_of" in sheet else ["id"]
+    latest = pl.col("revised").fill_null("").rank("ordinal").over(event) == pl.len().over(event)
     sheet.frame = sheet.frame.filter(pl.col("id").is_null() | latest)
 
 
@@ -54,7 +55,9 @@ def _read_fluview_levels(sheet: Sheet) -> None:
 
 
 def _read_storm_details(sheet: Sheet) -> None:
-    """A time of day is written as 1445, in a zone such as CST-6. A forecast zone is no county."""
+    """A time of day is written as 1445, in a zone such as CST-6, and damage as 2.5K. A forecast zone is no county."""
+    if "value" in sheet:
+        sheet.put(value=sheet.text("value").str.replace_many(["K", "M", "B"], ["e3", "e6", "e9"]))
     zone = sheet.text("zone").str.to_lowercase()
     named = zone.replace_strict(zone_minutes("America/Puerto_Rico"), default=None, return_dtype=pl.Int64)  # for AST
     offset = (zone.str.extract(r"(-?\d+)$").cast(pl.Int64) * 60).fill_null(named)

@@ -7,7 +7,8 @@ import polars as pl
 
 from groundswell.core.errors import InputError
 from groundswell.core.words import listing
-from groundswell.sources.events.sheet import MISSING, Sheet
+from groundswell.sources.events.sheet import MISSING, RELEASE, Sheet
+from groundswell.sources.events.versions import Shape
 from groundswell.text.languages import table_words
 
 PLACE = ("location", "city", "county", "state", "country")
@@ -20,7 +21,12 @@ _NOT_VALUES = re.compile(
     r"(^|_)(id|code|fips|iso|zip|index|row|year|month|day|week|season|population|pop)$|^(column|unnamed)_"
 )
 # Set by judgement.
-_NEARLY_ALL = 0.75
+_OF_AN_EVENT = re.compile(
+    "fatalit|death|dead|killed|injur|wounded|casualt|victim|affected|displaced|arrest|damage|crowd|size|participant|attend"
+)
+_OF_A_LIST = {"title", "description", "event_type", "disaster_type", "event_date"}
+_SPARSE = 0.1  # of its places and days have a row
+NEARLY_ALL = 0.75
 _FULL_BY_CHANCE = {"day": 30, "week": 8, "month": 8}  # a list may fill fewer cells than this with a row each
 _MOST_SERIES = 20  # distinct cells of a column that tells series apart
 
@@ -33,18 +39,58 @@ class WhichValue(InputError):
         self.choices = choices
 
 
-def read_outcomes(sheet: Sheet) -> None:
-    """Leave `event` and `value` in a status table only. Ones and zeros make one, and so does a row for every period."""
+def read_outcomes(sheet: Sheet, shape: Shape | None = None) -> Shape:
+    """Read `event` and `value`, and tell the shape unless it is given.
+
+    Ones and zeros make a status table, and so does a row for every period. A list has a value only if one is named.
+    """
     _read_events(sheet)
-    if sheet.layout.values and "value" not in sheet and "value" not in sheet.named:
+    layout, named = sheet.layout, "value" in sheet.named
+    if layout.values and "value" not in sheet and not named:
         _take_value(sheet, sheet.value_choices())
-    elif not sheet.layout.signature and "event" not in sheet and "value" not in sheet.named:
-        _judge(sheet)
+    elif not layout.signature and "event" not in sheet and not named:
+        _judge(sheet, shape)
+    if shape == "status":
+        _need_value(sheet)
     if "value" in sheet and "value" in sheet.headers:  # otherwise a step has made it
         whole = sheet.measure == "count" and not sheet.text("value").str.contains(r"\.(\d\d?|\d{4,})$").any()
         sheet.put(value=sheet.measurements("value", whole))
-    if "value" in sheet and "last_date" not in sheet and _step(sheet) == "month":
+    if not shape:
+        has_values = "value" in sheet and not (named and _lists_events(sheet))
+        shape = "status" if "event" in sheet or has_values else "list"
+    if shape == "list":
+        sheet.put(event=pl.lit(1))
+    elif "value" in sheet and "last_date" not in sheet and step_of(sheet.frame["date"]) == "month":
         sheet.put(date=pl.col("date").dt.month_start(), last_date=pl.col("date").dt.month_end())
+    return shape
+
+
+def _need_value(sheet: Sheet) -> None:
+    """For a table that must hold numbers, however few its rows. Those of a publisher's list are added up."""
+    if sheet.layout.is_list:
+        sheet.measure, sheet.zeros_omitted = "count", True
+    if "value" not in sheet and "event" in sheet:
+        sheet.put(value=pl.col("event"))
+    elif "value" not in sheet:
+        _take_value(sheet, [column.name for column in sheet.spare() if is_value(column)], is_full=False)
+
+
+def _lists_events(sheet: Sheet) -> bool:
+    """Whether a table whose value is named is plainly a list: its dates are irregular, and it speaks of events."""
+    if sheet.layout.signature or "last_date" in sheet or sheet.frame.is_empty():
+        return sheet.layout.is_list
+    frame, dates = sheet.frame, sheet.frame["date"].unique()
+    is_periodic = step_of(dates) in ("week", "month") or (len(dates) > 2 and dates.dt.weekday().n_unique() == 1)
+    if is_periodic or (step_of(dates) and _full_cells(sheet) >= _least_full(sheet, "day")):
+        return False
+    if _OF_AN_EVENT.search(sheet.headers["value"]) or _OF_A_LIST.intersection(sheet.headers.values()):
+        return not re.search("rate|per_|percent", sheet.headers["value"])
+    cells = frame.n_unique(place_fields(sheet)) * frame.select(pl.max("date") - pl.min("date")).item().days
+    return "type" in sheet and frame.height < _SPARSE * cells and (frame["value"] % 1 == 0).all()
+
+
+def _least_full(sheet: Sheet, step: str) -> int:
+    return _FULL_BY_CHANCE[step] if "type" in sheet or "title" in sheet else 3
 
 
 def _read_events(sheet: Sheet) -> None:
@@ -65,22 +111,22 @@ def _read_events(sheet: Sheet) -> None:
         sheet.drop("event")
 
 
-def _judge(sheet: Sheet) -> None:
+def _judge(sheet: Sheet, shape: Shape | None) -> None:
     """Decide for a table of no known publisher and without outcomes."""
-    if "value" in sheet and "type" not in sheet:
+    if "value" in sheet and ("type" not in sheet or shape == "status"):
         return
-    step, counts = _step(sheet), sheet.numbers("count", whole=True)
+    step, counts = step_of(sheet.frame["date"]), sheet.numbers("count", whole=True)
     cells, like_a_list = _full_cells(sheet) if step else 0, "type" in sheet or "title" in sheet
-    if step and cells >= (_FULL_BY_CHANCE[step] if like_a_list else 3):
+    if step and cells >= _least_full(sheet, step):
         if "value" in sheet:
             return
         spare = sheet.spare()
-        numeric = [column.name for column in spare if _is_value(column) and (column.n_unique() > 1 or not like_a_list)]
+        numeric = [column.name for column in spare if is_value(column) and (column.n_unique() > 1 or not like_a_list)]
         if numeric:
-            _take_value(sheet, numeric)
+            _take_value(sheet, numeric, not shape)
             return
         if cells >= _FULL_BY_CHANCE["day"] and spare.width and sheet.frame["location"].n_unique() > 1:
-            _take_value(sheet, [])
+            _take_value(sheet, [], not shape)
     if counts.count() and ((counts == 0).any() or step in ("week", "month")):
         _take_value(sheet, [sheet.headers["count"]])
         sheet.measure, sheet.zeros_omitted = "count", not (counts == 0).any()
@@ -88,68 +134,73 @@ def _judge(sheet: Sheet) -> None:
         sheet.drop("value")
 
 
-def _step(sheet: Sheet) -> str | None:
+def step_of(dates: pl.Series) -> str | None:
     """The period at which the dates mostly follow one another, if they do."""
-    gaps = sheet.frame["date"].unique().sort().diff().drop_nulls().dt.total_days()
+    gaps = dates.unique().sort().diff().drop_nulls().dt.total_days()
     for name, (least, most) in {"day": (1, 1), "week": (7, 7), "month": (28, 31)}.items():
-        if gaps.is_between(least, most).sum() >= max(2, _NEARLY_ALL * len(gaps)):
+        if gaps.is_between(least, most).sum() >= max(2, NEARLY_ALL * len(gaps)):
             return name
     return None
 
 
 def _full_cells(sheet: Sheet) -> int:
     """The number of places and dates with rows, if nearly all have some, and equally many at each place. Else 0."""
-    frame, place = sheet.frame, _place_fields(sheet)
-    if frame.height < _NEARLY_ALL / 2 * frame["location"].n_unique() * frame["date"].n_unique():
+    frame, place = sheet.frame, place_fields(sheet)
+    if frame.height < NEARLY_ALL / 2 * frame["location"].n_unique() * frame["date"].n_unique():
         return 0
-    cells = frame.group_by(*place, "date").len().with_columns(step=pl.col("date").rank("dense"))
+    release = [RELEASE] if "as_of" in sheet and "title" not in sheet else []
+    cells = frame.group_by(*place, "date", *release).len().group_by(*place, "date").agg(pl.max("len"))
+    cells = cells.with_columns(step=pl.col("date").rank("dense"))
     places = cells.group_by(place).agg(
         span=pl.max("step") - pl.min("step") + 1, usual=pl.col("len").unique_counts().max()
     )
     whole = places.height * cells["date"].n_unique()
-    full = cells.height >= max(_NEARLY_ALL * int(places["span"].sum()), _NEARLY_ALL / 2 * whole, 3 * places.height)
-    return cells.height if full and places["usual"].sum() >= _NEARLY_ALL * cells.height else 0
+    full = cells.height >= max(NEARLY_ALL * int(places["span"].sum()), NEARLY_ALL / 2 * whole, 3 * places.height)
+    return cells.height if full and places["usual"].sum() >= NEARLY_ALL * cells.height else 0
 
 
-def _place_fields(sheet: Sheet) -> list[str]:
+def place_fields(sheet: Sheet) -> list[str]:
     named = [field for field in PLACE if field == "location" or sheet.frame[field].count()]
     return named if sheet.frame["location"].count() else [*named, "latitude", "longitude"]
 
 
-def _is_value(cells: pl.Series) -> bool:
+def is_value(cells: pl.Series) -> bool:
     text = cells.cast(pl.String, strict=False)
     filled = text.filter(~text.str.to_lowercase().is_in(MISSING))
     is_number = filled.str.contains(r"^[-+(]?[\d.,\s'’]*\d\)?([eE][-+]?\d+)?\s*%?$")
-    return is_number.sum() >= _NEARLY_ALL * len(filled) > 0 and not _NOT_VALUES.search(cells.name)
+    return is_number.sum() >= NEARLY_ALL * len(filled) > 0 and not _NOT_VALUES.search(cells.name)
 
 
-def _take_value(sheet: Sheet, choices: list[str]) -> None:
+def _take_value(sheet: Sheet, choices: list[str], is_full: bool = True) -> None:
     if len(choices) != 1:
         cause = f"Its value could be {listing(choices, 12)}" if choices else "None of its columns holds numbers"
+        remedy = f'Name one in the topic\'s settings: columns = {{ value = "{next(iter(choices), "...")}" }}.'
         raise WhichValue(
             f"{sheet.table.name} has a row for nearly every place and period, so it holds values, not events. {cause}. "
-            f'Name one in the topic\'s settings: columns = {{ value = "{next(iter(choices), "...")}" }}. '
-            'If every row is an event, write value = "".',
+            f'{remedy} If every row is an event, write value = "".'
+            if is_full
+            else f"{sheet.table.name} must hold a number in each row. {cause}. {remedy}",
             choices,
         )
     sheet.add("value", choices[0])
 
 
 def separate_series(sheet: Sheet) -> None:
-    """Where a place and date has several values, keep the latest version and the totals, and make types of the rest."""
-    cell = [*_place_fields(sheet), "date", *(["time"] if "time" in sheet else [])]
-    if "value" not in sheet or sheet.measure == "count" or not _repeats(sheet.frame, cell):
+    """Where a place and date has several values, in a release, keep the totals, and make types of the rest."""
+    cell = [*place_fields(sheet), "date", *(["time"] if "time" in sheet else [])]
+    release = [RELEASE] if "as_of" in sheet else []
+    if "value" not in sheet or sheet.measure == "count" or not repeats(sheet.frame, [*cell, *release]):
         return
     most = sheet.frame.height if sheet.layout.signature else _MOST_SERIES
     labels = [*sheet.spare().select(pl.selectors.string()), sheet.text("type").alias("#type")]
-    labels = [
-        cells.alias(f"#{cells.name}") for cells in labels if 1 < cells.n_unique() <= most and not _is_value(cells)
-    ]
+    labels = [cells.alias(f"#{cells.name}") for cells in labels if 1 < cells.n_unique() <= most and not is_value(cells)]
     rows, names = sheet.frame.with_columns(labels), [cells.name for cells in labels]
-    names = [name for name in names if rows.n_unique([*cell, name]) > rows.n_unique(cell)]
-    if "as_of" in sheet:
-        known = sheet.table.dates(sheet.cells("as_of")).cast(pl.String).fill_null(sheet.text("as_of")).fill_null("")
-        rows = rows.with_columns(as_of=known).filter(pl.col("as_of") == pl.col("as_of").max().over(*cell, *names))
+    names = [  # a label that changes only between releases, such as "provisional", makes no series
+        name
+        for name in names
+        if rows.n_unique([*cell, *release, name]) > rows.n_unique([*cell, *release])
+        or (name == "##type" and rows.n_unique([*cell, name]) > rows.n_unique(cell))
+    ]
     for name in names:
         is_total = pl.col(name).str.to_lowercase().is_in(_TOTALS).fill_null(False)
         rows = rows.filter(is_total | ~is_total.any().over(*cell, *(other for other in names if other != name)))
@@ -164,5 +215,5 @@ def separate_series(sheet: Sheet) -> None:
     sheet.frame = rows
 
 
-def _repeats(frame: pl.DataFrame, columns: Sequence[str]) -> bool:
+def repeats(frame: pl.DataFrame, columns: Sequence[str]) -> bool:
     return frame.select(columns).hash_rows().n_unique() < frame.height
