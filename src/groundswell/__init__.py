@@ -17,6 +17,7 @@ _HOMES = {
     "detect_events": "pipeline.frames",
     "expand_query": "pipeline.frames",
     "find_places": "places",
+    "forecast_values": "pipeline.values",
     "geocode": "places",
     "multitask_path": "forecast.multitask.path",
     "read_events": "sources.events",

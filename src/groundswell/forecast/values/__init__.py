@@ -1,0 +1,1 @@
+"""Forecasts of values, as quantiles. `fitting` is the way in."""
