@@ -17,6 +17,7 @@ _HOMES = {
     "detect_events": "pipeline.frames",
     "expand_query": "pipeline.frames",
     "find_places": "places",
+    "find_plans": "pipeline.frames",
     "forecast_values": "pipeline.values",
     "geocode": "places",
     "multitask_path": "forecast.multitask.path",

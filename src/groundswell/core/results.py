@@ -68,6 +68,18 @@ INPUTS = declare(
         "problem": pl.String,
     }
 )
+# The coming gatherings. `authors` announced one, the first of them on the day `since`, and `called_off` deny it.
+CALENDAR = declare(
+    {
+        "date": pl.Date,
+        "place": pl.String,
+        "kinds": schema.WORDS,
+        "authors": pl.Int64,
+        "called_off": pl.Int64,
+        "since": pl.Date,
+        **schema.PLACES,
+    }
+)
 # What happened in each topic's periods, where it is known.
 OUTCOMES = declare(
     {"topic": pl.String, "location": pl.String, "period": pl.Int32, "event": pl.Int8, "value": pl.Float64}
@@ -178,6 +190,7 @@ class Results:
     outcomes: pl.DataFrame = field(default_factory=OUTCOMES.to_frame)
     keywords: pl.DataFrame = field(default_factory=TOPIC_KEYWORDS.to_frame)
     issued_scores: pl.DataFrame = field(default_factory=SCORES.to_frame)
+    plans: pl.DataFrame | None = field(default_factory=CALENDAR.to_frame)  # None if they are not read
     volumes: pl.DataFrame = field(default_factory=schema.VOLUMES.to_frame)
     coverage: pl.DataFrame = field(default_factory=COVERAGE.to_frame)
     inputs: pl.DataFrame = field(default_factory=INPUTS.to_frame)

@@ -14,7 +14,7 @@ from groundswell.core.parallel import Workers
 from groundswell.core.results import TOPIC_KEYWORDS
 from groundswell.core.schema import COUNTS, DYNAMIC_COUNTS, VOLUMES, stack
 from groundswell.detect.protocol import Detector
-from groundswell.pipeline import count_files, periods
+from groundswell.pipeline import count_files, periods, plans
 from groundswell.pipeline.inputs import Inputs
 from groundswell.places import Locator
 from groundswell.settings import Settings
@@ -78,6 +78,7 @@ class Counts:
     from_files: dict[str, dict[Clock, TopicText]]  # for the topics with a count file
     keywords: pl.DataFrame  # TOPIC_KEYWORDS
     notes: list[Note]
+    plan_posts: pl.DataFrame  # PLAN_POSTS, the expired ones included
 
     @property
     def posts(self) -> PostCounts:
@@ -87,6 +88,14 @@ class Counts:
         if topic in self.from_files:
             return self.from_files[topic][clock]
         return self.by_clock[clock].text(topic) if clock in self.by_clock else None
+
+    @cached_property
+    def located_plans(self) -> pl.DataFrame:
+        return plans.located(self.plan_posts, self.posts.recipe.locator, self.posts.volumes)
+
+    def plans(self, clock: Clock) -> pl.DataFrame:
+        """Announced gatherings by any clock: `period` (of the posts), `location`, `planned` and `authors`."""
+        return plans.by_period(self.located_plans, clock)
 
     def locations(self) -> list[str]:
         """Those with posts or counts."""
@@ -118,7 +127,8 @@ def count(
 ) -> Counts:
     """Count the periods that are not in the cache, and summarise them for these detectors."""
     clock, mute = settings.clock, tuple(settings.detect.mute)
-    recipes = {clock: periods.Recipe(locator, inputs.queries, detectors, mute, authors.owners(store, mute))}
+    zone = settings.timezone if settings.privacy.gatherings else None
+    recipes = {clock: periods.Recipe(locator, inputs.queries, detectors, mute, authors.owners(store, mute), zone)}
     for other in {settings.clock_of(name) for name in inputs.queries} - {clock}:
         queries = {name: query for name, query in inputs.queries.items() if settings.clock_of(name) == other}
         recipes[other] = periods.Recipe(locator, queries)
@@ -134,7 +144,13 @@ def count(
         keywords_of(by_clock[settings.clock_of(name)].topics[name]).select(pl.lit(name).alias("topic"), pl.all())
         for name in inputs.queries
     )
-    return Counts(clock, by_clock, from_files, stack(keywords, TOPIC_KEYWORDS), notes + _filter_notes(by_clock[clock]))
+    notes += _filter_notes(by_clock[clock])
+    if zone:
+        announced = plans.gather(store, [entry.plans for entry in by_clock[clock].entries.values() if entry.plans])
+    else:
+        announced = plans.PLAN_POSTS.to_frame()
+        store.cache.clear(plans.KIND)
+    return Counts(clock, by_clock, from_files, stack(keywords, TOPIC_KEYWORDS), notes, announced)
 
 
 def _count_posts(timeline: Timeline, recipe: periods.Recipe, filtered: bool, workers: Workers) -> PostCounts:

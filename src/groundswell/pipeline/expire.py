@@ -13,6 +13,7 @@ from groundswell.core.notes import Note
 from groundswell.core.parallel import Workers
 from groundswell.core.words import count
 from groundswell.detect.protocol import Detector
+from groundswell.pipeline import plans
 from groundswell.pipeline.count import Counts
 from groundswell.pipeline.details import EXPIRED_DETAILS
 from groundswell.pipeline.detect import Raised
@@ -117,6 +118,7 @@ def _expire_periods(
     reaches_expired = first + rule_detector(settings).window
     if rule_scans.periods:
         keep_scans(store, rule_scans, [p for p in rule_scans.periods if p < reaches_expired], first, of_rules=True)
+    plans.keep(store, counts.plan_posts.filter(pl.col("period") < first), settings.timezone)
     store.keep(EXPIRED_DETAILS, raised.details.filter(pl.col("period") < first))
     store.manifest.expired_with = _counted_with(settings, posts.recipe.queries, posts.recipe.locator.level)
     retention.expire_before(store, cutoff, workers)

@@ -1,4 +1,4 @@
-"""Query expansion and detection on a frame of posts, without a workspace."""
+"""Query expansion, detection and announced gatherings on a frame of posts, without a workspace."""
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
@@ -12,7 +12,7 @@ from groundswell.core.errors import InputError
 from groundswell.core.kinds import KINDS
 from groundswell.core.parallel import Workers, runs_of
 from groundswell.core.results import SHOWN_POSTS, Results
-from groundswell.core.schema import CANDIDATES, POSTS, conform, stack
+from groundswell.core.schema import CANDIDATES, PLACES, POSTS, conform, stack
 from groundswell.detect.alerts import raise_alerts, ranking_periods
 from groundswell.detect.muting import mute_posts
 from groundswell.detect.registry import make_detector
@@ -21,13 +21,16 @@ from groundswell.pipeline.area import locator_for
 from groundswell.pipeline.details import details_from, with_details, with_location_as_site
 from groundswell.pipeline.detect import as_counted
 from groundswell.pipeline.examples import quotable, shown, with_ids
+from groundswell.pipeline.gatherings import with_gatherings
 from groundswell.pipeline.levels import mostly_labelled
+from groundswell.pipeline.plans import PLAN_POSTS, located, read_plans
 from groundswell.pipeline.reading import distinct_posts
 from groundswell.pipeline.scans import ready_periods
 from groundswell.places import Locator
 from groundswell.settings import Settings, validate
 from groundswell.settings.base import listed
 from groundswell.store.pseudonyms import pseudonymise
+from groundswell.store.siphash import keyed_hashes
 from groundswell.text.counts import count_topic
 from groundswell.text.period import PeriodPosts
 from groundswell.text.topic_text import TOPIC_TABLE, Query, keywords_of
@@ -115,6 +118,41 @@ def detect_events(
     return table.with_columns(examples=pl.Series(shown_posts, dtype=pl.List(pl.String)))
 
 
+def find_plans(
+    posts: Any, timezone: str = "UTC", *, level: str | None = None, countries: str | Sequence[str] = ()
+) -> pl.DataFrame:
+    """The posts that announce a protest, march, rally, strike, vigil or blockade for their own day or a later one.
+
+    Parameters
+    ----------
+    posts : Polars or pandas frame
+        With `time` and `text`, and any other columns of `read_posts`.
+    timezone : in which the posts' days begin, and of times without a zone.
+    level, countries : the settings of those names.
+
+    Returns
+    -------
+    A row per post, in order of time: its `id` (null if it has none) and `time`, the `date` that it names, the `kind`,
+    a number that the posts about one `gathering` share, and the `location`, `country`, `state`, `county`, `city`,
+    `latitude` and `longitude` as far as they are known.
+    """
+    settings = validate(
+        {"timezone": timezone, "places": {"level": level, "countries": listed(countries)}}, "find_plans"
+    )
+    days, frame = Clock("day", timezone), _as_frame(posts)
+    stored = _as_stored(frame, days)
+    locator = locator_for(settings.places, mostly_labelled(stored["location"].count(), stored.height))
+    prepared = PeriodPosts.prepare(0, stored, locator)
+    found = read_plans(prepared, locator, timezone)
+    plans = (PLAN_POSTS.to_frame() if found is None else found).remove("called_off")
+    day = {"period": days.of_times(pl.col("time"))}
+    plans = with_gatherings(located(plans.with_columns(**day), locator, prepared.posts.select("location", **day)))
+    ids = (frame["id"] if "id" in frame.columns else pl.Series("id", dtype=pl.String)).drop_nulls().unique()
+    own_ids = pl.DataFrame({"id": ids, "hash": keyed_hashes(ids.cast(pl.String), _KEY)})
+    plans = plans.rename({"id": "hash"}).join(own_ids, "hash", "left", maintain_order="left")
+    return plans.select("id", pl.col("time").dt.convert_time_zone(timezone), "date", "kind", "gathering", *PLACES)
+
+
 def _scan(
     stored: pl.DataFrame, clock: Clock, locator: Locator, settings: Settings
 ) -> tuple[pl.DataFrame, list[int], list[str], pl.DataFrame]:
@@ -143,8 +181,12 @@ def _scan(
     return candidates, ready, sorted(locations), neighbours
 
 
+def _as_frame(posts: Any) -> pl.DataFrame:
+    return posts.collect() if isinstance(posts, pl.LazyFrame) else pl.DataFrame(posts)
+
+
 def _as_stored(posts: Any, clock: Clock) -> pl.DataFrame:
-    frame = posts.collect() if isinstance(posts, pl.LazyFrame) else pl.DataFrame(posts)
+    frame = _as_frame(posts)
     if missing := [name for name in ("time", "text") if name not in frame.columns]:
         raise InputError(f"The posts have no column {missing[0]!r} (found: {', '.join(frame.columns)}). Rename it.")
     kind, time = frame.schema["time"], pl.col("time")

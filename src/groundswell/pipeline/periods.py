@@ -15,7 +15,7 @@ from groundswell.core.clock import Clock
 from groundswell.core.files import atomic, fingerprint
 from groundswell.core.parallel import Item, Workers, runs_of
 from groundswell.detect.protocol import Detector, Summary
-from groundswell.pipeline import index
+from groundswell.pipeline import index, plans
 from groundswell.pipeline.summaries import Revision, carry_over, crowd_record, revise_all, revised, save
 from groundswell.places import Locator
 from groundswell.places.crowd import Crowd
@@ -43,6 +43,7 @@ class Recipe:
     detectors: Mapping[str, Detector] = field(default_factory=dict)
     mute: Sequence[str] = ()
     muted_authors: Sequence[int] = ()  # those whose posts lack the handle that `mute` names
+    plans_zone: str | None = None  # in which announced days are read; None if they are not
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class Entries:
     summaries: dict[str, Path]
     muted: Path | None  # None if nothing is muted
     index: Path | None  # None by a clock that only topics have
+    plans: Path | None  # None if they are not read
 
     @property
     def counts(self) -> list[Path]:
@@ -87,6 +89,7 @@ def plan(timeline: Timeline, recipe: Recipe) -> dict[int, Entries]:
     muting = fingerprint(placing, recipe.mute, recipe.muted_authors, recipe.mute and code_version("detect"))
     topics = {name: fingerprint(muting, query) for name, query in recipe.queries.items()}
     summaries = {name: summary_fingerprint(recipe, name) for name in recipe.detectors}
+    announcing = fingerprint(muting, plans.PLAN_POSTS)
     indexed, planned = index_fingerprint(timeline.clock, recipe), {}
     for period in timeline.live:
         content, revision = timeline.entry_name(period), timeline.entry_name(period, holds_posts=False)
@@ -96,6 +99,7 @@ def plan(timeline: Timeline, recipe: Recipe) -> dict[int, Entries]:
             {name: cache.path(f"terms-{name}", content, own, ".npz") for name, own in summaries.items()},
             cache.path(f"counts-{unit}", revision, muting) if recipe.mute else None,
             cache.path(index.KIND, content, indexed, ".bin") if recipe.detectors else None,
+            cache.path(plans.KIND, content, announcing, ".bin") if recipe.plans_zone else None,
         )
     return planned
 
@@ -111,6 +115,9 @@ def update(timeline: Timeline, recipe: Recipe, workers: Workers) -> dict[int, En
     if indexes := {period: entries.index for period, entries in planned.items() if entries.index}:
         index.carry_over(timeline, indexes, recipe.locator)
         cache.keep_only(index.KIND, indexes.values())
+    if announcements := {period: entries.plans for period, entries in planned.items() if entries.plans}:
+        plans.carry_over(timeline, announcements)
+        cache.keep_only(plans.KIND, announcements.values())
     needed = {}
     for name, detector in recipe.detectors.items():
         paths = {period: entries.summaries[name] for period, entries in planned.items()}
@@ -122,7 +129,7 @@ def update(timeline: Timeline, recipe: Recipe, workers: Workers) -> dict[int, En
     uncounted = {
         period: replace(own, summaries={name: own.summaries[name] for name in needed if period in needed[name]})
         for period, own in planned.items()
-        if not all(map(Path.exists, filter(None, [*own.counts, own.index])))
+        if not all(map(Path.exists, filter(None, [*own.counts, own.index, own.plans])))
     }
     make(timeline, recipe, uncounted, workers)
     return planned
@@ -252,6 +259,8 @@ def _write_entries(posts: PeriodPosts, root: Path, recipe: Recipe, entries: Entr
                 table.write_parquet(temporary, statistics=False)
     if entries.index and not entries.index.exists():
         index.Index.of(posts, kept).save(entries.index)
+    if entries.plans and recipe.plans_zone and not entries.plans.exists():
+        plans.save(plans.read_plans(posts, recipe.locator, recipe.plans_zone, kept), entries.plans)
     selected = {name: topic.selected for name, topic in topics.items()}
     if not any(detector.reads_text for detector in recipe.detectors.values()):
         posts = replace(posts, posts=posts.posts.drop("text"))

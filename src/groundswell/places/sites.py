@@ -71,7 +71,7 @@ def _near(locations: Ids, places: Ids) -> NDArray[np.bool_]:
     return np.linalg.norm(one - other, axis=1) * EARTH_RADIUS_KM <= reach
 
 
-def _favour(places: Ids, alerts: NDArray[np.int64], context: list[list[int]], countries: Sequence[int]) -> NDArray:
+def favour_near(places: Ids, alerts: NDArray[np.int64], context: list[list[int]], countries: Sequence[int]) -> NDArray:
     """How much likelier each sense is for the places that its alert is known to concern."""
     world = gazetteer()
     favour = np.where(bool(countries) & world.inside(countries, places), _SAME_COUNTRY, 1.0)
@@ -99,7 +99,7 @@ def _read(
     if not len(mentions.texts):
         return naming
     alerts = groups[mentions.texts]
-    places, chances = mentions.resolve(_favour(mentions.places, alerts[mentions.mention], context, countries))
+    places, chances = mentions.resolve(favour_near(mentions.places, alerts[mentions.mention], context, countries))
     read = pl.DataFrame(
         {
             "alert": alerts,

@@ -21,6 +21,8 @@ class Privacy(Section):
 
     retention_days: int | None = Field(None, gt=0, le=36_500)
     """Drop posts this many days older than the newest one, and collected posts at this age. Counts and alerts stay."""
+    gatherings: bool = True
+    """Read the day and place of announced gatherings, for the calendar and the forecasts."""
 
 
 class Compute(Section):

@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
@@ -48,6 +48,44 @@ class ContextWords(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     unreal: list[str] = []
 
 
+class PlanWords(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    gatherings: dict[Literal["protest", "march", "rally", "strike", "vigil", "blockade"], list[str]] = {}
+    weak: list[str] = []
+    causes: list[str] = []
+    other_senses: list[str] = []
+    other_subjects: list[str] = []
+    other_events: list[str] = []
+    calls: list[str] = []
+    future: list[str] = []
+    past: list[str] = []
+    past_endings: list[str] = []
+    doubt: list[str] = []
+    called_off: list[str] = []
+    about: list[str] = []
+    where: list[str] = []
+    weekdays: list[str] = []
+    short_weekdays: list[str] = []
+    yesterday: list[str] = []
+    today: list[str] = []
+    tomorrow: list[str] = []
+    day_after_tomorrow: list[str] = []
+    this: list[str] = []
+    next: list[str] = []
+    last: list[str] = []
+    next_week: list[str] = []
+    on: list[str] = []
+    before_day_number: list[str] = []
+    ordinals: list[str] = []
+    not_days: list[str] = []
+    named_after_days: list[str] = []
+    not_the_day: list[str] = []
+    before_hour: list[str] = []
+    after_hour: list[str] = []
+    times: list[str] = []
+    date_orders: list[Literal["dm", "md"]] = []
+    month_initials: bool = False
+
+
 class Language(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """One file. The comments of en.toml say what belongs in each list."""
 
@@ -60,6 +98,7 @@ class Language(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     places: dict[str, list[str]] = {}
     tables: TableWords = TableWords()
     masking: MaskingWords = MaskingWords()
+    plans: PlanWords = PlanWords()
 
 
 @cache

@@ -1,0 +1,1 @@
+"""Announced gatherings in texts, found by the `[plans]` tables of the language files."""
