@@ -48,7 +48,7 @@ def invent(locations, days):
         MADE,
         Clock(),
         last_scanned=now,
-        topics=pl.DataFrame([("flu", "day", "default", "Invented.")], tables.TOPICS, orient="row"),
+        topics=pl.DataFrame([{"topic": "flu", "unit": "day", "basis": "Invented."}], tables.TOPICS),
         places=schema.conform(places, schema.PLACES),
         alerts=schema.conform(pl.DataFrame(alerts), schema.ALERTS),
         examples=schema.conform(

@@ -1,5 +1,6 @@
 """The files under `out/`."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import polars as pl
@@ -8,6 +9,7 @@ from groundswell.core.clock import Clock
 from groundswell.core.files import atomic
 from groundswell.core.notes import trouble
 from groundswell.core.results import Results
+from groundswell.output import hub
 from groundswell.output.geojson import alerts_geojson, forecasts_geojson
 from groundswell.output.report.page import render
 from groundswell.output.sheets import write_csv
@@ -16,16 +18,18 @@ from groundswell.output.tables import alerts_table, forecasts_table, keywords_ta
 
 def write_outputs(results: Results, out: Path, *, backtest: bool = True) -> list[str]:
     """Replace each file atomically, and return a sentence for each that could not be. The report comes last, and
-    shows those failures. With `backtest=False`, the files under `backtest/` stay as they are.
+    shows those failures. With `backtest=False`, the tables under `backtest/` stay as they are.
     """
     failures = []
 
-    def write(name: str, content: pl.DataFrame | str) -> None:
+    def write(name: str, content: pl.DataFrame | str | Callable[[Results, Path], None]) -> None:
         try:
             if isinstance(content, str):
                 _write_text(content, out / name)
-            else:
+            elif isinstance(content, pl.DataFrame):
                 write_csv(content, out / name)
+            else:
+                content(results, out / name)
         except OSError as error:
             remedy = "If a program has it open, close that."
             failures.append(
@@ -41,6 +45,8 @@ def write_outputs(results: Results, out: Path, *, backtest: bool = True) -> list
         write("backtest/scores_by_country.csv", results.backtest.country_scores)
         write("backtest/features.csv", results.backtest.features)
         write("backtest/detection.csv", results.backtest.detection)
+    write("model-output", hub.write_issued)
+    write("backtest/model-output", hub.write_backtest)
     write("forecasts.geojson", forecasts_geojson(results))
     write("alerts.geojson", alerts_geojson(results))
     write("report.html", render(results.with_notes(map(trouble, failures))))

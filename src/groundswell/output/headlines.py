@@ -9,7 +9,8 @@ from groundswell.core import words
 from groundswell.core.results import Results
 from groundswell.output import episodes
 from groundswell.output.alert_wording import Alert, evidence, headline
-from groundswell.output.outlook import RAISED, main_reason, nearest_forecasts
+from groundswell.output.forecast_wording import ahead, chance, event_sentence, main_reason
+from groundswell.output.outlook import latest_forecasts, peaks
 
 MOST_NAMED = 3  # new alerts that get a sentence each, and alerts that one sentence names
 MOST_TROUBLES = 4
@@ -33,7 +34,7 @@ def headline_texts(results: Results) -> list[str]:
 
 def headlines(results: Results) -> list[Headline]:
     """Trouble with the posts or the messages comes first, since it says how far the rest can be trusted."""
-    forecasts = [_forecast(results, topic, rows) for topic, rows in nearest_forecasts(results).items()]
+    forecasts = [_forecast(results, rows) for rows in latest_forecasts(results).partition_by("topic")]
     general, of_topics = (
         _troubles(replace(results, notes=results.notes.filter(chosen)))
         for chosen in (pl.col("topic").is_null(), pl.col("topic").is_not_null())
@@ -102,28 +103,21 @@ def _several(kind: Literal["alert", "calm"], point: str, alerts: list[dict]) -> 
     return Headline(kind, point, f"{detail}.", "alerts", named)
 
 
-def _forecast(results: Results, topic: str, rows: pl.DataFrame) -> Headline:
-    when = _begin(words.during(results.clock_of(topic), rows["period"][0]))
-    raised = rows.filter(RAISED)
+def _forecast(results: Results, latest: pl.DataFrame) -> Headline:
+    """On all leads of one topic's `latest_forecasts`."""
+    topic, raised = latest["topic"][0], latest.filter("raised")
+    leads = ahead((raised if raised.height else latest)["lead"], results.clock_of(topic).unit)
+    top = peaks(raised).head(2).to_dicts() or latest.head(1).to_dicts()
+    names = [words.name(row["location"]) for row in top]
+    chances = " ".join(f"{name}: {chance(results, row)}." for name, row in zip(names, top, strict=True))
+    event = event_sentence(results, topic)
     if raised.is_empty():
-        point = f"The chance of {words.name(topic)} is nowhere clearly above usual."
-        return Headline("calm", point, f"{when} it is highest, at {_chance(rows.row(0, named=True))}.", "forecasts")
-    top = raised.head(2).to_dicts()
-    point = f"Raised chance of {words.name(topic)} in {words.places(raised['location'].to_list(), 2)}."
-    detail = f"{when}, {words.listing([_chance(row) for row in top])}."
+        point = f"The chance of {words.name(topic)} is nowhere clearly above usual for the time of year, {leads}."
+        return Headline("calm", point, f"{event} The highest is in {chances}".strip(), "forecasts")
+    point = f"Raised chance of {words.name(topic)} in {words.places(peaks(raised)['location'].to_list(), 2)}, {leads}."
     if reason := main_reason(top[0]):
-        whose = f" in {words.name(top[0]['location'])}" if len(top) > 1 else ""
-        detail += f" Main reason{whose}: {words.plain(reason, 200).rstrip('.')}."
-    return Headline("forecast", point, detail, "forecasts")
-
-
-def _chance(row: dict) -> str:
-    chance, usual = words.percent(row["probability"]), words.percent(row["base_rate"])
-    return f"{chance} in {words.name(row['location'])} (usually {usual})"
-
-
-def _begin(phrase: str) -> str:
-    return phrase[0].upper() + phrase[1:]
+        chances += f" Main reason{f' in {names[0]}' if len(top) > 1 else ''}: {reason}."
+    return Headline("forecast", point, f"{event} {chances}".strip(), "forecasts")
 
 
 def _troubles(results: Results) -> list[Headline]:

@@ -1,11 +1,9 @@
 """The forecasts that still look ahead."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import polars as pl
 
 from groundswell.core.results import Results
+from groundswell.core.schema import LEVELS
 
 RISE = pl.col("probability") - pl.col("base_rate").fill_null(0)
 
@@ -13,17 +11,21 @@ RISE = pl.col("probability") - pl.col("base_rate").fill_null(0)
 # Clearly above the usual rate: by two points, and by a quarter of that rate or of its distance from 100%.
 RAISED = pl.max_horizontal(0.02, pl.min_horizontal("base_rate", 1 - pl.col("base_rate")) / 4) <= RISE
 
+NEARLY_SURE = 0.9  # above this chance, places are told apart by how many to expect. Set by judgement.
 
-def main_reason(forecast: Mapping[str, Any]) -> str | None:
-    """The strongest of a forecast's reasons that raise its odds."""
-    reasons = zip(forecast["reasons"] or (), forecast["effects"] or (), strict=False)
-    return next((text for text, effect in reasons if effect > 0), None)
+
+def quantile(level: float) -> pl.Expr:
+    return pl.col("quantiles").list.get(LEVELS.index(level), null_on_oob=True).fill_nan(None)
+
+
+HOW_MANY = {"median": quantile(0.5), "low_95": quantile(0.025), "high_95": quantile(0.975)}
 
 
 def latest_forecasts(results: Results) -> pl.DataFrame:
-    """Each topic's last round of forecasts at every lead for the watched places, by risk.
+    """Each topic's last round of forecasts for the watched places, by risk whatever the lead.
 
-    The places that are `RAISED` come first, the furthest above usual leading; then the rest, from the likeliest.
+    Those that are `raised` come first, the furthest above usual leading; then the rest, from the likeliest. They have
+    the columns of `HOW_MANY` too.
     """
     origin = pl.col("period") - pl.col("lead")
     forecasts = results.forecasts.filter(~pl.col("set_aside").fill_null(False))
@@ -31,12 +33,12 @@ def latest_forecasts(results: Results) -> pl.DataFrame:
     rounds = rounds.join(results.topics.drop_nulls("basis"), on="topic", how="semi")
     latest = [(pl.col("topic") == topic) & (origin == last) for topic, last in rounds.iter_rows()]
     watched = pl.col("location").is_in(results.places["location"].implode())
-    return forecasts.filter(pl.any_horizontal(False, *latest), watched).sort(
-        "topic", "lead", -pl.when(RAISED).then(RISE).otherwise(0), -pl.col("probability"), "location"
-    )
+    chance = pl.col("probability")
+    risk = (pl.when(RAISED).then(RISE).otherwise(0), chance.clip(upper_bound=NEARLY_SURE), pl.col("median"), chance)
+    rows = forecasts.filter(pl.any_horizontal(False, *latest), watched).with_columns(raised=RAISED, **HOW_MANY)
+    return rows.sort("topic", *(-part for part in risk), "lead", "location", nulls_last=True)
 
 
-def nearest_forecasts(results: Results) -> dict[str, pl.DataFrame]:
-    """By topic, the `latest_forecasts` at its shortest lead."""
-    nearest = latest_forecasts(results).filter(pl.col("lead") == pl.min("lead").over("topic"))
-    return {rows["topic"][0]: rows for rows in nearest.partition_by("topic")}
+def peaks(latest: pl.DataFrame) -> pl.DataFrame:
+    """Of `latest_forecasts`, each place's at the lead with the most risk."""
+    return latest.unique(["topic", "location"], keep="first", maintain_order=True)

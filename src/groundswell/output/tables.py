@@ -6,11 +6,15 @@ import polars as pl
 
 from groundswell.core.clock import Clock
 from groundswell.core.results import Results
+from groundswell.core.schema import LEVELS
 from groundswell.output.alert_wording import headline
 from groundswell.output.episodes import alert_rows
+from groundswell.output.outlook import HOW_MANY
 
 # How a clock's periods are shown: `Clock.dates` for Python, `Clock.labels` for files.
 Dating = Callable[[Clock, pl.Expr], pl.Expr]
+
+_VALUES = (*HOW_MANY, "threshold", "value")
 
 
 def alerts_table(results: Results, dating: Dating = Clock.dates) -> pl.DataFrame:
@@ -31,18 +35,34 @@ def alerts_table(results: Results, dating: Dating = Clock.dates) -> pl.DataFrame
 
 
 def forecasts_table(results: Results, dating: Dating = Clock.dates) -> pl.DataFrame:
-    """Every forecast issued. `date` is the period forecast, and `event` what happened, once that is known."""
-    forecasts = results.forecasts.sort("topic", "period", "lead", "location", "issued")
-    return _dated(results, forecasts, dating).select(
-        "topic", "location", "date", "lead", "issued", "probability", "base_rate", "reasons", "event"
+    """Every forecast issued. `date` is the period forecast; `event` and `value` say what happened, once it is known."""
+    forecasts = results.forecasts.with_columns(**HOW_MANY).drop("quantiles")
+    return _dated(results, forecasts.sort("topic", "period", "lead", "location", "issued"), dating).select(
+        "topic", "location", "date", "lead", "issued", "probability", "base_rate", "reasons", "event", *_VALUES
     )
 
 
 def predictions_table(results: Results, dating: Dating = Clock.dates) -> pl.DataFrame:
     """The backtest's forecasts, with what happened."""
-    return _dated(results, results.backtest.predictions, dating).select(
-        "topic", "method", "location", "date", "lead", "probability", "event"
+    thresholds = results.topics.select("topic", "threshold")
+    predictions = results.backtest.predictions.with_columns(**HOW_MANY).drop("quantiles")
+    return _dated(results, predictions.join(thresholds, "topic", "left", maintain_order="left"), dating).select(
+        "topic", "method", "location", "date", "lead", "probability", "event", *_VALUES
     )
+
+
+def quantiles_table(results: Results, backtest: bool = False) -> pl.DataFrame:
+    """A row for each quantile of the forecasts issued under the present definitions, or of the backtest's."""
+    issued = results.forecasts.filter(~pl.col("set_aside").fill_null(False))
+    rows, models = (results.backtest.predictions, ["topic", "method"]) if backtest else (issued, ["topic"])
+    rows = _dated(results, rows.drop_nulls("quantiles").sort(*models, "period", "lead", "location"), Clock.dates)
+    return by_level(rows.select(*models, "location", "date", "lead", "quantiles"))
+
+
+def by_level(forecasts: pl.DataFrame) -> pl.DataFrame:
+    """With a row for each of the `quantiles`: its level as `quantile`, and its `value`."""
+    levels = forecasts.with_columns(quantile=pl.lit(list(LEVELS)), value="quantiles").drop("quantiles")
+    return levels.explode("quantile", "value")
 
 
 def keywords_table(results: Results, dating: Dating = Clock.dates) -> pl.DataFrame:

@@ -14,8 +14,9 @@ from groundswell.core import words
 from groundswell.core.results import Results
 from groundswell.output import episodes, track_record
 from groundswell.output.alert_wording import first_report, headline
+from groundswell.output.forecast_wording import amount, event_sentence, interval
 from groundswell.output.headlines import headline_texts, notes
-from groundswell.output.outlook import nearest_forecasts
+from groundswell.output.outlook import latest_forecasts, peaks
 
 WIDTH = 100
 MOST_ROWS = 5
@@ -32,7 +33,10 @@ def run_summary(results: Results, report_path: Path) -> str:
 def backtest_summary(results: Results, report_path: Path) -> str:
     """The scores and the verdict of each topic and lead, the detectors' scores and the notes."""
     trials = track_record.trials(replace(results, issued_scores=results.issued_scores.clear()))
-    blocks = [block for trial in trials for block in (_scores(trial), _sentences(trial["verdicts"]))]
+    topics = dict.fromkeys(trial["topic"] for trial in trials)
+    blocks = [_sentences(filter(None, (event_sentence(results, topic, named=True) for topic in topics)))]
+    for trial in trials:
+        blocks += [_scores(trial), _value_scores(trial), _sentences(trial["verdicts"])]
     remarks = [
         *_sentences(notes(results, "trouble"), "Check the data: "),
         *_sentences(notes(results, "info"), "Note: "),
@@ -91,13 +95,20 @@ def _alerts(results: Results) -> list[str]:
 
 
 def _forecasts(results: Results) -> list[str]:
-    nearest = nearest_forecasts(results)
+    """The places most at risk, each at its lead with the most risk."""
+    topics = peaks(latest_forecasts(results)).partition_by("topic")
+    top = [row for rows in topics for row in rows.head(MOST_ROWS if len(topics) == 1 else 3).to_dicts()]
+    columns = 7 if any(row["median"] is not None for row in top) else 5
     rows = [
-        (topic, row["location"], words.percent(row["probability"]), words.percent(row["base_rate"]))
-        for topic, forecasts in nearest.items()
-        for row in forecasts.head(MOST_ROWS if len(nearest) == 1 else 3).iter_rows(named=True)
+        (
+            *(row["topic"], row["location"], words.when(results.clock_of(row["topic"]), row["period"])),
+            *(words.percent(row["probability"]), words.percent(row["base_rate"])),
+            *(("", "") if row["median"] is None else (amount(row["median"]), interval(row))),
+        )[:columns]
+        for row in top
     ]
-    return table(("Topic", "Place", "Chance", "Usual"), rows, "<<>>")
+    heading = ("Topic", "Place", "When", "Chance", "Usual", "Median", "95% interval")
+    return table(heading[:columns], rows, "<<<>>>>"[:columns])
 
 
 def _scores(trial: dict) -> list[str]:
@@ -105,6 +116,14 @@ def _scores(trial: dict) -> list[str]:
     rows = [(row["method"], *(words.figure(row[column]) for column in columns)) for row in trial["scores"]]
     heading = (f"{trial['topic']}, {trial['ahead']}", "AUC", "Within places", "Avg. precision", "Brier", "Log loss")
     return table(heading, rows, "<>>>>>")
+
+
+def _value_scores(trial: dict) -> list[str]:
+    rows = [
+        (row["method"], amount(row["wis"]), words.percent(row["coverage_50"]), words.percent(row["coverage_95"]))
+        for row in trial["value_scores"]
+    ]
+    return table(("Of the values", "Weighted interval score", "In the 50% interval", "In the 95%"), rows, "<>>>")
 
 
 def _detection(scores: pl.DataFrame) -> list[str]:

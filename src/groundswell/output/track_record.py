@@ -9,6 +9,7 @@ import polars as pl
 from groundswell.core import words
 from groundswell.core.results import Results
 from groundswell.output.episodes import judgements
+from groundswell.output.forecast_wording import ahead
 
 BASELINE = "base-rate"
 MOST_CURVES = 4
@@ -43,10 +44,11 @@ def trials(results: Results) -> list[dict[str, Any]]:
     return [
         {
             "topic": topic,
-            "ahead": f"{words.count(lead, results.clock_of(topic).unit)} ahead",
+            "ahead": ahead([lead], results.clock_of(topic).unit),
             "findings": (findings := _findings(results, topic, lead)),
             "verdicts": [words.plain(f"{point} {detail}") for point, detail in findings],
             "scores": rows.to_dicts(),
+            "value_scores": rows.filter(pl.col("wis").is_not_nan()).to_dicts(),
             "curves": _curves(results, topic, backtest.curves.filter(topic=topic, lead=lead), rows["method"].to_list()),
         }
         for (topic, lead), rows in scores.partition_by("topic", "lead", as_dict=True).items()

@@ -164,7 +164,7 @@ def _unsent(
         record.keys = {key: time for key, time in record.keys.items() if not key.startswith(_FILTER)}
     left_out = (_PASSED + key for key in _keys_of([item for item in items if item not in wanted]))
     told = sizes_told(known, record.keys)
-    record.add([filter, *left_out, *_keys_of(known), *size_keys(item for item in known if item not in told)], now)
+    record.add([filter, *left_out, *_keys_of(known), *size_keys(known, told)], now)
     grown = updates({item: told[item] for item in wanted if item in told})
     return [*(item for item in wanted if item not in known), *grown]
 

@@ -16,7 +16,7 @@ from groundswell.core.answers import Explanation, Found, Story
 from groundswell.core.errors import GroundswellError, InputError
 from groundswell.core.parallel import Progress, Workers
 from groundswell.core.results import Results
-from groundswell.output.tables import alerts_table, forecasts_table
+from groundswell.output.tables import alerts_table, forecasts_table, quantiles_table
 from groundswell.pipeline.folders import REPORT, STORE
 from groundswell.pipeline.forget import Request, forget
 from groundswell.pipeline.ingest import Pending, find_pending, ingest
@@ -221,6 +221,10 @@ class Workspace:
     def forecasts(self) -> pl.DataFrame:
         """Every forecast issued so far, as in `forecasts.csv`. It waits for no other command."""
         return forecasts_table(self.last_results())
+
+    def quantiles(self, backtest: bool = False) -> pl.DataFrame:
+        """The quantiles of the forecasts issued, or of the last backtest's: a row for each."""
+        return quantiles_table(self.last_results(), backtest)
 
     @_repairing
     def last_results(self) -> Results:

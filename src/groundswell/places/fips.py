@@ -42,6 +42,15 @@ def is_former(name: str) -> bool:
     return bool(match and _padded(match[1]) in _former())
 
 
+def hub_codes(places: Sequence[int]) -> list[str | None]:
+    """Each place's code, as forecast hubs write it: "US" for the country. DC is a county only if most of them are."""
+    rows = sorted(read_table("fips").filter("same").select("place", "fips").rows())
+    as_states, as_counties = dict(reversed(rows)), dict(rows)
+    counties = sum(len(as_states.get(place, "")) > 2 for place in places)
+    codes = (as_counties if 2 * counties > len(places) else as_states) | {gazetteer().country_of_code["US"]: "US"}
+    return [codes.get(place) for place in places]
+
+
 def spelt_out(names: Sequence[str], countries: Collection[int], as_states: bool = False) -> list[str]:
     """The names of one table, with "FIPS " before its numbers if, taken together, they can only be such codes.
 

@@ -55,7 +55,8 @@ def _cut(store: Store, until: datetime, clock: Clock) -> None:
     manifest.kept.pop(kept_alerts.NAME, None)  # they have grown since
     for name, file in list(manifest.kept.items()):
         if name.startswith("forecasts-"):
-            store.keep(name, store.kept(name, FORECASTS).filter(pl.col("issued") < until).with_columns(event=None))
+            issued = store.kept(name, FORECASTS).filter(pl.col("issued") < until)
+            store.keep(name, issued.with_columns(event=None, value=None))
         elif name.startswith("expired/") and name.endswith("/posts"):
             table = pl.read_parquet(store.root / file, glob=False)
             store.keep(name, table.filter(pl.col("period") < clock.period(until)))

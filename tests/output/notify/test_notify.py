@@ -39,7 +39,7 @@ def results(day, alerts=(), forecasts=(), **more):
         datetime.now(UTC),
         CLOCK,
         last_scanned=None if day is None else MONDAY + day,
-        topics=pl.DataFrame([("flu", "day", "default", "history")], TOPICS, orient="row"),
+        topics=pl.DataFrame([{"topic": "flu", "unit": "day", "basis": "history", "is_list": True}], TOPICS),
         places=pl.DataFrame([{"location": "Ohio"}], schema.PLACES),
         alerts=pl.DataFrame(list(alerts), schema.ALERTS),
         forecasts=pl.DataFrame(list(forecasts), schema.FORECASTS),
@@ -162,7 +162,7 @@ def test_a_new_destination_gets_only_what_is_current(desk, hook):
 
 @pytest.mark.parametrize(
     ("setting", "chances"),
-    [("", [0.11, 0.4, 0.8, 0.3, 0.1, 0.2]), ("forecast_above = 0.6", [0.55, 0.7, 0.8, 0.9, 0.2, 0.7])],
+    [("", [0.11, 0.4, 0.6, 0.3, 0.1, 0.2]), ("forecast_above = 0.6", [0.55, 0.7, 0.8, 0.85, 0.2, 0.7])],
 )
 def test_a_forecast_is_sent_when_it_becomes_raised(desk, setting, chances):
     desk.configure(more=setting)
@@ -172,6 +172,42 @@ def test_a_forecast_is_sent_when_it_becomes_raised(desk, setting, chances):
         sent.append(len(desk.run(day, forecasts=issued)))
         assert desk.run(day, forecasts=issued) == []
     assert sent == [0, 1, 0, 0, 0, 1]
+
+
+def told_over(desk, rounds):
+    """The items sent after each of some daily rounds, which have a chance for each lead from 1."""
+    issued, told = [], []
+    for day, chances in enumerate(rounds):
+        issued += [forecast(day + lead, chance) | {"lead": lead} for lead, chance in enumerate(chances, 1)]
+        told.append([item for message in desk.run(day, forecasts=issued) for item in message["items"]])
+        assert desk.run(day, forecasts=issued) == []
+    return told
+
+
+def test_a_raised_later_lead_is_sent_once_as_it_nears_even_after_a_dip(desk):
+    first, *later = told_over(desk, [[0.1, 0.1, 0.3, 0.4], [0.1, 0.3, 0.5, 0.4], [0.1] * 4, [0.45, 0.1, 0.1, 0.1]])
+    assert [(item["lead"], item["raised_leads"]) for item in first] == [(4, [3, 4])]
+    assert later == [[], [], []]
+
+
+def test_a_forecast_is_sent_again_once_it_has_crept_far_above_what_was_sent(desk):
+    told = told_over(desk, [[0.1, chance] for chance in (0.15, 0.22, 0.3, 0.4, 0.5, 0.6, 0.7)])
+    sent = [(item["probability"], item.get("probability_before")) for items in told for item in items]
+    assert sent == [(0.15, None), (0.4, 0.15), (0.7, 0.4)]
+
+
+def test_a_later_lead_that_was_sent_does_not_hide_a_sudden_near_one(desk):
+    told = told_over(desk, [[0.1, 0.1, 0.1, 0.1, 0.4], [0.3, 0.1, 0.1, 0.4, 0.1]])
+    assert [[item["lead"] for item in items] for items in told] == [[5], [1]]
+
+
+def test_a_message_says_what_the_event_is_and_how_many_and_sends_a_first_nowcast(desk):
+    [message] = desk.run(0, forecasts=[forecast(0, 0.4) | {"lead": 0, "quantiles": list(range(23))}], now=2.5)
+    assert (
+        "- Ohio: 40% chance of flu on 6 May 2024, whose record has not arrived (usually 10%); number of records: "
+        "median 11, 95% interval 1 to 21. Raised for the day just ended (a nowcast). Main reason: More posts of fever."
+        "\nAn event of flu is at least one record in a day."
+    ) in message["message"]
 
 
 def test_a_forecast_that_is_high_as_usual_is_not_sent(desk):
@@ -357,7 +393,7 @@ def test_a_mailed_digest_has_sentences_rows_and_the_report(desk, mailbox, monkey
     assert mail["Subject"] == "Watch: digest of 2024-05-06, flu in Ohio (40%)"
     body = mail.get_body().get_content()
     assert "river in São Paulo. First reported" in body
-    assert "- Ohio: 40% chance of flu on 7 May 2024, usually 10%. Main reason: More posts of fever." in body
+    assert "- Ohio: 40% chance of flu on 7 May 2024 (usually 10%). Main reason: More posts of fever." in body
     [report] = mail.iter_attachments()
     assert (report.get_filename(), report.get_content()) == ("report.html", "<h1>The report</h1>")
 

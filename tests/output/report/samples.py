@@ -1,5 +1,6 @@
 """Small invented results, with something in every table."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import polars as pl
@@ -131,6 +132,29 @@ def sample(unit="day", boston="Boston", text="Gas leak on the corner, street clo
         coverage=frame(tables.COVERAGE, heard),
         inputs=frame(tables.INPUTS, [{"file": "posts.csv", "posts": 5900, "skipped": 2, "example": f"line 7: {text}"}]),
         backtest=_backtest(outcomes, boston),
+    )
+
+
+def with_values(results):
+    """Values that rise to 490 by the last record. The median is 620 at lead 1, and each level's step is 10."""
+    steps = pl.lit([10.0 * (step - 11) for step in range(len(schema.LEVELS))])
+    quantiles = steps + 520 + 100 * pl.col("lead")
+    value = 510.0 + 10 * (pl.col("period") - results.last_scanned)
+    backtest = replace(
+        results.backtest,
+        predictions=results.backtest.predictions.with_columns(
+            quantiles=pl.when(method="default").then(quantiles), value=value
+        ),
+        scores=results.backtest.scores.with_columns(
+            wis=pl.when(method="default").then(41.26), coverage_50=0.52, coverage_95=0.93
+        ),
+    )
+    return replace(
+        results,
+        topics=results.topics.with_columns(is_list=False, measure=pl.lit("value"), threshold=500.0),
+        forecasts=results.forecasts.with_columns(quantiles=quantiles, threshold=500.0),
+        outcomes=results.outcomes.with_columns(value=value),
+        backtest=backtest,
     )
 
 

@@ -2,10 +2,11 @@
 
 import re
 from dataclasses import replace
+from math import log
 
 import polars as pl
 import pytest
-from output.report.samples import MADE, alert, frame, place, sample
+from output.report.samples import MADE, alert, frame, place, sample, with_values
 from playwright.sync_api import expect
 
 from groundswell.core import schema
@@ -65,7 +66,7 @@ def test_the_map_shows_each_lead_and_names_the_place_under_the_pointer(visit):
     page.get_by_label("Forecast to show").select_option("Chance of flu, 2 days ahead")
     expect(page.locator("#map-date")).to_have_text("12 Mar 2024")
     spot(page, "Ohio").hover()
-    expect(page.locator("#tip")).to_have_text("Ohio: 15%")
+    expect(page.locator("#tip")).to_have_text("Ohio: 15% Raised 1 and 2 days ahead")
 
 
 def test_an_alert_is_ringed_at_its_site(visit):
@@ -200,6 +201,43 @@ def test_a_place_has_the_reasons_and_numbers_of_the_date_shown(visit):
     assert page.locator(".forecast-table tbody th").evaluate_all(weights) == ["Boston", "Ohio"]
 
 
+def test_the_chart_of_values_has_the_records_the_threshold_and_the_fan_on_one_scale(visit):
+    page = visit(with_values(sample()))
+    chart = page.get_by_role("img", name="Observed and forecast in Boston")
+    box = "(e) => [e.getBBox().y + e.getBBox().height, e.getBBox().y]"
+    zero, threshold = (chart.locator(part).first.evaluate(box)[0] for part in (".grid", ".threshold"))
+    for part, values in {
+        "recorded": [260, 490],
+        "outer": [520, 820],
+        "inner": [570, 770],
+        "median": [620, 720],
+    }.items():
+        drawn = [500 * (zero - y) / (zero - threshold) for y in chart.locator(f".{part}").evaluate(box)]
+        assert drawn == pytest.approx(values, abs=0.1), part
+    assert column(page.locator(".forecast-table"), 3)[0] == "620 (520 to 720)"
+    expect(page.locator("#forecasts .lede")).to_contain_text("An event is a value of at least 500.")
+    expect(page.locator(".value-scores tbody")).to_have_text("default41.352%93%")
+
+
+def test_a_later_lead_that_is_raised_heads_the_table_the_map_and_the_panel(visit):
+    results = sample()
+    later = (pl.col("location") == "Utah") & (pl.col("lead") == 2)
+    forecasts = results.forecasts.with_columns(
+        probability=pl.when(later).then(0.2).otherwise(0.05),
+        reasons=["a rise nearby", "a calm week"],
+        effects=pl.when(later).then([log(9.5), log(0.5)]).otherwise([0.0, 0.0]),
+    )
+    page = visit(replace(results, forecasts=forecasts))
+    expect(page.locator(".forecast-table tbody").first).to_contain_text("12 Mar 2024: a rise nearby")
+    expect(page.locator("#map-date")).to_have_text("12 Mar 2024")
+    steps = ["usual for the time of year 5%", "a rise nearby → 33%", "a calm week → 20%"]
+    expect(page.locator(".place .steps li")).to_have_text(steps)
+    page.locator(".place").get_by_role("button", name="11 Mar 2024").click()
+    expect(page.locator(".place")).to_contain_text("11 Mar 2024: 5% chance")
+    page.get_by_label("Forecast to show").select_option("Chance of flu, 1 day ahead")
+    expect(page.locator(".spot.is-raised")).to_have_accessible_name(re.compile("Utah: 5% Raised 2 days ahead"))
+
+
 def test_an_alert_marked_wrong_does_not_lead(visit):
     page = visit(replace(sample(), marks=frame(MARKS, [{"id": "leak", "right": False, "marked": MADE}])))
     expect(page.locator(".headlines .alert")).to_have_text(["1 earlier alert continues: Earthquake near Moab, Utah"])
@@ -233,7 +271,7 @@ CONTRAST = r"""(texts) => {
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_both_themes_are_legible(visit, scheme):
-    contrast, lightness = visit(sample(), color_scheme=scheme).evaluate(f"({CONTRAST})({TEXTS})")
+    contrast, lightness = visit(with_values(sample()), color_scheme=scheme).evaluate(f"({CONTRAST})({TEXTS})")
     assert contrast >= 4.5
     assert (lightness < 0.5) == (scheme == "dark")
 
@@ -266,7 +304,7 @@ def test_the_page_reads_without_a_script(visit):
 
 
 def test_a_phone_never_scrolls_sideways(visit):
-    page = visit(sample(boston="B" * 90, text="long" * 200), viewport={"width": 340, "height": 700})
+    page = visit(with_values(sample(boston="B" * 90, text="long" * 200)), viewport={"width": 340, "height": 700})
     page.locator("#alert-news").get_by_role("button").click()
     assert page.evaluate("document.documentElement.scrollWidth") == 340
 
@@ -276,9 +314,11 @@ def workspaces():
     forecasting = {name: getattr(full, name) for name in ("topics", "places", "forecasts", "outcomes")}
     unknown = frame(schema.PLACES, [place(name) for name in full.places["location"]])
     watched = full.topics.with_columns(basis=pl.lit(None, pl.String))
+    nowcasts = full.forecasts.with_columns(pl.col("period", "lead") - 1)
     return {
         "hours": (sample("hour"), "10 Mar 2024, 13:00"),
         "weeks": (sample("week"), "week of 17 Mar 2024"),
+        "nowcasts": (with_values(replace(full, forecasts=nowcasts)), "for the day just ended (a nowcast)"),
         "nothing": (empty, "Add a topic"),
         "no history": (replace(empty, volumes=full.volumes, places=full.places), "once there is enough history"),
         "counts only": (replace(empty, **forecasting), "groundswell backtest"),

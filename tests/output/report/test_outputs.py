@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import polars as pl
 import pytest
 import shapely
-from output.report.samples import MADE, STATES, sample
+from output.report.samples import MADE, STATES, sample, with_values
 
 from groundswell.core.clock import Clock
 from groundswell.core.results import Results
@@ -18,11 +18,13 @@ from groundswell.output.sheets import write_csv
 from groundswell.output.tables import alerts_table, forecasts_table
 
 HEADERS = {
-    "forecasts.csv": "topic,location,date,lead,issued,probability,base_rate,reasons",
+    "forecasts.csv": "topic,location,date,lead,issued,probability,base_rate,reasons,event,"
+    "median,low_95,high_95,threshold,value\n",
     "alerts.csv": "id,date,topic,locations,terms,score,p_value,posts,authors,expected,state,detector,mark,note,"
     "kind,headline,site,latitude,longitude,first_post,rule\n",
     "keywords.csv": "topic,date,country,rank,term,weight",
-    "backtest/predictions.csv": "topic,method,location,date,lead,probability,event",
+    "backtest/predictions.csv": "topic,method,location,date,lead,probability,event,"
+    "median,low_95,high_95,threshold,value\n",
     "backtest/scores.csv": "topic,method,lead,auc,auc_by_location,average_precision,brier,log_loss,rows,events,fit_sec",
     "backtest/detection.csv": "detector,alerts_per_day,precision,recall,forecast_share,lead_days,lag_days",
 }
@@ -36,7 +38,7 @@ def read(path):
 @pytest.fixture(scope="module")
 def out(tmp_path_factory):
     out = tmp_path_factory.mktemp("out")
-    assert write_outputs(sample(), out) == []
+    assert write_outputs(with_values(sample()), out) == []
     return out
 
 
@@ -131,6 +133,7 @@ def test_geojson_holds_the_latest_forecasts_with_longitude_first(out):
     found = {(row["location"], row["lead"]): (row, point) for row, point in features(out / "forecasts.geojson")}
     row, point = found["Ohio", 1]
     assert (row["date"], row["probability"], (point.y, point.x)) == ("2024-03-11", 0.3, STATES["Ohio"])
+    assert [row[name] for name in ("median", "low_95", "high_95", "threshold", "value")] == [620, 520, 720, 500, None]
     assert found["Nowhere", 2][1] is None
     assert len(found) == len(features(out / "forecasts.geojson")) == 26
 
@@ -147,11 +150,11 @@ def test_geojson_holds_every_alert_with_its_present_state(out):
 
 
 def test_the_order_of_rows_changes_no_output(out, tmp_path):
-    results = sample()
+    results = with_values(sample())
     names = ("alerts", "forecasts", "outcomes", "places", "keywords", "volumes", "coverage", "examples")
     write_outputs(replace(results, **{name: getattr(results, name).reverse() for name in names}), tmp_path)
-    for path in out.glob("*.*"):
-        assert (tmp_path / path.name).read_bytes() == path.read_bytes(), path.name
+    for path in [*out.glob("*.*"), *out.glob("model-output/*/*")]:
+        assert (tmp_path / path.relative_to(out)).read_bytes() == path.read_bytes(), path.name
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 import polars as pl
-from output.report.samples import alert, frame, place, sample
+from output.report.samples import alert, frame, place, sample, with_values
 
 from groundswell.core import schema
 from groundswell.output.report.page import render
@@ -27,7 +27,7 @@ def test_thousands_of_places_and_alerts_can_still_be_mailed():
         forecasts=schema.conform(forecasts, schema.FORECASTS),
         alerts=frame(schema.ALERTS, alerts),
     )
-    page = render(large)
+    page = render(with_values(large))
     assert len(page.encode()) < 5_000_000
     assert "alerts.csv has them all" in page
     assert "more places" in page

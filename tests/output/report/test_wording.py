@@ -13,7 +13,7 @@ from groundswell.output import track_record
 from groundswell.output.alert_wording import about, rarity, size
 from groundswell.output.episodes import alert_rows, episodes
 from groundswell.output.headlines import headline_texts
-from groundswell.output.outlook import latest_forecasts
+from groundswell.output.outlook import latest_forecasts, peaks
 from groundswell.output.tables import alerts_table
 from groundswell.output.terminal import backtest_summary, run_summary
 
@@ -27,7 +27,8 @@ def test_the_opening_tells_what_where_how_sure_and_why():
     assert "30 authors, against 2 expected; stronger than any in the 39 days compared" in new
     assert "Earthquake near Moab, Utah" in continuing
     assert "Talk of election across the whole area" in ended
-    assert forecast.startswith("Raised chance of flu in Boston and Ohio. On 11 Mar 2024, 62% in Boston (usually 5%)")
+    assert forecast.startswith("Raised chance of flu in Boston and Ohio, 1 and 2 days ahead.")
+    assert "Boston: 62% on 11 Mar 2024 (usually 5%)." in forecast
     assert "posts about fever have doubled" in forecast
     assert "The collector has gone quiet." in trouble
 
@@ -67,7 +68,7 @@ def test_places_rank_by_their_rise_above_usual():
     results = sample()
     always_busy = pl.when(location="Boston").then(0.7).otherwise("base_rate")
     results = replace(results, forecasts=results.forecasts.with_columns(base_rate=always_busy))
-    assert latest_forecasts(results)["location"].head(2).to_list() == ["Ohio", "Boston"]
+    assert peaks(latest_forecasts(results))["location"].head(2).to_list() == ["Ohio", "Boston"]
 
 
 def test_a_topic_that_is_no_longer_forecast_has_no_latest_forecast():
@@ -216,7 +217,7 @@ def test_only_watched_places_are_named():
     results = sample()
     results = replace(results, places=results.places.filter(location="Ohio"))
     assert set(latest_forecasts(results)["location"]) == {"Ohio"}
-    assert "Raised chance of flu in Ohio." in run_summary(results, PATH)
+    assert "Raised chance of flu in Ohio," in run_summary(results, PATH)
 
 
 @pytest.mark.parametrize(("effects", "ending"), [([-0.7, 0.4], "Boston: winter."), ([0.0, -0.4], "%)."), (None, "%).")])

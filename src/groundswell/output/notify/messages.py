@@ -10,10 +10,11 @@ from zoneinfo import ZoneInfo
 from groundswell.core import words
 from groundswell.core.results import Results
 from groundswell.output import episodes
+from groundswell.output.forecast_wording import event_sentence
 from groundswell.output.headlines import notes
 from groundswell.output.notify.destination import Message
 from groundswell.output.notify.news import Item
-from groundswell.output.outlook import nearest_forecasts
+from groundswell.output.outlook import latest_forecasts
 
 _MOST_ROWS = 10
 _TYPES = {  # a heading, and a noun for the title
@@ -47,7 +48,7 @@ class Writer:
         hazards, others = ([item for item in standing if item.gravity[0] == first] for first in (True, False))
         forecasts = [item for item in items if item.type == "forecast"]
         summary = self._summary(len(standing), len(alerts) - len(standing), days)
-        if not forecasts and nearest_forecasts(results):
+        if not forecasts and latest_forecasts(results).height:
             summary += " No raised forecast to tell of."
         blocks = [
             _list("Check the data", troubles),
@@ -75,7 +76,9 @@ class Writer:
 
     def _block(self, heading: str, items: Sequence[Item]) -> str:
         pointers = (f"\n  {self._link(item) or f'groundswell show {item.id}'}" if item.id else "" for item in items)
-        return _list(heading, [item.line + pointer for item, pointer in zip(items, pointers, strict=True)])
+        lines = _list(heading, [item.line + pointer for item, pointer in zip(items, pointers, strict=True)])
+        topics = dict.fromkeys(item.fields["topic"] for item in items if item.type == "forecast")
+        return "\n".join(filter(None, [lines, *(event_sentence(self.results, topic, named=True) for topic in topics)]))
 
     def _message(self, title: str, blocks: Sequence[str], items: Sequence[Item], digest: bool = False) -> Message:
         results = self.results

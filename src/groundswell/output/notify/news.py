@@ -16,7 +16,8 @@ from groundswell.core.kinds import HAZARDS, are_related
 from groundswell.core.results import Results
 from groundswell.output import episodes
 from groundswell.output.alert_wording import Alert, evidence, headline, observed
-from groundswell.output.outlook import RAISED, RISE, latest_forecasts, main_reason
+from groundswell.output.forecast_wording import ahead, chance, event_of, main_reason
+from groundswell.output.outlook import HOW_MANY, RISE, latest_forecasts
 
 _KEY_PLACES = 3
 
@@ -120,27 +121,26 @@ def _local(moment: datetime, timezone: str) -> str:
 
 
 def forecast_items(results: Results, above: float = 0) -> Iterator[Item]:
-    """The `RAISED` forecasts, the furthest above usual first. One that stays raised is one piece of news."""
-    raised = latest_forecasts(results).filter(RAISED, pl.col("probability") > above)
-    raised = raised.sort(RISE, descending=True, maintain_order=True)
-    for (topic, location), rows in raised.group_by("topic", "location", maintain_order=True):
-        clock, row = results.clock_of(topic), rows.row(0, named=True)
+    """The raised forecasts, the furthest above usual first.
+
+    A place's raised leads that follow one another are one piece of news, which stays the same as their periods near.
+    """
+    latest = latest_forecasts(results).with_columns(raised=pl.col("raised") & (pl.col("probability") > above))
+    latest = latest.with_columns(stretch=pl.col("raised").rle_id().over("topic", "location", order_by="lead"))
+    raised = latest.filter("raised").sort(RISE, descending=True, maintain_order=True)
+    events = {topic: event_of(results, topic) for topic in raised["topic"].unique()}
+    for (topic, location, _), rows in raised.group_by("topic", "location", "stretch", maintain_order=True):
+        clock, row, leads = results.clock_of(topic), rows.row(0, named=True), sorted(rows["lead"])
         subject = f"{words.name(topic)} in {words.name(location)} ({words.percent(row['probability'])})"
-        fields = {name: row[name] for name in ("topic", "location", "lead", "probability", "base_rate", "reasons")}
+        copied = ("topic", "location", "lead", "probability", "base_rate", "reasons", *HOW_MANY, "threshold")
+        fields = {name: row[name] for name in copied} | {"raised_leads": leads, "event_is": events[topic]}
         fields["date"] = _local(clock.start(row["period"]), clock.timezone)
         keys = _keys(clock, [((topic, location), period) for period in rows["period"]])
-        line, ends = _forecast_line(results, row), clock.start(row["period"] + 1)
+        line = f"{words.name(location)}: {chance(results, row, f' chance of {words.name(topic)}')}."
+        line += f" Raised {ahead(leads, clock.unit)}." if leads != [1] else ""
+        line += f" Main reason: {reason}." if (reason := main_reason(row)) else ""
+        ends = clock.start(row["period"] - row["lead"] + max(1, *leads) + 1)  # a nowcast is news for the next period
         yield Item("forecast", subject, line, fields, ends, *keys, kinds={"forecast", topic}, places={location})
-
-
-def _forecast_line(results: Results, row: Mapping[str, Any]) -> str:
-    when = words.during(results.clock_of(row["topic"]), row["period"])
-    main = main_reason(row)
-    reason = f" Main reason: {words.plain(main, 200).rstrip('.')}." if main else ""
-    return (
-        f"{words.name(row['location'])}: {words.percent(row['probability'])} chance of {words.name(row['topic'])} "
-        f"{when}, usually {words.percent(row['base_rate'])}.{reason}"
-    )
 
 
 def quiet_items(last_post_at: Mapping[str, datetime], now: datetime, timezone: str) -> Iterator[Item]:

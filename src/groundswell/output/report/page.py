@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from groundswell.core import schema, words
 from groundswell.core.results import Results
-from groundswell.output import track_record
+from groundswell.output import forecast_wording, track_record
 from groundswell.output.episodes import latest_period
 from groundswell.output.headlines import headlines, notes
 from groundswell.output.outlook import latest_forecasts
@@ -111,5 +111,6 @@ def templates(*more: jinja2.BaseLoader) -> jinja2.Environment:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     environment.filters |= {name: getattr(words, name) for name in ("percent", "figure", "name", "plain", "listing")}
-    environment.globals |= {"count": words.count, "when": words.when}
+    environment.filters |= {"amount": forecast_wording.amount, "interval": forecast_wording.interval}
+    environment.globals |= {"count": words.count, "when": words.when, "event_sentence": forecast_wording.event_sentence}
     return environment

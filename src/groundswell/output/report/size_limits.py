@@ -14,6 +14,7 @@ class SizeLimits:
     alerts: int = 250  # with their details
     rows: int = 600  # of forecasts with their reasons, over all topics
     reasons: int = 2000  # forecasts whose reasons the map can show, over all topics
+    values: int = 120_000  # records and quantiles in the places' charts, over all topics, at some 4 bytes each
 
     def halved(self) -> "SizeLimits":
         return SizeLimits(*(limit // 2 for limit in astuple(self)))

@@ -14,9 +14,10 @@ from groundswell.core.clock import Clock
 from groundswell.core.results import Results
 from groundswell.output import episodes
 from groundswell.output.alert_wording import Alert, headline
+from groundswell.output.forecast_wording import ahead, steps
 from groundswell.output.outlook import RAISED
 from groundswell.output.report.size_limits import MOST_PERIODS, SizeLimits
-from groundswell.output.report.topics import MOST_REASONS
+from groundswell.output.report.values import value_charts
 from groundswell.output.track_record import own_method
 
 RUN_UP = 90  # periods of outcomes to show even where there were no forecasts
@@ -45,11 +46,16 @@ def timeline(results: Results, locations: list[str], latest: pl.DataFrame, limit
     models = pl.concat([rows.select("topic", "lead").unique() for rows in (latest, results.backtest.predictions)])
     leads = dict(models.group_by("topic").agg(pl.col("lead").unique().sort()).sort("topic").iter_rows())
     length = int(np.clip(limits.cells // max(1, len(locations) * sum(map(len, leads.values()))), 1, MOST_PERIODS))
-    reasons = limits.reasons // max(1, len(leads))
-    tracks = [
-        _topic_track(results, topic, own, numbers, length, whole_since, _explained(results, latest, topic, reasons))
-        for topic, own in leads.items()
-    ]
+    reasons, values = (limit // max(1, len(leads)) for limit in (limits.reasons, limits.values))
+    tracks = []
+    for topic, own in leads.items():
+        last_round = latest.filter(topic=topic)
+        explained = _explained(results, last_round, topic, reasons)
+        tracks.append(
+            _topic_track(results, topic, own, numbers, length, whole_since, explained)
+            | {"raised": _raised(last_round, numbers, results.clock_of(topic).unit)}
+            | {"values": value_charts(results, last_round, numbers, values)}
+        )
     now = episodes.latest_period(results)
     if not tracks and now is not None:
         first = max(now - MOST_PERIODS + 1, whole_since or alerts.select(pl.min("period")).item() or now)
@@ -59,12 +65,19 @@ def timeline(results: Results, locations: list[str], latest: pl.DataFrame, limit
 
 
 def _explained(results: Results, latest: pl.DataFrame, topic: str, limit: int) -> pl.DataFrame:
-    """A topic's forecasts whose reasons the page holds: the latest round, the raised ones, then the most recent."""
+    """A topic's forecasts whose reasons the page holds: the latest round by place, the raised, the most recent."""
     issued = results.forecasts.lazy().with_row_index().filter(~pl.col("set_aside").fill_null(False), topic=topic)
     order = [RAISED, pl.col("period"), pl.col("probability"), pl.col("lead"), pl.col("location")]
     best = issued.top_k(limit, by=order).sort(order, descending=True).select("index").collect()["index"]
-    rows = pl.concat([latest.filter(topic=topic), results.forecasts[best]])
+    by_place = latest.sort(pl.int_range(pl.len()).min().over("location"), maintain_order=True)
+    rows = pl.concat([by_place.select(results.forecasts.columns), results.forecasts[best]])
     return rows.unique(["location", "period", "lead"], keep="first", maintain_order=True).head(limit)
+
+
+def _raised(latest: pl.DataFrame, numbers: dict[str, int], unit: str) -> dict[int, str]:
+    """For each place that is raised in a topic's last round, the leads at which it is, in words."""
+    leads = latest.filter("raised").group_by("location", maintain_order=True).agg("lead")
+    return {numbers[location]: ahead(own, unit) for location, own in leads.iter_rows() if location in numbers}
 
 
 def _mark(results: Results, alert: Alert, numbers: dict[str, int], sites: dict[tuple, int]) -> dict[str, Any]:
@@ -89,9 +102,10 @@ def _topic_track(
     whole_since: int | None,
     explained: pl.DataFrame,
 ) -> dict[str, Any]:
-    """A layer's `why` has, by frame and place, the usual rate and then the reasons.
+    """A layer's `why` has, by frame and place, the usual rate and then the `steps` from it.
 
     `latest` is the layer and the frame of the first of the `explained` forecasts, which leads the topic's table.
+    The other forecasts of its round are at the frame `origin` plus their `lead`.
     """
     clock = results.clock_of(topic)
     forecasts = _forecasts(results, topic)
@@ -110,12 +124,13 @@ def _topic_track(
     chances = forecasts.with_columns(value=(pl.col("probability").fill_nan(None) * 10_000).round().clip(1, 9_999))
     layers = [
         {
-            "ahead": f"{words.count(lead, clock.unit)} ahead",
+            "lead": lead,
+            "ahead": ahead([lead], clock.unit),
             "cells": _encode(happened | _grid(chances.filter(lead=lead), periods, numbers, NO_FORECAST)),
             "why": {
                 f"{row['period'] - periods[0]} {numbers[row['location']]}": [
                     row["base_rate"] and round(row["base_rate"], 4),
-                    *(words.plain(reason, 200) for reason in (row["reasons"] or [])[:MOST_REASONS]),
+                    *steps(row),
                 ]
                 for row in explained.filter(lead=lead).iter_rows(named=True)
                 if row["period"] in periods and row["location"] in numbers
@@ -131,7 +146,14 @@ def _topic_track(
     )
     latest = leads.index(lead), max(0, period - periods[0])
     frames = _frames(results, clock, periods)
-    return {"topic": topic, "label": words.name(topic), **frames, "leads": layers, "latest": latest}
+    return {
+        "topic": topic,
+        "label": words.name(topic),
+        **frames,
+        "leads": layers,
+        "latest": latest,
+        "origin": period - lead - periods[0],
+    }
 
 
 def _forecasts(results: Results, topic: str) -> pl.LazyFrame:

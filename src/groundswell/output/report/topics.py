@@ -6,9 +6,9 @@ import polars as pl
 
 from groundswell.core import words
 from groundswell.core.results import Results
-from groundswell.output.outlook import RAISED
+from groundswell.output.forecast_wording import main_reason, quantity
+from groundswell.output.outlook import peaks
 
-MOST_REASONS = 4
 MOST_COUNTRIES = 12
 KEYWORD_PERIODS = 28
 KEYWORDS_NOW, KEYWORDS_PAST = 8, 4
@@ -27,27 +27,28 @@ def topic_sections(results: Results, latest: pl.DataFrame, limit: int) -> list[d
 
 
 def _table(results: Results, topic: str, latest: pl.DataFrame, limit: int) -> dict[str, Any]:
-    """A row per place, for the nearest period; `later` has each longer lead's chance, and whether that is raised."""
+    """A row per place, at its lead with the most risk. `leads` has its chance at each, and whether that is raised."""
     if latest.is_empty():
         return {"rows": []}
-    nearest, *others = rounds = latest.partition_by("lead")
-    later = [
-        {name: rest for name, *rest in other.select("location", "probability", raised=RAISED).rows()}
-        for other in others
-    ]
-    areas = results.areas()
-    shown = nearest.head(limit).with_columns(pl.col("reasons").list.head(MOST_REASONS), raised=RAISED)
+    clock, areas, places = results.clock_of(topic), results.areas(), peaks(latest)
+    periods = dict(latest.select("lead", "period").unique().sort("lead").iter_rows())
+    chances = {
+        (name, lead): rest for name, lead, *rest in latest.select("location", "lead", "probability", "raised").rows()
+    }
     return {
-        "dates": [words.when(results.clock_of(topic), rows["period"][0]) for rows in rounds],
+        "dates": {lead: words.when(clock, period) for lead, period in periods.items()},
+        "span": words.span(clock, min(periods.values()), max(periods.values())),
+        "quantity": quantity(results, topic) if latest["median"].count() else None,
         "rows": [
             {
                 **row,
-                "later": [chances.get(row["location"], (None, False)) for chances in later],
+                "leads": [chances.get((row["location"], lead), (None, False)) for lead in periods],
+                "main_reason": main_reason(row),
                 "within": [row["location"], *areas.get(row["location"], [])],
             }
-            for row in shown.to_dicts()
+            for row in places.head(limit).to_dicts()
         ],
-        "left_out": nearest.height - shown.height,
+        "left_out": max(0, places.height - limit),
     }
 
 

@@ -21,13 +21,14 @@ function roundUp(value) {
 }
 
 class Plot {
-  // x runs from 0 to `right`, and y from 0 to `top`. `foot` and `side` leave room for labels.
-  constructor({ width, height, right, top, format, title, foot = 22, side = 0 }) {
-    const left = side + 10 + 7.5 * Math.max(format(top).length, format(top / 2).length);
+  // x runs from 0 to `right`, and y from `bottom` to `top`. `foot` and `side` leave room for labels.
+  constructor({ width, height, right, top, format, title, bottom = 0, foot = 22, side = 0 }) {
+    const levels = [bottom, bottom ? 0 : top / 2, top];
+    const left = side + 10 + 7.5 * Math.max(...levels.map((value) => format(value).length));
     this.x = (value) => left + ((width - left - 4) * value) / right;
-    this.y = (value) => 8 + (height - foot - 8) * (1 - value / top);
-    Object.assign(this, { right, top, node: canvas(width, height, title) });
-    for (const value of [0, top / 2, top]) {
+    this.y = (value) => 8 + (height - foot - 8) * ((top - value) / (top - bottom));
+    Object.assign(this, { right, top, bottom, node: canvas(width, height, title) });
+    for (const value of levels) {
       this.line([[0, value], [right, value]], "grid");
       this.node.append(label(left - 6, this.y(value) + 4, format(value), "end"));
     }
@@ -59,13 +60,19 @@ class Plot {
     this.bars(flags.map((flag) => (flag ? this.top : null)), style, 0);
   }
 
+  // The area between the second and the third number of each row, whose first is its x.
+  area(rows, style) {
+    const corners = [...rows, ...rows.map(([x, , y]) => [x, y]).reverse()];
+    this.node.append(svg("polygon", { points: corners.map(([x, y]) => `${this.x(x)},${this.y(y)}`).join(" "), class: `bars ${style}` }));
+  }
+
   series(values, style) {
     this.line(values.map((value, at) => [at + 0.5, value]), style);
   }
 
   // Labels along the x axis: at the start, if there is room in the middle, and at the end.
   ticks(first, middle, last) {
-    const [start, end, y] = [this.x(0), this.x(this.right), this.y(0) + 16];
+    const [start, end, y] = [this.x(0), this.x(this.right), this.y(this.bottom) + 16];
     if (first !== last) this.node.append(label(start, y, first, "start"));
     if (end - start > 30 * middle.length && middle !== first) this.node.append(label((start + end) / 2, y, middle));
     this.node.append(label(end, y, last, "end"));

@@ -41,6 +41,7 @@ function drawMapLegend(track, layer) {
   const step = (from, shade) => html("span", {}, html("i", { class: `shade-${shade}` }), percent(from));
   const scale = html("span", { class: "scale", role: "img", "aria-label": "Stronger blue is a higher chance" }, ...SHADES_FROM.map(step));
   const keys = layer ? [scale, ...legendKeys([["shade-none", "no forecast"], ["happened", "event happened"]])] : [];
+  if (layer && Object.keys(track.raised).length) keys.push(...legendKeys([["is-raised", "raised at some lead"]]));
   if (track.arrived.includes(0)) keys.push(...legendKeys([["no-posts", "gap in the posts"]]));
   byId("map-legend").replaceChildren(...keys, ...legendKeys(page.alerts.length ? [["ring", "alert"], ["ring past", "recent alert"]] : []));
 }
@@ -104,7 +105,10 @@ class PlaceMap {
     addTip(byId("map"), ({ target }) => target.dataset.spot && this.describe(Number(target.dataset.spot)));
     byId("map").addEventListener("click", ({ target }) => target.dataset.spot && this.open(Number(target.dataset.spot)));
     byId("map").addEventListener("keydown", (event) => event.target.dataset.spot && this.press(event));
-    this.choose(...choices[0]);
+    // It starts at the lead that heads the table of the first topic with a raised forecast.
+    const first = page.tracks.find(({ raised }) => Object.keys(raised ?? {}).length) ?? page.tracks[0];
+    select.selectedIndex = choices.findIndex(([track, layer]) => track === first && layer === first.leads[first.latest?.[0]]);
+    this.choose(...choices[select.selectedIndex]);
   }
 
   // The map is one stop of the Tab key. An arrow moves to the nearest place that way, and a letter to the next so named.
@@ -146,6 +150,11 @@ class PlaceMap {
     return this.layer ? cellOf(this.layer, this.slider.valueAsNumber, place) : { chance: null, event: null };
   }
 
+  // The leads at which a place is raised, in words, while the map shows the last round.
+  raised(place) {
+    return this.layer && this.slider.valueAsNumber === this.track.origin + this.layer.lead && this.track.raised[place];
+  }
+
   show() {
     const frame = this.slider.valueAsNumber;
     const [first, last] = this.track.spans[frame];
@@ -158,7 +167,7 @@ class PlaceMap {
     const marks = [];
     this.spots.forEach(({ node, x, y, radius }, place) => {
       const { chance, event } = this.cell(place);
-      const states = [event && "has-event", alerted.has(place) ? "has-alert" : lately.has(place) && "had-alert"];
+      const states = [this.raised(place) && "is-raised", event && "has-event", alerted.has(place) ? "has-alert" : lately.has(place) && "had-alert"];
       node.setAttribute("class", ["spot", `shade-${shadeOf(chance)}`, ...states.filter(Boolean)].join(" "));
       node.setAttribute("aria-label", this.describe(place));
       if (radius && event) marks.push(svg("circle", { cx: x, cy: y, r: radius / 2, class: "happened" }));
@@ -201,7 +210,7 @@ class PlaceMap {
     const alerts = this.alerts.filter(({ places }) => places.includes(place)).map(({ when, text }) => `Alert, ${when}, ${text}`);
     const heading = shorten(page.places[place], 60) + (chance === null ? "" : `: ${percent(chance)}`);
     const gap = this.track.arrived[this.slider.valueAsNumber] === 0;
-    return [heading, gap && "No posts arrived", event && "An event happened", ...alerts].filter(Boolean).join("\n");
+    return [heading, this.raised(place) && `Raised ${this.raised(place)}`, gap && "No posts arrived", event && "An event happened", ...alerts].filter(Boolean).join("\n");
   }
 
   // Goes to the place's alert, or else to its forecast of the date that is shown.
