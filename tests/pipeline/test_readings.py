@@ -75,7 +75,9 @@ def test_one_stray_date_leaves_weekly_rows_weekly():
     days = [*SATURDAYS, SATURDAYS[3] - timedelta(3)]
     counts = pl.DataFrame({"location": "Ohio", "date": days, "keyword": "flu", "count": 1.0})
     week = Clock("week")
-    texts, _ = count_files.as_text("flu", counts, Locator("as-given"), week, week)
+    texts, _ = count_files.as_text(
+        "flu", counts.with_columns(last_date=pl.col("date") + timedelta(6)), Locator("as-given"), week, week
+    )
     assert set(texts[week].coverage["share"]) == {1}
     records = as_weeks(counts.with_columns(last_date="date", time=None, event=1), spread=False)
     assert records["last_date"].to_list() == [*SATURDAYS, SATURDAYS[3]]

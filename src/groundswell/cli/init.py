@@ -25,6 +25,8 @@ from groundswell.places.lookup import US_TERRITORIES
 from groundswell.settings import FILE_NAME, validate
 from groundswell.sources import Description, InputFile, TableOptions, describe, list_files, read_batches
 from groundswell.sources.events import Events, WhichPlace, WhichValue, kind_of, load_events, read_counts
+from groundswell.sources.events.snapshots import day_in_name
+from groundswell.sources.events.values import step_of
 from groundswell.text import tokenise
 from groundswell.text.kinds import count_languages
 from groundswell.text.languages import languages
@@ -89,10 +91,23 @@ def _look(folder: Path, arguments: Sequence[str], options: TableOptions) -> _Fou
         files = list_files([argument], folder, [STORE, OUT])
         if not files:
             raise InputError(f"No file matches {argument}. Check the path, which is taken from {folder.resolve()}.")
-        if _holds_posts(found, argument, files, options):
+        if snapshots := _as_snapshots(folder, argument, files, options):
+            found.tables["events"].append(snapshots)
+            found.lines += [*_read_events(found, snapshots, options), f"  {count(len(files), 'dated snapshot')}."]
+        elif _holds_posts(found, argument, files, options):
             (named if (folder / argument).is_file() else found.patterns).append(argument)
     found.patterns += _as_globs(folder, named)
     return found
+
+
+def _as_snapshots(folder: Path, argument: str, files: Sequence[InputFile], options: TableOptions) -> InputFile | None:
+    """A folder as one event file, if it holds nothing but event files with dates in their names."""
+    is_dated = (folder / argument).is_dir() and all(day_in_name(file.name) for file in files)
+    if is_dated and all(
+        kind_of(file.location, options) == "events" for file in files[:: ceil(len(files) / _LOOKED_AT)]
+    ):
+        return InputFile(Path(argument).as_posix(), str(folder / argument), "", 0)
+    return None
 
 
 def _holds_posts(found: _Found, argument: str, files: Sequence[InputFile], options: TableOptions) -> bool:
@@ -123,8 +138,7 @@ def _look_at(found: _Found, file: InputFile, options: TableOptions) -> str | Non
         found.lines += _read_events(found, file, options) if kind == "events" else [f"{file.name}: {kind}"]
         if kind == "counts":
             with suppress(InputError):  # `run` reports it
-                if _is_weekly(read_counts(file.location, options, warn=lambda _: None)["date"]):
-                    found.keys[file.name]["period"] = "week"
+                found.keys[file.name] |= _period(read_counts(file.location, options, warn=lambda _: None))
         return None
     if not description.is_posts and not description.columns:
         raise InputError(description.problem or f"{file.name} holds no posts, events or counts.")
@@ -154,8 +168,7 @@ def _read_events(found: _Found, file: InputFile, options: TableOptions) -> list[
     if columns and events.publisher:
         keys["columns"] = columns
         questions.append(f"  The settings name {columns['value']}. Change that if another is meant.")
-    if _is_weekly(records["date"]) or (records["last_date"] > records["date"]).any():
-        keys["period"] = "week"
+    keys |= _period(records)
     if events.has_several_series:
         keys["types"] = records["type"].drop_nulls().head(1).to_list()
         types = listing(list(map(repr, records["type"].drop_nulls().unique().sort())), 12)
@@ -166,10 +179,14 @@ def _read_events(found: _Found, file: InputFile, options: TableOptions) -> list[
     return [f"{file.name}: events ({', '.join(about)}), read as {shape}", *readings.of_events(events), *questions]
 
 
-def _is_weekly(dates: pl.Series) -> bool:
-    """Whether nine in ten dates follow the one before by a week."""
-    gaps = dates.unique().sort().diff().drop_nulls()
-    return len(gaps) > 1 and (gaps == timedelta(7)).sum() >= 0.9 * len(gaps)
+def _period(rows: pl.DataFrame) -> dict[str, str]:
+    """The setting for rows that are months, or weeks. They are weeks too if nine in ten dates follow by one."""
+    longest = rows.select((pl.col("last_date") - pl.col("date").dt.date()).dt.total_days().max()).item() or 0
+    if longest > 7 or step_of(rows["date"]) == "month":
+        return {"period": "month"}
+    gaps = rows["date"].unique().sort().diff().drop_nulls()
+    is_weekly = longest > 1 or (len(gaps) > 1 and (gaps == timedelta(7)).sum() >= 0.9 * len(gaps))
+    return {"period": "week"} if is_weekly else {}
 
 
 def _level(found: _Found) -> tuple[str, bool]:
@@ -233,7 +250,8 @@ def _topics(found: _Found, asked: Sequence[str], codes: Sequence[str]) -> dict[s
             names = [name for name in hinted if name in free] + (free if len(free) == 1 else []) + hinted + [own]
             name = next((name for name in names if key not in topics.get(name, {})), f"{own}-{len(topics)}")
             topics.setdefault(name, {})[key] = file.name
-            topics[name] |= found.keys[file.name]
+            is_monthly = topics[name].get("period") == "month"  # which weekly counts do not change
+            topics[name] |= found.keys[file.name] | ({"period": "month"} if is_monthly else {})
             if events and name == "protest" and (types := _protest_types(events)):
                 topics[name]["types"] = types
                 found.lines.append(f"Topic {name}: of the types in {file.name}, it counts {listing(types)}.")

@@ -10,7 +10,7 @@ from groundswell.sources.events import Events
 
 _OF_PLACE = ("location", "latitude", "longitude", "lat_lon", "lon_lat", "place", "profile_location", "community")
 _OF_POSTS = ("time", "clock", "offset", "title", "text", "author", *_OF_PLACE)
-_OF_EVENTS = ("date", "last_date", "location", "county", "state", "country", "type", "value")
+_OF_EVENTS = ("date", "last_date", "location", "county", "state", "country", "type", "value", "as_of")
 
 
 def of_posts(file: InputFile, description: Description, options: TableOptions) -> list[str]:

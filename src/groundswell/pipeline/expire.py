@@ -38,6 +38,11 @@ def check_retention(
         raise InputError(
             f"privacy.retention_days is {days}, but the detector needs the posts of {least} days. Raise it."
         )
+    if days and {"week", "month"} <= {settings.period, *(settings.clock_of(name).unit for name in queries)}:
+        raise InputError(
+            "privacy.retention_days drops whole periods, so posts cannot be counted by both week and month."
+            " Give the monthly topics a workspace of their own, or remove the retention."
+        )
     now = _counted_with(settings, queries, level)
     if changed := [key for key, value in manifest.expired_with.items() if now.get(key) != value]:
         calendar = Clock("day", settings.timezone)
@@ -59,7 +64,7 @@ def expire(settings: Settings, counts: Counts, raised: Raised, workers: Workers,
     manifest, stored = store.manifest, store.manifest.posts
     if not days or not stored:
         return []
-    whole = Clock("week" if any(each.unit == "week" for each in counts.by_clock) else "day", settings.timezone)
+    whole = max(Clock("day", settings.timezone), *counts.by_clock, key=lambda clock: clock.days)
     by_clock = 2 * manifest.total("collected") > stored
     newest = now if by_clock else min(now, retention.end_of_posts(manifest))
     cutoff, clock_cutoff = (whole.start(whole.period(end - timedelta(days))) for end in (newest, now))

@@ -49,7 +49,7 @@ class Inputs:
         """
         today, counts = until.astimezone(ZoneInfo(timezone)).date(), {}
         for name, table in self.counts.items():
-            is_over = table["date"] < today if table["date"].dtype == pl.Date else table["date"] + _HOUR <= until
+            is_over = table["last_date"] < today if table["date"].dtype == pl.Date else table["date"] + _HOUR <= until
             if is_over.any():
                 counts[name] = table.filter(is_over)
         series = {topic: _known(files, until, today) for topic, files in self.series.items()}

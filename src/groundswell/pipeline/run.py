@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
+from zoneinfo import ZoneInfo
 
 import polars as pl
 
@@ -53,10 +54,12 @@ def update(
     from groundswell.pipeline.outdated import mark_outdated
     from groundswell.pipeline.periods import index_fingerprint
     from groundswell.pipeline.rules import rule_detector
+    from groundswell.pipeline.versions import remember
 
     # Check: a mistake in the settings or the side files stops the run before anything is stored.
     method, budget = settings.detect.method, settings.detect.alerts_per_day
     inputs, detector = read_inputs(folder, settings), make_detector(method, settings.clock, budget)
+    inputs = remember(folder, settings, inputs, store, datetime.now(ZoneInfo(settings.timezone)).date())
     inputs = inputs.before(until, settings.timezone) if until else inputs
     locator = workspace_locator(settings, store.manifest, inputs, pending.files)
     check_places(locator, inputs.watch)

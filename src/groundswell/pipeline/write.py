@@ -22,7 +22,7 @@ def outside_state(folder: Path, settings: Settings, store: Store, expiring: bool
     now, paths = datetime.now(UTC), [named_file(folder, name) for name in settings.side_files()]
     return fingerprint(
         settings.model_dump(exclude={"notify", "compute"}),
-        [path.exists() and (path.stat().st_size, path.stat().st_mtime_ns) for path in paths],
+        [_stamp(path) for path in paths],
         # Forecasts go on by the clock when their sources stop, so a new period counts as a change.
         [settings.clock_of(name).period(now) for name, topic in settings.topics.items() if topic.events],
         list(Inbox(store.root).quiet(settings.collect.quiet_minutes, now)),
@@ -30,6 +30,13 @@ def outside_state(folder: Path, settings: Settings, store: Store, expiring: bool
         code_version(),
         folder.name,
     )
+
+
+def _stamp(path: Path) -> object:
+    """Changes with a file, or with any file in a folder."""
+    if path.is_dir():
+        return [(file.name, _stamp(file)) for file in sorted(path.iterdir())]
+    return path.exists() and (path.stat().st_size, path.stat().st_mtime_ns)
 
 
 def written_results(folder: Path, settings: Settings, store: Store, outside: str) -> Results | None:

@@ -12,7 +12,7 @@ import polars as pl
 from filelock import FileLock, Timeout
 
 from groundswell.core.errors import GroundswellError
-from groundswell.core.files import UNFINISHED, atomic, flush, unique_name
+from groundswell.core.files import UNFINISHED, atomic, fingerprint, flush, unique_name
 from groundswell.core.schema import STORED_POSTS, conform
 from groundswell.store.cache import Cache
 from groundswell.store.key import checked_key, load_key
@@ -21,6 +21,7 @@ from groundswell.store.manifest import COMMITTED, Manifest
 LINKS = ("id", "id_check", "alias", "author", "reply_to", "repost_of")  # the columns that tie a post to others
 PAST = "past"  # the folder of the copy in which `run --until` works
 _ABANDONED_SECONDS = 60
+_WHOLE_TOKENS, _SHORT = 9, 5  # a file's name has room for the tokens of a week's days, and the starts of a month's
 
 
 def scan_posts(root: Path, files: Iterable[str], **options: Any) -> pl.LazyFrame:
@@ -141,6 +142,7 @@ class Store:
 
     def _sweep_cache(self) -> None:
         contents = {token for day in self.manifest.days.values() for token in (day.content, day.revision)}
+        contents |= {token[:_SHORT] for token in contents}
         for path in self.cache.folder.glob("*/*"):
             sources = path.name.partition("@")[2].partition("-")[0]
             if path.match(UNFINISHED) or (sources and not contents.issuperset(sources.split("+"))):
@@ -161,7 +163,10 @@ class Store:
         One that holds only counts outlives a service's deletes.
         """
         entries = [self.manifest.days[day] for day in days]
-        return f"{label}@{'+'.join(day.content if holds_posts else day.revision for day in entries)}"
+        tokens = [day.content if holds_posts else day.revision for day in entries]
+        if len(tokens) > _WHOLE_TOKENS:
+            label, tokens = f"{label}_{fingerprint(tokens)[:12]}", [token[:_SHORT] for token in tokens]
+        return f"{label}@{'+'.join(tokens)}"
 
     def before_losses(self, label: object, days: Iterable[int]) -> tuple[str, list[Loss]]:
         """The `entry_name` from before this writer's losses in these days, and those losses."""

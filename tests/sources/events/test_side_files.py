@@ -11,7 +11,10 @@ COUNTS = "location,date,keyword,count"
 def test_counts_skip_and_report_bad_rows(file):
     said, rows = [], ['007,2020-03-01,null,"1,234"', "007,2020-03-02,flu,2", "007,2020-03-03,flu,-1"]
     counts = read_counts(file(COUNTS, *rows), warn=said.append)
-    assert counts.rows() == [("007", date(2020, 3, 1), "null", 1234), ("007", date(2020, 3, 2), "flu", 2)]
+    assert counts.drop("last_date").rows() == [
+        ("007", date(2020, 3, 1), "null", 1234),
+        ("007", date(2020, 3, 2), "flu", 2),
+    ]
     assert "line 4: count '-1'" in said[0]
 
 

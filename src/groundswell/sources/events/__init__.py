@@ -43,7 +43,8 @@ def kind_of(path: Source, options: TableOptions | None = None) -> Literal["event
     name, layout = layout_of(table, "events")
     if name != PLAIN:
         return "events"
-    if all(table.find(*COUNT_NAMES[field]) for field in ("location", "date", "keyword", "count")):
+    has = {field for field, headers in COUNT_NAMES.items() if table.find(*headers)}
+    if has >= {"location", "keyword", "count"} and has.intersection(DATE_FIELDS):
         return "counts"
     if all(table.find(*headers) for headers in NEIGHBOUR_NAMES.values()):
         return "neighbours"

@@ -11,7 +11,7 @@ from groundswell.sources.events.sheet import Sheet
 from groundswell.sources.tables.dates import month_of
 
 _YEAR_AND_NUMBER = r"(?i)^((?:19|20)\d\d)[-/ ]?(?:w|ew|m)?(\d\d?)(?:\.0)?$"  # 2024-W01, 202401, 2024-01
-_SATURDAY = 6
+SATURDAY = 6
 
 
 def read_periods(sheet: Sheet) -> None:
@@ -113,6 +113,6 @@ def _read_dated_weeks(sheet: Sheet, field: str) -> None:
     """Where the header does not say which end of the week a date is, a Saturday closes it and other days open it."""
     sheet.put(date=sheet.table.dates(sheet.cells(field)))
     sheet.skip(pl.col("date").is_null(), "no readable date in '{}'", field)
-    if field == "week_end" or (field == "week" and mostly(sheet.frame["date"].dt.weekday() == _SATURDAY)):
+    if field == "week_end" or (field == "week" and mostly(sheet.frame["date"].dt.weekday() == SATURDAY)):
         sheet.put(date=pl.col("date").dt.offset_by("-6d"))
     sheet.put(last_date=pl.col("date").dt.offset_by("6d"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -13,9 +14,10 @@ from groundswell.sources.events.delay import stated_delay
 from groundswell.sources.events.periods import read_periods
 from groundswell.sources.events.releases import mark_replaced, read_as_of
 from groundswell.sources.events.sheet import PLACE_FIELDS, Sheet, python_warning
+from groundswell.sources.events.snapshots import load_snapshots
 from groundswell.sources.events.steps import STEPS
 from groundswell.sources.events.versions import RECORDS, Events, Shape, without_repeats
-from groundswell.sources.files import Source, as_file
+from groundswell.sources.files import InputFile, Source, as_file
 from groundswell.sources.layouts import PLAIN, Layout, check_fields, known_headers, layout_of
 from groundswell.sources.streams import Content
 
@@ -29,11 +31,31 @@ def load_events(
 ) -> Events:
     """Read an event file of any layout, in the order of its rows. `columns` and `location` are a topic's settings.
 
-    With the `shape` "status", the file must hold numbers.
+    A folder holds dated snapshots of one file. With the `shape` "status", a file must hold numbers.
     """
     check_fields(columns, "events")
+
+    def load(file: Source, like: Events | None) -> Events:
+        return _load_file(file, options, columns, location, shape, like)
+
+    if not isinstance(path, InputFile) and (folder := Path(path).expanduser()).is_dir():
+        return load_snapshots(folder, load)
+    return load(path, None)
+
+
+def _load_file(
+    path: Source,
+    options: TableOptions | None,
+    columns: Mapping[str, str],
+    location: str | None,
+    shape: Shape | None,
+    like: Events | None,
+) -> Events:
+    """`like` is another snapshot of the file, since a few rows may not show what kind of table it is."""
     table = open_table(path, options, [*known_headers("events"), *columns.values()])
     name, layout = layout_of(table, "events")
+    if like and name == PLAIN and ((value := like.headers.get("value", "")) in table.columns or not value):
+        columns = {"value": value, **columns}
     sheet = Sheet(table, layout, columns)
     _apply_layout(sheet, layout)
     read_periods(sheet)
@@ -44,7 +66,7 @@ def load_events(
         STEPS[step](sheet)
     sheet.skip_implausible_dates()
     _read_places(sheet, location)
-    shape = values.read_outcomes(sheet, shape)
+    shape = values.read_outcomes(sheet, shape, like)
     if shape == "status":
         values.separate_series(sheet)
     mark_replaced(sheet, shape == "list")
@@ -113,7 +135,7 @@ def read_events(
 
     Parameters
     ----------
-    path : a CSV, Excel, Parquet or JSON file, which may be compressed.
+    path : a CSV, Excel, Parquet or JSON file, which may be compressed; or a folder of its dated snapshots.
     columns : the names of columns that are not recognised, such as ``{"value": "weekly_rate"}``.
     location : the place of a file that names none.
     versions : give the rows that were revised or withdrawn too. Each held from its `as_of` until it was `replaced`.

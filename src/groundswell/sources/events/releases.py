@@ -76,8 +76,10 @@ def _events(sheet: Sheet) -> pl.Series | None:
 
     Otherwise None, since every row is an event of its own.
     """
-    if "id" not in sheet and not sheet.layout.signature and (header := sheet.table.find("event_id", "id")):
+    if "id" not in sheet and (header := sheet.table.find("event_id", "id")):
         sheet.add("id", header)
+        if header == "id" and NEARLY_ALL * sheet.frame.n_unique(["id", "date"]) > sheet.frame["id"].n_unique():
+            sheet.drop("id")  # it names something that has many events, such as a place
     record = _identity(sheet, "title", "latitude", "longitude").hash_rows()
     if "id" in sheet:
         return sheet.text("id").fill_null(record.cast(pl.String))

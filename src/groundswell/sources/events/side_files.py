@@ -6,7 +6,9 @@ import polars as pl
 
 from groundswell.core.errors import InputError
 from groundswell.sources import TableOptions, bad_records, header, open_table
-from groundswell.sources.events.sheet import Names, Sheet, Warn, headers_of, python_warning
+from groundswell.sources.events.periods import SATURDAY, mostly, read_periods
+from groundswell.sources.events.sheet import DATE_FIELDS, Names, Sheet, Warn, headers_of, python_warning
+from groundswell.sources.events.values import step_of
 from groundswell.sources.files import Source, as_file
 from groundswell.sources.layouts import PLAIN, layouts, with_translations
 from groundswell.sources.streams import HEAD_BYTES, Content
@@ -18,8 +20,7 @@ _EVENT_NAMES = layouts("events")[PLAIN].columns
 COUNT_NAMES: Names = {
     "location": (*_EVENT_NAMES["location"], "county_fips", "fips", "state", "state_fips", "county", "city", "country"),
     "county": ("county",),
-    "date": (*_EVENT_NAMES["date"], *_EVENT_NAMES["week_start"]),
-    "clock": _EVENT_NAMES["clock"],
+    **{field: _EVENT_NAMES[field] for field in (*DATE_FIELDS, "clock")},
     "keyword": _KEYWORD,
     "count": ("count", "counts", "n", "posts", "tweets", "mentions", "frequency"),
 }
@@ -30,10 +31,13 @@ NEIGHBOUR_NAMES: Names = {
 
 
 def read_counts(path: Source, options: TableOptions | None = None, warn: Warn = python_warning) -> pl.DataFrame:
-    """`location`, `date`, `keyword` and `count`. `date` is a time in UTC where the file gives times of day."""
+    """`location`, `date`, `keyword`, `count` and `last_date`, which is the last day of a row's week or month.
+
+    `date` is a time in UTC where the file gives times of day.
+    """
     sheet = Sheet(open_table(path, options, headers_of(COUNT_NAMES)), COUNT_NAMES)
-    sheet.require("location", "date", "keyword", "count")
-    sheet.read_dates()
+    sheet.require("location", DATE_FIELDS, "keyword", "count")
+    read_periods(sheet)
     sheet.skip_implausible_dates()
     counts = sheet.numbers("count", whole=True)
     if sheet.frame["count"].dtype == pl.String and (counts % 1 > 0).any():  # normalised, so 1.234 is no thousand
@@ -48,9 +52,18 @@ def read_counts(path: Source, options: TableOptions | None = None, warn: Warn = 
     frame = sheet.finish(warn)
     if frame.is_empty():
         raise InputError(f"{sheet.table.name} holds no counts. Add rows of location, date, keyword and count.")
-    return frame.select(
-        "location", pl.col("time" if frame["time"].count() else "date").alias("date"), "keyword", "count"
-    )
+    if "time" in sheet and frame["time"].count():
+        return frame.select("location", pl.col("time").alias("date"), "keyword", "count", last_date="date")
+    last = frame["last_date"] if "last_date" in sheet else _last_dates(frame["date"])
+    return frame.select("location", "date", "keyword", "count", last_date=last)
+
+
+def _last_dates(dates: pl.Series) -> pl.Series:
+    """Among weekly dates, a Saturday closes its week and any other day opens it."""
+    step = step_of(dates)
+    if step == "week" and not mostly(dates.dt.weekday() == SATURDAY):
+        return dates.dt.offset_by("6d")
+    return dates.dt.month_end() if step == "month" else dates
 
 
 def read_neighbours(path: Source, options: TableOptions | None = None, warn: Warn = python_warning) -> pl.DataFrame:

@@ -8,7 +8,7 @@ import polars as pl
 from groundswell.core.errors import InputError
 from groundswell.core.words import listing
 from groundswell.sources.events.sheet import MISSING, RELEASE, Sheet
-from groundswell.sources.events.versions import Shape
+from groundswell.sources.events.versions import Events, Shape
 from groundswell.text.languages import table_words
 
 PLACE = ("location", "city", "county", "state", "country")
@@ -39,8 +39,8 @@ class WhichValue(InputError):
         self.choices = choices
 
 
-def read_outcomes(sheet: Sheet, shape: Shape | None = None) -> Shape:
-    """Read `event` and `value`, and tell the shape unless it is given.
+def read_outcomes(sheet: Sheet, shape: Shape | None, like: Events | None) -> Shape:
+    """Read `event` and `value`, and tell the shape unless it is given or the table is `like` another.
 
     Ones and zeros make a status table, and so does a row for every period. A list has a value only if one is named.
     """
@@ -52,15 +52,18 @@ def read_outcomes(sheet: Sheet, shape: Shape | None = None) -> Shape:
         _judge(sheet, shape)
     if shape == "status":
         _need_value(sheet)
+    if like:
+        shape, sheet.measure = like.shape, like.measure
     if "value" in sheet and "value" in sheet.headers:  # otherwise a step has made it
         whole = sheet.measure == "count" and not sheet.text("value").str.contains(r"\.(\d\d?|\d{4,})$").any()
         sheet.put(value=sheet.measurements("value", whole))
     if not shape:
         has_values = "value" in sheet and not (named and _lists_events(sheet))
         shape = "status" if "event" in sheet or has_values else "list"
+    dates = like.records["date"] if like else sheet.frame["date"]
     if shape == "list":
         sheet.put(event=pl.lit(1))
-    elif "value" in sheet and "last_date" not in sheet and step_of(sheet.frame["date"]) == "month":
+    elif "value" in sheet and "last_date" not in sheet and step_of(dates) == "month":
         sheet.put(date=pl.col("date").dt.month_start(), last_date=pl.col("date").dt.month_end())
     return shape
 

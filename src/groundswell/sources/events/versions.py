@@ -77,6 +77,34 @@ class Events:
         return self.with_versions(known.with_columns(pl.when(pl.col("replaced") <= day).then("replaced")))
 
 
+def within_dates(records: pl.DataFrame) -> pl.Expr:
+    """True for the rows from the first date of these records to the last."""
+    return (
+        pl.col("date").is_between(*records.select(pl.min("date").alias("first"), pl.max("date")).row(0))
+        if records.height
+        else pl.lit(False)
+    )
+
+
+def followed_by(
+    known: pl.DataFrame, read: pl.DataFrame, day: date, covered: pl.Expr, is_history: pl.Expr | bool = False
+) -> pl.DataFrame:
+    """The `known` versions, and after them those that were `read` on a day.
+
+    Known rows that are `covered` and were not read again are withdrawn. New rows are known from that day, unless they
+    are history. Rows with an `as_of` of their own say all there is to know of their record from then on.
+    """
+    as_of, replaced, since = pl.col("as_of"), pl.col("replaced"), pl.col("since")
+    record = pl.struct(pl.exclude("event", "value", "as_of", "replaced")).hash().alias("record")
+    is_dated = as_of.is_not_null() | replaced.is_not_null()
+    own = read.filter(is_dated).group_by(record).agg(since=as_of.fill_null(date.min).min())
+    known = known.with_columns(record).join(own, "record", "left", maintain_order="left")
+    known = known.with_columns(replaced=pl.min_horizontal(replaced, since.fill_null(pl.when(covered).then(day))))
+    known = known.filter(pl.when(as_of.is_null()).then(since.is_null()).otherwise((as_of < replaced).fill_null(True)))
+    read = read.with_columns(as_of=pl.when(is_dated | is_history).then(as_of).otherwise(day))
+    return without_repeats(pl.concat([known.drop("record", "since"), read]))
+
+
 def without_repeats(versions: pl.DataFrame) -> pl.DataFrame:
     """The fewest rows that say the same of every day. A row that is replaced by its like goes on holding.
 
