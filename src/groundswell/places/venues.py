@@ -1,6 +1,8 @@
 """Where an announced gathering is: the place that its text names, or else the post's own."""
 
 from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -16,6 +18,8 @@ from groundswell.places.search import Search
 from groundswell.places.sites import favour_near
 from groundswell.text import tokenise
 
+_SURE = 0.8  # the chance of its sense that a name needs to move a gathering to another state; by judgement
+
 
 def find_venues(
     texts: pl.Series, own: Sequence[str | None], locator: Locator
@@ -28,28 +32,48 @@ def find_venues(
     world, search = gazetteer(), Search(tokenise(texts))
     mentions, named = Mentions(search, search.texts, locator._countries), np.full(len(texts), -1, np.int32)
     if len(mentions.texts):
-        meant = {label: _senses(label, locator) for label in set(own)}
-        homes = [meant[label] for label in own]
-        favour = favour_near(mentions.places, mentions.texts[mentions.mention].astype(np.int64), homes, ())
-        (places, chances), cued = mentions.resolve(favour), mentions.used_as_place
-        is_place = (chances[:, 1] > 0.5) | (world.kind[places] == COUNTRY)
-        is_place &= (cued | (mentions.resolve()[1][:, 3] > 0.5)) & (chances[:, 3] > 0.5) & mentions.is_place_name
-        # The last one stands: a name that is used as a place, then the smallest place, then the first.
-        for at in sorted(np.flatnonzero(is_place), key=lambda at: (cued[at], world.kind[places[at]], -at)):
-            row, place = mentions.texts[at], places[at]
-            home = np.array(homes[row], np.int32)
-            at_home = world.country[place] in world.country[home] or (not len(home) and world.kind[place] != COUNTRY)
-            if (cued[at] or at_home) and not world.holds(np.full_like(home, place), home).any():
+        homes = [_senses(label, locator) for label in own]
+        for row, place in _candidates(mentions, homes):
+            if named[row] < 0 or world.holds(named[row], place):
                 named[row] = place
+        for row, home in enumerate(homes):
+            if world.holds(np.full(len(home), named[row]), np.array(home, np.int32)).any():
+                named[row] = -1
     location = pl.Series(own, dtype=pl.String)
     if locator.level != "as-given":
         location = locator._labels(named).zip_with(pl.Series(named >= 0), location)
-    described = world.described(named).with_columns(county=world.column("name", world.county[named]))
-    return conform(described.with_columns(location=location), PLACES), (named >= 0) & ~world.inside(
-        locator._countries, named
-    )
+    described = world.described(named).with_columns(county=world.column("name", world.county[named]), location=location)
+    return conform(described, PLACES), (named >= 0) & ~world.inside(locator._countries, named)
 
 
+def _candidates(mentions: Mentions, homes: list[list[int]]) -> list[tuple[Any, Any]]:
+    """The text and the place of each name that may be the venue: first those used as places, then those at home.
+
+    A name counts if it is a place without the help of the post's location, or is used as one and lies within that.
+    One that is far from the location must be both, and no country, since gatherings are often about other places.
+    """
+    world, rows = gazetteer(), mentions.texts
+    favour = favour_near(mentions.places, rows[mentions.mention].astype(np.int64), homes, ())
+    (places, chances), is_cued = mentions.resolve(favour), mentions.used_as_place
+    alone, chances_alone = mentions.resolve()
+    is_country, found = world.kind[places] == COUNTRY, []
+    for at in np.flatnonzero(((chances[:, 1] > 0.5) | is_country) & (chances[:, 3] > 0.5) & mentions.is_place_name):
+        home, place = np.array(homes[rows[at]], np.int32), places[at]
+        is_clear = chances_alone[at, 3] > 0.5
+        if is_at_home := world.holds(home, np.full_like(home, place)).any():
+            counts = is_clear or is_cued[at]
+        elif is_country[at]:
+            counts = is_clear and is_cued[at] and not len(home)
+        elif len(home) and world.state[place] not in world.state[home]:
+            counts = chances_alone[at, 1] > _SURE and is_cued[at]
+        else:
+            counts = is_clear and (alone[at] == place or is_cued[at])
+        if counts:
+            found.append((not is_cued[at], not is_at_home, at))
+    return [(rows[at], places[at]) for *_, at in sorted(found)]
+
+
+@lru_cache(4096)
 def _senses(label: str | None, locator: Locator) -> list[int]:
     """The places that a location may be, whatever the other locations are."""
     if label is None:

@@ -75,6 +75,7 @@ class PlanWords(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     next_week: list[str] = []
     on: list[str] = []
     before_day_number: list[str] = []
+    before_ordinal: list[str] = []
     ordinals: list[str] = []
     not_days: list[str] = []
     named_after_days: list[str] = []

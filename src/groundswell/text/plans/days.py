@@ -13,8 +13,9 @@ from groundswell.text.plans.words import WORD, spellings, stop_words
 # In days, by judgement.
 HORIZON = 90  # a date further ahead is more often last year's
 _RECENT = 30  # a date this far back is not read in another way to make it a coming one
-_JUST_PAST = 7  # the same for a day of the month without its month
+_JUST_PAST, _MONTH = 7, 31  # the same two limits for a day of the month without its month
 
+_MODIFIERS = {"this", "next", "last"}
 _NUMBER_ENDS = r"(?![\w%°]|[:/.,]\d)"
 
 
@@ -28,9 +29,9 @@ class Day:
     date: "date | None" = None  # None if the parts fit no date
 
     @property
-    def is_weekday_alone(self) -> bool:
-        """Whether only the words around it tell the coming day from the last."""
-        return self.parts.keys() <= {"weekday", "short", "this"}
+    def may_be_past(self) -> bool:
+        """Whether only the words around it tell a coming day from one just gone, as with "Saturday" and "the 15th"."""
+        return self.parts.keys() <= {"weekday", "short", "this", "number", "initial"}
 
 
 def _any_of(entries: Iterable[str]) -> str:
@@ -55,15 +56,19 @@ class Days:
         by_offset = enumerate((words.yesterday, words.today, words.tomorrow, words.day_after_tomorrow), -1)
         self._offsets = {name: offset for offset, entries in by_offset for name in spellings(entries)}
         month = _any_of(name[:size] for own in self._months for name in own for size in (3, 4, len(name)))
-        on, ordinal, hours = _any_of(words.on), _any_of(words.ordinals), _any_of(words.after_hour)
-        link = f"(?:{_any_of(languages()[code].tables.within_date + words.on)} )?"
+        on, ordinal, hours = (
+            _any_of(words.on + words.before_ordinal),
+            _any_of(words.ordinals),
+            _any_of(words.after_hour),
+        )
+        link = f"(?:{_any_of(languages()[code].tables.within_date + words.on + words.before_ordinal)} )?"
         day = rf"[0-3]?\d(?:{ordinal}|°)?"
         month_first = (
-            rf"(?P<month1>{month})\.? ?{link}(?P<day1>{day}){_NUMBER_ENDS}(?! ?{hours}\b| {link}{month}\b(?! \d))"
+            rf"(?P<month1>{month})[.,]? ?{link}(?P<day1>{day}){_NUMBER_ENDS}(?! ?{hours}\b| {link}{month}\b(?! \d))"
         )
         patterns = [
-            rf"{_any_of(words.not_days)}|24/7|{_any_of(words.named_after_days)}\.? {link}{day} {link}{month}",
-            rf"(?P<clock>\d\d?(?:[:.]\d\d)? ?{hours}(?:\d\d)?|\d\d?:\d\d|{_any_of(words.times)}"
+            rf"{_any_of(words.not_days)}|24/7|{_any_of(words.named_after_days)}\.? {day} {link}{month}",
+            rf"(?P<clock>(?:\d\d?-)?\d\d?(?:[:.]\d\d)? ?{hours}(?:\d\d)?|\d\d?:\d\d|{_any_of(words.times)}"
             rf"|{_any_of(words.before_hour)} \d\d?(?:[:.]\d\d)?{_NUMBER_ENDS}(?! {link}{month}\b(?! \d)))",
             r"(?P<iso>\d{4}-\d\d-\d\d)",
             r"(?P<numbers>\d\d?/\d\d?(?:/\d{2,4})?(?!/)|\d\d?[.-]\d\d?[.-]\d{2,4}|\d\d?\.\d\d?\.)",
@@ -77,9 +82,10 @@ class Days:
             *(rf"(?P<{name}>{_any_of(getattr(words, name))})" for name in ("next_week", "next", "last", "this")),
         ]
         self._parts = re.compile(rf"(?<![\w$€£/])(?=\w)(?:{'|'.join(patterns)})(?!\w)")
-        self._between = re.compile(rf"(?:[ ,.(#-]|{on}\b)*")
-        self._after_on = re.compile(rf"\b{on} $")
+        self._between = re.compile(rf"(?:[ ,:(#–-]|{on}\b)*")
+        self._after_on = re.compile(rf"\b{_any_of(words.on)} $")
         self._before_number = re.compile(rf"\b{_any_of(words.before_day_number)} $")
+        self._before_ordinal = re.compile(rf"\b{_any_of(words.before_ordinal)} $")
 
     def find(self, text: str, plain: str, today: date) -> tuple[list[Day], list[int]]:
         """The days in a text, and where it gives times of day. `plain` is the text folded."""
@@ -89,47 +95,62 @@ class Days:
             if "clock" in parts:
                 clocks.append(match.start())
             elif parts:
-                last = days[-1] if days and self._between.fullmatch(plain, days[-1].end, match.start()) else None
+                last = (
+                    days[-1] if days and self._continues(days[-1], parts, plain[days[-1].end : match.start()]) else None
+                )
                 if not self._is_meant(text, plain, match, parts, last):
                     continue
                 if last and last.parts.keys().isdisjoint(parts):
                     last.end, last.parts = match.end(), last.parts | parts
                 else:
                     days.append(Day(match.start(), match.end(), parts))
-        days = [day for day in days if day.parts.keys() - {"this", "next", "last", "next_week"}]
+        days = [day for day in days if day.parts.keys() - {*_MODIFIERS, "next_week"}]
         for day in days:
             day.date = self._date(day.parts, today)
         return days, clocks
+
+    def _continues(self, day: Day, parts: dict[str, str], between: str) -> bool:
+        if parts.keys() & _MODIFIERS and "relative" not in day.parts:
+            return between == " "
+        return bool(self._between.fullmatch(between.removeprefix(".") if "short" in day.parts else between))
 
     def _is_meant(self, text: str, plain: str, match: re.Match[str], parts: dict[str, str], last: Day | None) -> bool:
         """False for the likes of "the 2nd amendment", "segunda marcha", "in the sun" and "5m"."""
         start, end = match.span()
         if "initial" in parts:
-            return text[end - 1].isupper() or text[start - 1 : start] == "#"
+            return text[end - 1].isupper()
         if not parts.keys() & {"number", "short"}:
             return True
+        before = plain[max(start - 20, 0) : start]
         after = WORD.match(plain, end + 1) if plain[end : end + 1] == " " else None
-        if after and after[0] not in self._stop_words and not self._parts.match(plain, end + 1):
-            return False
-        if "number" in parts:
-            follows_day = last and last.parts.keys() & {"weekday", "short", "relative"}
-            return bool(follows_day or self._before_number.search(plain, max(start - 20, 0), start))
-        before = plain[:start].rsplit(" ", 2)[-2:][0]
-        return bool(last or before not in self._stop_words or self._after_on.search(plain, max(start - 20, 0), start))
+        stands_alone = not after or after[0] in self._stop_words or bool(self._parts.match(plain, end + 1))
+        if "short" in parts:
+            is_led = last or self._after_on.search(before) or self._stop_words.isdisjoint(before.split()[-1:])
+            return stands_alone and bool(is_led)
+        if (last and last.parts.keys() & {"weekday", "short"}) or self._before_number.search(before):
+            return True
+        return stands_alone and not parts["number"].isdigit() and bool(self._before_ordinal.search(before))
 
     def _date(self, parts: dict[str, str], today: date) -> date | None:
         name = parts.get("weekday") or parts.get("short")
-        weekday = self._weekdays[_spaced(name)] if name else None
+        weekday = self._weekdays[name.replace("-", " ")] if name else None
         if "last" in parts:
             return None
         if "relative" in parts and "month" not in parts:
-            return today + timedelta(self._offsets[_spaced(parts["relative"])])
-        if parts.keys() & {"iso", "numbers", "month", "initial", "number"}:
-            dates = [day for day in self._readings(parts, today) if weekday in (None, day.weekday())]
-            earliest = -_JUST_PAST if parts.keys() <= {"number", "weekday", "short", "this"} else -_RECENT
-            return next(
-                (day for day in dates if (0 if "next" in parts else earliest) <= (day - today).days <= HORIZON), None
-            )
+            return today + timedelta(self._offsets[parts["relative"].replace("-", " ")])
+        has_month = bool(parts.keys() & {"iso", "numbers", "month", "initial"})
+        if has_month or "number" in parts:
+            back, ahead = (_RECENT, HORIZON) if has_month else (_JUST_PAST if name is None else _MONTH, _MONTH)
+            near = [
+                day
+                for day in self._readings(parts, today)
+                if -back * ("next" not in parts) <= (day - today).days <= ahead
+            ]
+            if not has_month and name:  # February and March have the same weekdays
+                near.sort(key=lambda day: abs(day - today))
+            found = next((day for day in near if weekday in (None, day.weekday())), None)
+            if found or has_month or weekday is None:  # else the number is no day, as in "Saturday 10 to 2"
+                return found
         assert weekday is not None
         ahead = (weekday - today.weekday()) % 7
         if "next_week" in parts:
@@ -161,10 +182,6 @@ class Days:
 
 def _numbers(text: str) -> list[int]:
     return list(map(int, re.findall(r"\d+", text)))
-
-
-def _spaced(phrase: str) -> str:
-    return phrase.replace("-", " ")
 
 
 days_in = cache(Days)

@@ -23,6 +23,7 @@ class _Keys(NamedTuple):
     words: Hashes  # that name a gathering by themselves
     pairs: Hashes  # of adjacent words, for the phrases that have no such word
     begin_pairs: Hashes
+    sure_pairs: Hashes  # the phrases of two words
     other_senses: Hashes  # pairs
     months: Hashes
     in_hashtags: list[str]
@@ -51,6 +52,7 @@ def _keys() -> _Keys:
         np.array(sorted(words), np.uint64),
         _pairs(pairs),
         np.unique(np.array([first for first, _ in pairs], np.uint64)),
+        _pairs([phrase for phrase in phrases if len(phrase) == 2]),
         _pairs([phrase for phrase in others if len(phrase) == 2]),
         np.unique(np.array(months, np.uint64)),
         [
@@ -69,23 +71,24 @@ def _among(hashes: Hashes, keys: Hashes) -> NDArray[np.bool_]:
 def may_announce(tokens: Tokens) -> NDArray[np.intp]:
     """The texts with a word for a gathering, unless a word beside it gives it another sense: "in March", "March 3"."""
     keys, tags = _keys(), np.flatnonzero(tokens.kinds == HASHTAG)
-    names = _among(tokens.hashes, keys.words)
+    is_name = _among(tokens.hashes, keys.words)
     if len(tags):
-        names[tags] = (
-            tokens.vocabulary.gather(tags).str.replace_all("_", "").str.contains_any(keys.in_hashtags).to_numpy()
-        )
-    at = np.flatnonzero((names | _among(tokens.hashes, keys.begin_pairs))[tokens.terms])
-    rows = np.searchsorted(tokens.offsets, at, "right") - 1
-    before, own, after = (tokens.terms.take(at + step, mode="clip") for step in (-1, 0, 1))
-    has_before, has_after = at > tokens.offsets[rows], at + 1 < tokens.offsets[rows + 1]
-    left, right = (
-        (tokens.hashes[a] * _MIXER + tokens.hashes[b]) * has
-        for a, b, has in ((before, own, has_before), (own, after, has_after))
-    )
-    left *= tokens.flags[at] & _PARTED == 0
-    right *= tokens.flags.take(at + 1, mode="clip") & _PARTED == 0
-    other = _among(left, keys.other_senses) | _among(right, keys.other_senses)
-    if len(months := np.flatnonzero(_among(tokens.hashes[own], keys.months) & (right > 0))):
-        other[months] |= tokens.vocabulary.gather(after[months]).str.contains(r"^\d\d?[a-z]{0,2}$").to_numpy()
-    chosen = ((names[own] & ~other) | _among(right, keys.pairs)) & (at - tokens.offsets[rows] < _FIRST_WORDS)
-    return np.unique(rows[chosen])
+        letters = tokens.vocabulary.gather(tags).str.replace_all("_", "", literal=True)
+        is_name[tags] = letters.str.contains_any(keys.in_hashtags).to_numpy()
+    at = np.flatnonzero((is_name | _among(tokens.hashes, keys.begin_pairs)).take(tokens.terms))
+    rows, terms = np.searchsorted(tokens.offsets, at, "right") - 1, tokens.terms[at]
+
+    def pair_ending(at: NDArray[np.intp]) -> Hashes:
+        """0 where the two words are parted."""
+        first, second = (tokens.hashes[tokens.terms.take(at + step, mode="clip")] for step in (-1, 0))
+        within = (at > tokens.offsets[rows]) & (at < tokens.offsets[rows + 1])
+        return (first * _MIXER + second) * (within & (tokens.flags.take(at, mode="clip") & _PARTED == 0))
+
+    left, right = pair_ending(at), pair_ending(at + 1)
+    is_other = _among(left, keys.other_senses) | _among(right, keys.other_senses)
+    months = np.flatnonzero(_among(tokens.hashes[terms], keys.months) & (right > 0) & ~_among(left, keys.sure_pairs))
+    if len(months):
+        following = tokens.vocabulary.gather(tokens.terms[at[months] + 1])
+        is_other[months] |= following.str.contains(r"^\d\d?([^ap\d]\w)?$").to_numpy()  # but not "5pm"
+    chosen = (is_name[terms] & ~is_other) | _among(right, keys.pairs)
+    return np.unique(rows[chosen & (at - tokens.offsets[rows] < _FIRST_WORDS)])

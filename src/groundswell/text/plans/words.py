@@ -35,8 +35,8 @@ def spellings(entries: Iterable[str]) -> list[str]:
 
 @cache
 def codes() -> list[str]:
-    """The languages that have the table."""
-    return [code for code, language in languages().items() if language.plans.gatherings]
+    """The languages that have the table. English, which wins a tie, is first."""
+    return sorted((code for code, each in languages().items() if each.plans.gatherings), key=lambda code: code != "en")
 
 
 @cache
@@ -49,7 +49,13 @@ def _languages_of_words() -> dict[str, list[str]]:
     known = defaultdict(list)
     for code, language in languages().items():
         plans = language.plans
-        listed = [*plans.weekdays, *plans.tomorrow, *(entry for kind in plans.gatherings.values() for entry in kind)]
+        listed = [
+            *plans.weekdays,
+            *plans.tomorrow,
+            *plans.calls,
+            *language.tables.months,
+            *(entry for kind in plans.gatherings.values() for entry in kind),
+        ]
         for word in stop_words(code).union(WORD.findall(folded(" ".join(listed)))):
             known[word].append(code)
     return known
