@@ -59,6 +59,7 @@ def on_counts(name, methods, signals="all", graded=False):
             signals = {json.dumps(SIGNALS[signals])}
             [backtest]
             test_from = {"2013-01-01" if name == "flu" else "2014-02-01"}
+            refit = "never"
             methods = {json.dumps(methods)}
         """
         return by_method(backtest(Path(folder), settings))
@@ -93,6 +94,7 @@ def weekly_rows():
                     lead = {lead}
                     [backtest]
                     test_from = 2016-10-02
+                    refit = "never"
                 """
                 for method, score in by_method(backtest(Path(folder), settings)).items():
                     yield {"period": period, "lead": lead, "method": method, **figures(score, FIGURES)}

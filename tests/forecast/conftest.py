@@ -29,8 +29,10 @@ class Study:
         self.notes = [note.text for note in notes]
         return TopicPast(topic, events, text, locator, None, settings.places.watched_names), settings
 
-    def backtest(self, events, text, topic="", backtest="", locator=None):
-        past, settings = self._past(events, text, topic, f"[backtest]\n{backtest}", locator)
+    def backtest(self, events, text, topic="", backtest="", locator=None, as_run=False):
+        """One fit, unless the settings give `refit` or it is to refit `as_run` does."""
+        refit = "" if as_run or "refit" in backtest else 'refit = "never"'
+        past, settings = self._past(events, text, topic, f"[backtest]\n{backtest}\n{refit}", locator)
         with Workers() as workers:
             found, notes = backtest_topic(
                 past, Plan(**settings.backtest.model_dump(exclude={"events", "columns", "location"})), workers
@@ -56,7 +58,7 @@ class Study:
 
 @pytest.fixture(autouse=True)
 def shared_fits(monkeypatch):
-    monkeypatch.setattr("groundswell.forecast.backtest.replay.fit_method", fit_once)
+    monkeypatch.setattr("groundswell.forecast.forecaster.fit_method", fit_once)
 
 
 @pytest.fixture(autouse=True, scope="module")

@@ -71,7 +71,7 @@ def test_models_are_refitted_on_schedule_and_when_settings_or_the_past_change(st
 
 def test_a_saved_model_is_not_fitted_again(study, monkeypatch):
     run_after(study, REFIT_DAY)
-    monkeypatch.setattr("groundswell.forecast.models.fit_or_fall_back", None)
+    monkeypatch.setattr("groundswell.forecast.models.fit_forecaster", None)
     assert run_after(study, REFIT_DAY + 1).forecasts.height == 16
 
 
@@ -99,7 +99,7 @@ def test_weekly_records_on_time_are_not_called_late(study):
 def test_events_alone_are_forecast_from_the_last_record_or_from_today(study):
     found = study.run(WORLD.status_table(), None, "report_delay = 3")
     assert set(found.forecasts["period"]) == {FIRST + 182}
-    assert "past events and the calendar" in found.basis
+    assert "past records and the calendar" in found.basis
     today = Clock().period(datetime.now(UTC))
     recent = WORLD.status_table().with_columns(pl.col("date") + pl.duration(days=today - FIRST - 185))
     assert study.run(recent, None).forecasts["period"].max() - today in (0, 1)

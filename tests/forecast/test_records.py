@@ -35,7 +35,7 @@ def test_a_threshold_turns_values_into_events(study):
     found = study.backtest(WORLD.status_table(graded=True), None, "threshold = 0.5", BASE_RATE)
     assert np.array_equal(truth(found), WORLD.values[:, 100:] >= 0.5)
     with pytest.raises(InputError, match=r"topics\.unrest\.threshold needs"):
-        study.run(LIST, None, "threshold = 2")
+        study.run(WORLD.status_table(), None, "threshold = 2")
 
 
 @pytest.mark.parametrize(("setting", "percentile"), [("", 90), ("percentile = 70", 70)])
@@ -75,7 +75,7 @@ def test_cities_need_enough_posts_or_events_in_a_country_that_the_list_covers(st
     assert study.said("leave out 2 more")
 
 
-def test_a_publishers_delay_holds_unless_the_topic_sets_its_own(study):
+def test_a_publishers_delay_hides_no_record_on_file_but_the_topics_own_does(study):
     saturdays = [day(6) + timedelta(weeks=n) for n in range(20)]
     fluview = pl.DataFrame(
         {
@@ -88,8 +88,8 @@ def test_a_publishers_delay_holds_unless_the_topic_sets_its_own(study):
     )
     usual = study.run(fluview, None)
     assert usual.outcomes["event"].sum() == 6 * 7
-    assert usual.forecasts["period"].item() >= FIRST + 139 + 5
-    assert study.run(fluview, None, "report_delay = 2").forecasts["period"].min() == FIRST + 139 + 2
+    assert usual.forecasts["period"].item() == FIRST + 139 + 1
+    assert study.run(fluview, None, "report_delay = 2").forecasts["period"].max() == FIRST + 139 + 2
 
 
 def test_a_topic_whose_cities_are_all_too_thin_says_so(study):

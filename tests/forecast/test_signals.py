@@ -18,7 +18,7 @@ from groundswell.settings import topics
 
 @dataclass(frozen=True)
 class Payday(Source):
-    about = "paydays"
+    reads = "paydays"
 
     def features(self, panel, horizon):
         yield Feature("payday", "pay", 2.0 * (np.arange(panel.shape[1]) % 10 == 0))
@@ -44,7 +44,7 @@ def test_a_registered_signal_is_used_and_named_in_a_reason(registered):
         fit_method("default", panel.known_for(100, Horizon()), Horizon(), signals)
         for signals in (["history", "payday"], ["history"])
     )
-    assert with_it.basis() == "Forecasts rest on past events and paydays."
+    assert with_it.reads() == ("history", "paydays")
     assert with_it.predict(panel, np.array([110])).min() > 0.5 > without.predict(panel, np.array([110])).mean()
     for first, *_ in with_it.reasons(panel, 110):
         assert first.text.startswith("it is payday (odds ×")
@@ -53,7 +53,7 @@ def test_a_registered_signal_is_used_and_named_in_a_reason(registered):
 
 def test_the_settings_take_their_signals_from_the_registry(registered):
     topic = runpy.run_path(topics.__file__, run_name=topics.__name__)["Topic"]
-    assert topic().signals == ["text", "history", "calendar", "payday"]
+    assert topic().signals == ["text", "history", "calendar", "plans", "payday"]
     assert topic(signals="payday").signals == ["payday"]
 
 

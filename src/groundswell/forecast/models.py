@@ -8,36 +8,28 @@ import numpy as np
 from scipy import sparse
 
 from groundswell.core.files import atomic, fingerprint
-from groundswell.forecast.backtest.replay import fit_or_fall_back
+from groundswell.forecast.forecaster import Recipe, fit_forecaster
 from groundswell.forecast.methods.saving import save_model
-from groundswell.forecast.panel import Horizon, Panel
+from groundswell.forecast.panel import Panel
 from groundswell.store import Cache, code_version
-
-REFIT = {"hour": 24, "day": 7, "week": 4}  # the default of the setting. Set by judgement.
 
 
 @dataclass(frozen=True)
 class Request:
     cache: Cache
     kind: str
-    method: str
-    signals: tuple[str, ...]
-    horizon: Horizon
+    recipe: Recipe
     training: Panel
 
 
-def ensure_model(request: Request) -> tuple[Path, str | None]:
-    """The file of the model, which is fitted unless it is there; and the reason, if it is only the base rate."""
-    settings = request.method, request.signals, request.horizon, code_version("forecast")
-    digest = fingerprint(settings, panel_fingerprint(request.training))
-    path = request.cache.path(request.kind, f"lead{request.horizon.lead}", digest, ".npz")
-    if path.exists():
-        return path, None
-    model, refusal = fit_or_fall_back(request.method, request.training, request.horizon, request.signals)
-    path = path.with_suffix(".fallback") if refusal else path  # so that the next run tries again, and says why
-    with atomic(path) as temporary:
-        save_model(model, temporary)
-    return path, refusal
+def ensure_model(request: Request) -> Path:
+    """The file of the `Forecaster`, which is fitted unless it is there."""
+    digest = fingerprint(_digest(request.recipe), code_version("forecast"), panel_fingerprint(request.training))
+    path = request.cache.path(request.kind, f"lead{request.recipe.horizon.lead}", digest, ".npz")
+    if not path.exists():
+        with atomic(path) as temporary:
+            save_model(fit_forecaster(request.recipe, request.training), temporary)
+    return path
 
 
 def panel_fingerprint(panel: Panel) -> str:

@@ -1,7 +1,7 @@
 """A topic's past as a panel: which locations it covers, and what was known of them at a cutoff."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -13,6 +13,7 @@ from groundswell.forecast.panel import Floats, Horizon, Panel
 from groundswell.forecast.panels import build_panel, covered_text_periods
 from groundswell.forecast.records import TopicEvents
 from groundswell.forecast.topic import Topic
+from groundswell.forecast.versions import holding_at
 from groundswell.places import Locator
 from groundswell.text.topic_text import TopicText
 
@@ -29,6 +30,8 @@ class TopicPast:
     locator: Locator
     neighbours: pl.DataFrame | None = None  # None for the gazetteer's
     watch: Sequence[str] = ()
+    series: Mapping[str, pl.DataFrame] = field(default_factory=dict)  # `outcomes.OUTCOMES`
+    plans: pl.DataFrame | None = None  # period, location, planned, authors
 
     @property
     def horizons(self) -> list[Horizon]:
@@ -41,14 +44,22 @@ class TopicPast:
         return range(periods[0], periods[-1] + 1) if len(periods) else range(0)
 
     def panel(
-        self, last: int, posts_until: int, records_until: int, percentiles_until: int
+        self, last: int, origin: int, trained_until: int, watched: range | None = None
     ) -> tuple[Panel, list[Note]]:
-        """The panel up to period `last`. Its cities and percentiles follow from the data up to the limits."""
-        mentions = _mentions(self.text).filter(pl.col("period") <= posts_until)
-        records = self.events.records.filter(pl.col("end") <= records_until)
+        """The panel up to period `last`, of the cities that were worth a forecast at `origin`.
+
+        `trained_until` and `watched` are those of `TopicEvents.outcomes`.
+        """
+        mentions = _mentions(self.text).filter(pl.col("period") <= origin)
+        records = self.events.records.filter(
+            pl.col("end") <= max(origin + 1 - self.events.report_delay, trained_until), holding_at(origin)
+        )
         places, notes = self._places(mentions, records)
         locations = places["location"].to_list()
-        outcomes = self.events.outcomes(locations, percentiles_until)
+        outcomes, thresholds = self.events.outcomes(locations, trained_until, watched)
+        places = places.join(thresholds, "location", "left", maintain_order="left")
+        if outcomes["value"].count():
+            places = places.with_columns(self.locator.populations(locations))
         if unrecorded := sorted(set(locations) - set(outcomes.drop_nulls("event")["location"].unique())):
             text = "These locations have no usable record, so their forecasts borrow from the rest"
             notes.append(self.topic.info(f"{text}: {listing(unrecorded, 5)}."))
@@ -59,18 +70,25 @@ class TopicPast:
             )
         neighbours = self.locator.neighbours(locations) if self.neighbours is None else self.neighbours
         periods = range(min(first, last), last + 1)
-        return build_panel(self.events.clock, periods, places, self.text, outcomes, neighbours), notes
+        panel = build_panel(
+            *(self.events.clock, periods, places, self.text, outcomes, neighbours),
+            series={name: (cells, self.topic.series[name].delay) for name, cells in self.series.items()},
+            plans=self.plans if "plans" in self.topic.signals else None,
+            is_list=self.events.is_list,
+        )
+        return panel, notes
 
     def first_seen(self, panel: Panel) -> Floats | None:
-        """For a list, the step of each location's first post and of its first event, as (2, locations)."""
+        """For a list, the steps from which each location's first post and first event were known: (2, locations)."""
         if not self.events.is_list:
             return None
         locations = pl.DataFrame({"location": panel.locations})
+        published = self.events.records.with_columns(period=pl.max_horizontal("period", "since"))
         firsts = [
             locations.join(
                 table.group_by("location").agg(pl.col("period").min()), "location", "left", maintain_order="left"
             )
-            for table in (_mentions(self.text), self.events.records)
+            for table in (_mentions(self.text), published)
         ]
         return np.nan_to_num([first["period"].to_numpy() - panel.first for first in firsts], nan=np.inf)
 

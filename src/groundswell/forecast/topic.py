@@ -7,6 +7,15 @@ from groundswell.core.notes import Note
 
 
 @dataclass(frozen=True)
+class OtherSeries:
+    """The settings of these names, of one of a topic's `series`."""
+
+    file: str
+    types: list[str]
+    delay: int
+
+
+@dataclass(frozen=True)
 class Topic:
     """The fields after `clock` are the settings of those names. `events` is the name of the event file."""
 
@@ -22,6 +31,7 @@ class Topic:
     signals: list[str]
     method: str
     refit: int | None
+    series: dict[str, OtherSeries]
 
     def info(self, text: str) -> Note:
         return Note(text, "info", self.name)

@@ -34,7 +34,7 @@ def with_spans(records: pl.DataFrame, clock: Clock) -> pl.DataFrame:
 
 def grouped(rows: pl.DataFrame, keys: Sequence[str], *aggregations: pl.Expr) -> pl.DataFrame:
     """Aggregate the rows of each group, once for each span of origins in which the same rows hold."""
-    if rows.select((PRESENT & (pl.col("since") == ALWAYS)).all()).item():
+    if _has_one_version(rows):
         return rows.group_by(*keys, "since", "until").agg(aggregations)
     changes = pl.concat(rows.select(*keys, start=end) for end in ("since", "until")).unique().sort("start")
     spans = changes.with_columns(stop=pl.col("start").shift(-1).over(keys)).drop_nulls("stop")
@@ -42,11 +42,20 @@ def grouped(rows: pl.DataFrame, keys: Sequence[str], *aggregations: pl.Expr) -> 
     return holding.group_by(*keys, since="start", until="stop").agg(aggregations)
 
 
+def gaps(cells: pl.DataFrame) -> pl.DataFrame:
+    """For the versions of cells (location, period), the spans in which none of a cell's holds."""
+    cells, cell = cells.sort("location", "period", "since"), ("location", "period")
+    before = cells.select(*cell, since=pl.col("until").shift(fill_value=ALWAYS).over(cell), until="since")
+    after = cells.group_by(cell).agg(since=pl.max("until"), until=NEVER)
+    return pl.concat([before, after], how="vertical_relaxed").filter(pl.col("since") < pl.col("until"))
+
+
 def earlier_states(cells: pl.DataFrame) -> pl.DataFrame:
-    """The versions of cells (location, period) that hold no more, and rows of nulls for the spans before or between."""
-    cells = cells.sort("location", "period", "since")
-    gaps = cells.select(
-        "location", "period", since=pl.col("until").shift(fill_value=ALWAYS).over("location", "period"), until="since"
-    )
-    states = pl.concat([cells.remove(PRESENT), gaps.filter(pl.col("since") < pl.col("until"))], how="diagonal")
-    return states.sort("location", "period", "since")
+    """The versions of cells that hold no more, and a row of nulls for each of their `gaps` that is over."""
+    if _has_one_version(cells):
+        return cells.clear()
+    return pl.concat([cells, gaps(cells)], how="diagonal_relaxed").remove(PRESENT).sort("location", "period", "since")
+
+
+def _has_one_version(rows: pl.DataFrame) -> bool:
+    return bool(rows.select((PRESENT & (pl.col("since") == ALWAYS)).all()).item())

@@ -22,8 +22,7 @@ from groundswell.store import Store
 def backtest(
     settings: Settings, inputs: Inputs, pasts: list[TopicPast], area: Area, store: Store, workers: Workers
 ) -> tuple[Backtest, list[Note]]:
-    given = settings.backtest.model_dump(exclude={"events", "columns", "location", "refit"})
-    plan = Plan(**given, refit=settings.backtest.refit or "never")
+    plan = Plan(**settings.backtest.model_dump(exclude={"events", "columns", "location"}))
     parts = [backtest_topic(past, plan, workers) for past in pasts]
     if inputs.known_events:
         scans = _scan_with_all(settings, inputs, area, store, workers)

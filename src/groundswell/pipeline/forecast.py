@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 import polars as pl
 
 from groundswell.core.notes import Note
 from groundswell.core.parallel import Workers
 from groundswell.core.results import OUTCOMES, SCORES, TOPICS
-from groundswell.core.schema import FORECASTS, conform, stack
+from groundswell.core.schema import FORECASTS, stack
 from groundswell.forecast.past import TopicPast, locations_with_text
-from groundswell.forecast.records import topic_events
-from groundswell.forecast.topic import Topic
+from groundswell.forecast.records import TopicEvents, series_cells, topic_events
+from groundswell.forecast.topic import OtherSeries, Topic
 from groundswell.pipeline.count import Counts
 from groundswell.pipeline.inputs import Inputs
 from groundswell.places import Locator
@@ -31,36 +32,49 @@ class Forecasted:
 
 
 def topic_of(settings: Settings, name: str) -> Topic:
-    given = settings.topics[name].model_dump(
-        exclude={"seeds", "keywords", "exclude", "counts", "period", "location", "series"}
-    )
-    return Topic(name, settings.clock_of(name), **given)
+    topic = settings.topics[name]
+    given = topic.model_dump(exclude={"seeds", "keywords", "exclude", "counts", "period", "location", "series"})
+    series = {key: OtherSeries(one.file, one.types, one.delay) for key, one in topic.series.items()}
+    return Topic(name, settings.clock_of(name), **given, series=series)
 
 
 def check_events(settings: Settings, inputs: Inputs, locator: Locator) -> None:
-    """Raise what is wrong with a topic's events, before anything is stored."""
-    for name, events in inputs.events.items():
-        topic_events(topic_of(settings, name), events, locator, [])
+    """Raise what is wrong with a topic's events or series, before anything is stored."""
+    for name in inputs.events:
+        _records(topic_of(settings, name), inputs, locator, [])
 
 
 def topic_pasts(
     settings: Settings, inputs: Inputs, counts: Counts, locator: Locator
 ) -> tuple[list[TopicPast], list[Note]]:
-    """The events and the text of each topic that is forecast."""
+    """The events, the series and the text of each topic that is forecast."""
     pasts, notes = [], []
-    for name, file in inputs.events.items():
+    for name in inputs.events:
         topic = topic_of(settings, name)
-        text = counts.text(name, topic.clock)
-        events, about_events = topic_events(topic, file, locator, locations_with_text(text))
-        pasts.append(TopicPast(topic, events, text, locator, inputs.neighbours, settings.places.watched_names))
-        notes += about_events
+        text, watch = counts.text(name, topic.clock), settings.places.watched_names
+        events, series, about_records = _records(topic, inputs, locator, locations_with_text(text))
+        pasts.append(
+            TopicPast(topic, events, text, locator, inputs.neighbours, watch, series, counts.plans(topic.clock))
+        )
+        notes += about_records
     return pasts, notes
 
 
+def _records(
+    topic: Topic, inputs: Inputs, locator: Locator, known: list[str]
+) -> tuple[TopicEvents, dict[str, pl.DataFrame], list[Note]]:
+    events, notes = topic_events(topic, inputs.events[topic.name], locator, known)
+    series = {}
+    for name, file in inputs.series[topic.name].items():
+        series[name], about_series = series_cells(topic, name, file, events, locator, known)
+        notes += about_series
+    return events, series, notes
+
+
 def forecast(
-    settings: Settings, pasts: list[TopicPast], store: Store, workers: Workers, now: datetime | None
+    settings: Settings, pasts: list[TopicPast], store: Store, workers: Workers, until: datetime | None
 ) -> Forecasted:
-    """Issue the forecasts, and commit them. `now` stands in for the present."""
+    """Issue the forecasts, and commit them. `until` stands in for the present."""
     made = {}
     for past in pasts:
         from groundswell.forecast.issuing import forecast_topic  # the methods are slow to import
@@ -68,18 +82,25 @@ def forecast(
         label = f"Forecasting {past.topic.name}"
         workers.progress(label, 0, 1)
         last_post = max(Timeline(store, past.topic.clock).posts, default=None)
-        made[past.topic.name] = forecast_topic(past, store, workers, last_post, now)
+        made[past.topic.name] = forecast_topic(past, store, workers, last_post, until)
         workers.progress(label, 1, 1)
     store.commit()
-    topics = [
-        (name, settings.clock_of(name).unit, topic.method, made[name].basis if name in made else None)
+    topics = {
+        name: {"topic": name, "unit": settings.clock_of(name).unit, "method": topic.method}
         for name, topic in settings.topics.items()
-    ]
+    }
+    described = {past.topic.name: {"basis": made[past.topic.name].basis, **_definition(past)} for past in pasts}
     return Forecasted(
-        topics=conform(pl.DataFrame(topics, schema=list(TOPICS)[:4], orient="row"), TOPICS),
+        topics=pl.DataFrame([row | described.get(name, {}) for name, row in topics.items()], TOPICS),
         forecasts=stack((topic.forecasts for topic in made.values()), FORECASTS),
         outcomes=stack((topic.outcomes for topic in made.values()), OUTCOMES),
         scores=stack((topic.scores for topic in made.values()), SCORES),
         locations=[location for topic in made.values() for location in topic.locations],
         notes=[note for topic in made.values() for note in topic.notes],
     )
+
+
+def _definition(past: TopicPast) -> dict[str, Any]:
+    """The columns of `TOPICS` that say what an event is."""
+    of_records = {name: getattr(past.events, name) for name in ("is_list", "measure", "threshold", "percentile")}
+    return {"file": past.topic.events, "types": past.topic.types, **of_records}

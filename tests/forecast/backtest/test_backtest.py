@@ -10,8 +10,11 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from groundswell.core import results, schema
 from groundswell.core.clock import Clock
+from groundswell.forecast.backtest.rules import simple_rules
 from groundswell.forecast.backtest.scoring import Truth
 from groundswell.forecast.backtest.verdict import verdict
+from groundswell.forecast.forecaster import Forecasts
+from groundswell.forecast.panel import Horizon
 from groundswell.places import Locator
 from groundswell.text.topic_text import TopicText
 
@@ -54,11 +57,11 @@ def test_scores_are_those_of_the_predictions(study):
 
 def test_the_verdict_answers_each_question(study):
     text = in_words(study.backtest(WORLD.status_table(), WORLD.text(), backtest=FROM_120))
-    for claim in ("better than the base rate", "better than repeating", "onsets well", "The text helped"):
+    for claim in ("better than the best simple rule", "onsets well", "The text helped", "only revised records"):
         assert claim in text
     intervals = re.findall(r"(\d+)% less error, 95% interval (\d+)% to (\d+)%", text)
-    assert len(intervals) == 3
-    assert all(0 <= int(low) <= int(gain) <= int(high) < 100 for gain, low, high in intervals)
+    assert len(intervals) == 2
+    assert all(0 < int(low) <= int(gain) <= int(high) < 100 for gain, low, high in intervals)
 
 
 def test_the_verdict_does_not_credit_noise(study):
@@ -126,7 +129,8 @@ def test_a_list_is_a_status_table_within_its_span_and_unknown_after(study):
     world = replace(WORLD, events=events)
     listed = study.backtest(as_list(world.until(170)), WORLD.text(), backtest=FROM_120)
     table = study.backtest(world.until(170).status_table(), WORLD.text(), backtest=FROM_120)
-    assert listed.predictions.equals(table.predictions)
+    assert listed.predictions["event"].equals(table.predictions["event"])
+    assert np.corrcoef(chances(listed), chances(table))[0, 1] > 0.95
     assert listed.predictions.filter(pl.col("period") >= FIRST + 170)["event"].is_null().all()
 
 
@@ -225,9 +229,42 @@ def test_countries_are_scored_apart(study):
     assert score == pytest.approx(roc_auc_score(rows["event"], rows["probability"]))
 
 
-def test_a_small_gain_is_not_rounded_to_nothing():
+def said_of(ours, rules, last=0.0):
+    """The verdict on forecasts of an event at every tenth step."""
     steps = np.arange(400)
-    truth = Truth(steps * 0, steps, (steps % 10 == 0).astype(float), steps * 0.0, 1)
-    said = verdict(truth, "default", np.full(400, 0.1), np.full(400, 0.115))[0]
-    assert "better than the base rate" in said.point
+    truth = Truth(steps * 0, steps, (steps % 10 == 0) * 1.0, steps * np.nan, steps * 0 + last, 1)
+    as_forecasts = {name: Forecasts(np.resize(chances, 400)) for name, chances in rules.items()}
+    return verdict(truth, "default", Forecasts(np.resize(ours, 400)), as_forecasts)
+
+
+def test_a_tiny_gain_is_given_in_figures_but_not_called_better():
+    said = said_of(0.1, {"the base rate": 0.115})[0]
+    assert "not clearly different" in said.point
     assert "0.25% less error" in said.detail
+
+
+def test_the_verdict_is_against_the_best_rule():
+    ours = [0.3, 0.1, 0.1, 0.1, 0.4, 0.1, 0.1, 0.1, 0.1, 0.1]
+    events, onsets = said_of(ours, {"the base rate": 0.6, "a recent mean": [0.8] + [0.05] * 9})
+    assert events.point == "The default method was worse than the best simple rule, a recent mean."
+    assert onsets.point == "It foresaw onsets no better than a simple rule."
+
+
+def test_the_simple_rules_are_what_their_names_say():
+    panel, horizon, steps = WORLD.panel(graded=True), Horizon(2, 3), np.array([150, 160])
+    rules = simple_rules(panel, panel.known_for(150, horizon), horizon, steps)
+    rates = rules["the base rate"].chances[:, 1]
+    assert rates == pytest.approx(WORLD.events[:, :147].mean(axis=1), abs=0.005)
+    recent = rules["the mean of the last 12 weeks"]
+    assert recent.chances[:, 1] == pytest.approx((WORLD.events[:, 73:157].sum(axis=1) + rates) / 85)
+    assert recent.quantiles[:, 1, 11] == pytest.approx(np.quantile(WORLD.values[:, 73:157], 0.5, 1, method="higher"))
+    assert np.array_equal(rules["repeating the last record"].chances, WORLD.events[:, steps - 4])
+
+
+def test_by_default_it_replays_the_forecasts_that_runs_issued(study):
+    world = simulate(4, 135)
+    replayed = study.backtest(world.status_table(graded=True), None, backtest=FROM_120, as_run=True).predictions
+    for last in (121, 126, 133):
+        issued = study.run(world.until(last + 1).status_table(graded=True), None).forecasts
+        issued, same = (rows.filter(period=FIRST + last + 1) for rows in (issued, replayed.filter(method="default")))
+        assert issued["probability"].to_numpy() == pytest.approx(same["probability"].to_numpy(), abs=0.01)

@@ -10,9 +10,9 @@ from scipy.special import logit
 from groundswell.forecast.backtest import metrics
 from groundswell.forecast.methods.base_rate import fit_base_rate
 from groundswell.forecast.methods.default.fitting import fit_default
-from groundswell.forecast.methods.default.model import OWN_INTERCEPT
 from groundswell.forecast.methods.protocol import CannotFit
 from groundswell.forecast.methods.registry import fit_method
+from groundswell.forecast.methods.usual import usual_rates
 from groundswell.forecast.panel import Horizon
 from groundswell.forecast.signals.history import ValueHistory
 
@@ -47,7 +47,7 @@ def model(panel):
 def test_history_beats_the_base_rate_and_text_beats_history(panel, model):
     base_rate, history = fit_base_rate(panel.known_for(SPLIT, NEXT), NEXT), fitted(panel, NO_TEXT)
     assert loss(panel, model) < 0.8 * loss(panel, history) < 0.8 * loss(panel, base_rate)
-    assert "Text lowered the error" in model.basis()
+    assert "text" in model.reads()
 
 
 def test_a_graded_history_says_more_than_a_binary_one(world, panel):
@@ -93,7 +93,7 @@ def test_text_without_signal_costs_nothing(seed):
     panel = simulate(12, DAYS, seed, signal=0).panel()
     model = fitted(panel)
     assert np.array_equal(model.predict(panel, TEST), fitted(panel, NO_TEXT).predict(panel, TEST))
-    assert "Text is left out" in model.basis()
+    assert "text" not in model.reads()
 
 
 def test_the_precursor_is_the_selected_word(world):
@@ -121,10 +121,10 @@ def test_a_location_may_have_its_own_week(world):
 
 
 def test_text_is_added_once_there_is_enough_of_it(world):
-    bases = [fitted(replace(world, covered=np.arange(DAYS) >= SPLIT - days).panel()).basis() for days in (-5, 8, 60)]
-    assert "no text" in bases[0]
-    assert "not used yet" in bases[1]
-    assert "Text lowered the error" in bases[2]
+    models = [fitted(replace(world, covered=np.arange(DAYS) >= SPLIT - days).panel()) for days in (-5, 8, 60)]
+    assert "no text" in models[0].basis()
+    assert "not used yet" in models[1].basis()
+    assert ["text" in model.reads() for model in models] == [False, False, True]
 
 
 def test_a_gap_is_not_read_as_silence(world, panel, model):
@@ -134,22 +134,17 @@ def test_a_gap_is_not_read_as_silence(world, panel, model):
     assert not any("posts" in reason.text for reasons in model.reasons(gap, DAYS - 1) for reason in reasons)
 
 
-def test_reasons_are_the_terms_of_the_forecast(panel, model):
-    step = SPLIT + 10
-    effects = model.with_text.effects(panel, NEXT, np.array([step]))
-    total = model.with_text.intercept + sum(effects.values())
-    assert total == pytest.approx(logit(model.predict(panel, np.array([step]))))
-    phrases = dict(OWN_INTERCEPT)
-    for source in model.with_text.sources:
-        phrases |= source.phrases(panel, step)
-    assert phrases["weekday"][0].startswith("Sundays")
-    for location, reasons in enumerate(model.reasons(panel, step)):
-        theme = max(effects, key=lambda theme: abs(effects[theme][location, 0]))
-        effect = effects[theme][location, 0]
-        sign, size = re.search(r"odds ([×÷])([\d.]+)", reasons[0].text).groups()
-        assert reasons[0].text.startswith(phrases[theme][int(effect < 0)])
-        assert reasons[0].effect == effect
-        assert (sign == "×", float(size)) == (effect > 0, pytest.approx(np.exp(abs(effect)), abs=0.05))
+def test_reasons_lead_from_the_usual_rate_to_the_forecast(panel, model):
+    gaps, explained = [], []
+    for step in (SPLIT + 10, SPLIT + 40, SPLIT + 70):
+        usual = usual_rates(panel.known_for(step, NEXT), np.array([step]))
+        gaps += list(logit(model.predict(panel, np.array([step])))[:, 0] - logit(usual[:, 0]))
+        for reasons in model.reasons(panel, step):
+            explained.append(sum(reason.effect for reason in reasons))
+            for text, effect in reasons:
+                sign, size = re.search(r"odds ([×÷])([\d.]+)", text).groups()
+                assert (sign == "×", float(size)) == (effect > 0, pytest.approx(np.exp(abs(effect)), abs=0.05))
+    assert np.abs(np.array(gaps) - explained).mean() < 0.15 * np.abs(gaps).mean()
 
 
 def test_a_surge_of_the_precursor_is_the_first_reason(world, model):
@@ -163,7 +158,7 @@ def test_recent_events_are_never_given_as_a_reason_where_there_were_none(world, 
     events = world.events.copy()
     events[:, 60:] = 0
     reasons = model.reasons(replace(world, events=events).panel(), DAYS - 1)
-    assert not any(reason.text.startswith("recent events") for found in reasons for reason in found)
+    assert not any(reason.text.startswith("more recent events") for found in reasons for reason in found)
 
 
 def test_each_location_may_have_its_own_threshold(world):

@@ -16,7 +16,7 @@ from groundswell.forecast.panel import Horizon, Panel
 
 PAPER_METHODS = [name for name in METHODS if name not in ("default", "base-rate")]
 PLACES, DAYS, SPLIT, GAP = 6, 300, 220, 250
-HORIZON = Horizon(lead=2, report_delay=3)
+HORIZON = Horizon(lead=2, report_delay=2)
 TEST = np.arange(SPLIT, DAYS)
 DYNAMIC_ONLY, STATIC_ONLY = {"dqef", "rmtfl-d"}, {"lasso-k", "rmtfl-k"}
 

@@ -39,6 +39,7 @@ exclude = {protest[exclude]}
 events = "protests.csv"  # a list: a row for each event
 
 [backtest]
+refit = "never"  # quicker than the default, which fits again as often as `run` does
 # Uncomment this line, and `groundswell backtest` also compares the detectors, and takes several times as long.
 # events = "known-events.csv"
 """

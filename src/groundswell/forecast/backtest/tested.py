@@ -32,10 +32,11 @@ def tested_detectors(known_events: pl.DataFrame, clock: Clock, last_scanned: int
 
 
 def topic_fingerprint(past: TopicPast, records_until: int, text_until: int | None) -> str:
-    outcomes = past.events.outcomes(past.events.locations, records_until).drop_nulls("event")
+    outcomes = past.events.outcomes(past.events.locations, records_until)[0].drop_nulls("event")
     if past.events.is_list:  # a location that first turns up later adds earlier periods without an event
         outcomes = outcomes.filter(event=1)
     tables = [outcomes.filter(pl.col("period") <= records_until)]
+    tables += [cells.filter(pl.col("period") <= records_until) for _, cells in sorted(past.series.items())]
     if past.text and text_until is not None:
         tables.append(past.text.counts.filter(pl.col("period") <= text_until))
     return fingerprint([_digest(table) for table in tables])

@@ -1,8 +1,9 @@
 """The backtest of one topic: which fits to make, and the tables of their results."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import groupby
 from math import ceil
 from typing import Literal
 
@@ -14,19 +15,19 @@ from groundswell.core.parallel import Workers
 from groundswell.core.results import Backtest
 from groundswell.core.words import count
 from groundswell.forecast.backtest.replay import Replay, Trial, replay
+from groundswell.forecast.backtest.scoring import LEAST_EVENTS
 from groundswell.forecast.backtest.tables import Replayed
 from groundswell.forecast.backtest.tested import tested_topic
-from groundswell.forecast.backtest.verdict import Finding, text_verdict
-from groundswell.forecast.panel import Horizon, Panel
+from groundswell.forecast.backtest.verdict import versions_used
+from groundswell.forecast.forecaster import Recipe
+from groundswell.forecast.panel import Floats, Horizon, Panel
 from groundswell.forecast.past import TopicPast
-from groundswell.forecast.signals.registry import FIRST_STAGE
+from groundswell.forecast.schedule import cutoff_of, with_true_delay
 from groundswell.forecast.topic import Topic
 
-NO_TEXT = "default without text"  # the comparison that shows whether the text helped
 # Set by judgement.
 LEAST_OVERLAP = 42  # periods with both text and records, for the default test span to lie among them
-# The least to score: times at which records end, the days that they cover, and cells with each outcome.
-LEAST_RECORDS, LEAST_DAYS, LEAST_EVENTS = 8, 3, 3
+LEAST_RECORDS, LEAST_DAYS = 8, 3  # the least to score: times at which records end, and the days that they cover
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Plan:
 
     test_from: date | None
     test_to: date | None
-    refit: Literal["never"] | int
+    refit: Literal["never"] | int | None
     methods: list[str]
 
 
@@ -46,8 +47,7 @@ def backtest_topic(past: TopicPast, plan: Plan, workers: Workers) -> tuple[Backt
         periods = _test_periods(past, plan)
     except InputError as error:
         return Backtest.refused(topic.name, str(error)), []
-    known = periods.start - longest.lag
-    panel, notes = past.panel(periods.stop - 1, periods.start - longest.lead, known, known)
+    panel, notes = past.panel(periods.stop - 1, periods.start - longest.lead, periods.start - longest.lag)
     steps = range(periods.start - panel.first, periods.stop - panel.first)
     if problem := _too_little(panel, steps, longest):
         return Backtest.refused(topic.name, f"The topic {topic.name!r} cannot be scored: {problem}"), notes
@@ -57,7 +57,7 @@ def backtest_topic(past: TopicPast, plan: Plan, workers: Workers) -> tuple[Backt
     parts = []
     for horizon in past.horizons:
         folds = _by_method(replays, horizon)
-        fitted = [method for method in methods if not all(fold.refusal for fold in folds[method])]
+        fitted = [method for method in methods if _is_fitted(method, folds[method])]
         if topic.method in methods:
             failed = [] if topic.method in fitted else [topic.method]
         else:
@@ -67,7 +67,7 @@ def backtest_topic(past: TopicPast, plan: Plan, workers: Workers) -> tuple[Backt
             note for method in methods if method not in failed for note in _fallbacks(topic, method, folds[method])
         ]
         if fitted:
-            parts.append(_tables(topic, Replayed(topic.name, panel, horizon, steps, folds), fitted))
+            parts.append(_tables(past, Replayed(topic.name, panel, horizon, steps, folds), fitted))
     backtest = Backtest.joined(parts)
     if backtest.predictions.height:
         backtest.tested = tested_topic(past, backtest.predictions)
@@ -87,6 +87,8 @@ def _too_little(panel: Panel, steps: range, horizon: Horizon) -> str | None:
         lack = f"has records for {count(records, 'date')}, and needs {LEAST_RECORDS}"
     elif round(days, 6) < LEAST_DAYS:
         lack = f"has records for under {LEAST_DAYS} days"
+    elif panel.values is not None and _varies(panel.values[:, steps.start : steps.stop][known]):
+        return None
     elif events < LEAST_EVENTS:
         lack = f"has {count(events, 'event')}, and needs {LEAST_EVENTS}"
     elif quiet < LEAST_EVENTS:
@@ -97,6 +99,17 @@ def _too_little(panel: Panel, steps: range, horizon: Horizon) -> str | None:
         f"its test, from {first} to {last}, {lack}. Add records, widen backtest.test_from and test_to, "
         "or change what counts as an event."
     )
+
+
+def _varies(values: Floats) -> bool:
+    """Whether at least a few values differ from the commonest."""
+    counts = np.unique(values[~np.isnan(values)], return_counts=True)[1]
+    return bool(counts.sum() - counts.max(initial=0) >= LEAST_EVENTS)
+
+
+def _is_fitted(method: str, folds: list[Replay]) -> bool:
+    """The default still has its values to show where nearly every period has an event."""
+    return any(not fold.refusal or (method == "default" and fold.forecasts.quantiles is not None) for fold in folds)
 
 
 def _not_fitted(topic: Topic, method: str, horizon: Horizon, folds: list[Replay]) -> Backtest:
@@ -130,19 +143,51 @@ def _test_periods(past: TopicPast, plan: Plan) -> range:
 
 
 def _trials(
-    past: TopicPast, panel: Panel, steps: range, methods: list[str], refit: Literal["never"] | int
+    past: TopicPast, panel: Panel, steps: range, methods: list[str], refit: Literal["never"] | int | None
 ) -> Iterator[tuple[tuple[int, str, int], Trial]]:
     """Each fit, by its lead, method and first step."""
-    runs = {method: (method, tuple(past.topic.signals)) for method in (*methods, "base-rate")}
-    if panel.static.nnz and any(_uses_text(method, past.topic.signals) for method in runs):
-        runs[NO_TEXT] = "default", tuple(FIRST_STAGE)
-    every, first_seen = len(steps) if refit == "never" else refit, past.first_seen(panel)
+    first_seen, signals = past.first_seen(panel), tuple(past.topic.signals)
     for horizon in past.horizons:
-        for label, (method, signals) in runs.items():
-            for start in steps[::every]:
-                fold = range(start, min(start + every, steps.stop))
-                trial = Trial(panel, method, signals, horizon, fold, first_seen, wants_weights=fold.stop == steps.stop)
-                yield (horizon.lead, label, start), trial
+        for cutoff, true_horizon, fold in _folds(past, panel, steps, horizon, refit):
+            for method in dict.fromkeys([*methods, "base-rate"]):
+                recipe = Recipe(
+                    method, signals, true_horizon, with_values=method == "default" or method == past.topic.method
+                )
+                tested = _tested(recipe, panel) if method in _subjects(past.topic, methods) else ()
+                wants = method == "base-rate", fold.stop == steps.stop
+                yield (horizon.lead, method, fold.start), Trial(panel, recipe, cutoff, fold, first_seen, tested, *wants)
+
+
+def _folds(
+    past: TopicPast, panel: Panel, steps: range, horizon: Horizon, refit: Literal["never"] | int | None
+) -> Iterator[tuple[int, Horizon, range]]:
+    """The runs of steps that one fit forecasts, with its cutoff and the delay that the records then had."""
+
+    def fit_for(step: int) -> tuple[int, Horizon]:
+        origin = step - horizon.lead
+        if refit is None:
+            cutoff = cutoff_of(past, panel.first + origin) - panel.first
+        else:
+            cutoff = origin - (step - steps.start) % (len(steps) if refit == "never" else refit)
+        return cutoff, with_true_delay(panel, origin, horizon) if panel.versions else horizon
+
+    for (cutoff, true_horizon), group in groupby(steps, fit_for):
+        fold = list(group)
+        yield cutoff, true_horizon, range(fold[0], fold[-1] + 1)
+
+
+def _subjects(topic: Topic, methods: list[str]) -> list[str]:
+    """The methods that the verdict may be about."""
+    return [topic.method] if topic.method in methods else methods
+
+
+def _tested(recipe: Recipe, panel: Panel) -> tuple[str, ...]:
+    """The inputs whose worth the verdict gives."""
+    has_text = bool(panel.static.nnz)
+    if recipe.method != "default":
+        return ("text",) if has_text and recipe.method != "base-rate" else ()
+    signals = [name for name, there in (("text", has_text), ("plans", panel.plans)) if there and name in recipe.signals]
+    return *signals, *(f"series.{series.name}" for series in panel.series)
 
 
 def _by_method(replays: dict[tuple[int, str, int], Replay], horizon: Horizon) -> dict[str, list[Replay]]:
@@ -153,20 +198,14 @@ def _by_method(replays: dict[tuple[int, str, int], Replay], horizon: Horizon) ->
     return folds
 
 
-def _tables(topic: Topic, replayed: Replayed, methods: list[str]) -> Backtest:
-    folds = replayed.folds
+def _tables(past: TopicPast, replayed: Replayed, methods: list[str]) -> Backtest:
+    topic, horizon = past.topic, replayed.horizon
     subject = topic.method if topic.method in methods else min(methods, key=lambda method: method == "base-rate")
-    findings = replayed.verdict(subject)
-    if NO_TEXT in folds and _uses_text(subject, topic.signals):
-        only_text_differs = subject == "default" and set(FIRST_STAGE) <= set(topic.signals)
-        findings.append(
-            text_verdict(replayed.truth, replayed.scored(subject), replayed.scored(NO_TEXT), only_text_differs)
-        )
-    return replayed.tables(methods, [*findings, Finding("The last fit:", folds[subject][-1].basis)])
-
-
-def _uses_text(method: str, signals: Collection[str]) -> bool:
-    return "text" in signals if method == "default" else method != "base-rate"
+    findings = replayed.verdict(Recipe(subject, tuple(topic.signals), horizon))
+    first_day = date.fromisoformat(
+        topic.clock.label(replayed.panel.first + replayed.steps.start - horizon.lead + 1)[:10]
+    )
+    return replayed.tables(methods, [*findings, versions_used(topic.events, past.events.first_release, first_day)])
 
 
 def _fallbacks(topic: Topic, method: str, folds: list[Replay]) -> list[Note]:
@@ -174,7 +213,7 @@ def _fallbacks(topic: Topic, method: str, folds: list[Replay]) -> list[Note]:
     refusals = [fold.refusal for fold in folds if fold.refusal]
     if not refusals:
         return []
-    if len(refusals) == len(folds):
+    if not _is_fitted(method, folds):
         return [topic.trouble(f"The backtest leaves out {method}: {refusals[-1]}.")]
     fits = f"{len(refusals)} of the {len(folds)} fits of {method}"
     return [topic.info(f"In the backtest, {fits} are the base rate: {refusals[-1]}.")]

@@ -46,11 +46,14 @@ class ByCountry(Model):
             for part, view, served in self._views(panel)
         )
 
+    def reads(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for part in self.parts for name in part.model.reads()))
+
     def basis(self) -> str:
         names: dict[str, list[str]] = {}
         for part in self.parts:
             names.setdefault(part.model.basis(), []).append(part.name)
-        return " ".join(f"{', '.join(countries)}: {basis}" for basis, countries in names.items())
+        return " ".join(f"{', '.join(countries)}: {basis}" for basis, countries in names.items() if basis)
 
 
 def fit_by_country(method: Method, panel: Panel, horizon: Horizon) -> Model:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import exp
 from typing import NamedTuple
 
 import polars as pl
@@ -17,6 +18,10 @@ class Reason(NamedTuple):
 
     text: str
     effect: float
+
+    @classmethod
+    def of(cls, phrase: str, effect: float) -> "Reason":
+        return cls(f"{phrase} (odds {'÷' if effect < 0 else '×'}{exp(abs(effect)):.1f})", effect)
 
 
 class CannotFit(Exception):
@@ -39,7 +44,7 @@ class Model(ABC):
 
     @abstractmethod
     def reasons(self, panel: Panel, step: int) -> list[list[Reason]]:
-        """For each location, one to four reasons, the strongest first."""
+        """For each location, up to four reasons, the strongest first."""
 
     @abstractmethod
     def weights(self, panel: Panel) -> pl.DataFrame:
@@ -47,7 +52,11 @@ class Model(ABC):
 
     @abstractmethod
     def basis(self) -> str:
-        """A sentence on what the forecasts rest on."""
+        """A sentence on what the forecasts rest on. The default, which has `reads`, says only what it could not try."""
+
+    def reads(self) -> tuple[str, ...]:
+        """The signals that the default method kept, and "series.NAME" for each series."""
+        return ()
 
 
 # Takes `Panel.known_for` the first step to forecast, so all of it may be used. Raises `CannotFit`.

@@ -8,12 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from groundswell.forecast.methods.protocol import Model
-
 _PACKAGE = "groundswell.forecast."
 
 
-def save_model(model: Model, path: Path) -> None:
+def save_model(model: object, path: Path) -> None:
     arrays: list[np.ndarray] = []
 
     def encode(value: Any) -> Any:
@@ -32,7 +30,7 @@ def save_model(model: Model, path: Path) -> None:
         np.savez_compressed(file, *arrays, layout=layout, allow_pickle=False)
 
 
-def load_model(path: Path) -> Model:
+def load_model(path: Path) -> Any:
     with np.load(path, allow_pickle=False) as saved:
 
         def decode(value: Any) -> Any:

@@ -27,7 +27,7 @@ def learn(panel: Panel) -> list[Source]:
 class Calendar(Source):
     """Each cycle is used if the records are short enough to show it. Seasons also need about a year of records."""
 
-    about = "the calendar"
+    reads = "calendar"
 
     hours: bool
     weekdays: bool

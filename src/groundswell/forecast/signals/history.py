@@ -19,13 +19,16 @@ SEVERE_GRADE = 1.5  # the grade at which severity reaches 1
 MOST_DISAGREEMENT = 0.5  # records whose value does not give their outcome, for each event
 
 PHRASES = {
-    "usual": ("this place is more prone to events than most", "this place is less prone to events than most"),
+    "usual": ("this place has grown more prone to events", "this place has grown less prone to events"),
     **in_each_area(
         {
-            "events": ("recent events", "fewer recent events than usual"),
-            "trend": ("events are becoming more frequent", "events are becoming less frequent"),
-            "value": ("reported levels are above average", "reported levels are below average"),
-            "value trend": ("reported levels are rising", "reported levels are falling"),
+            "events": ("more recent events than usual", "fewer recent events than usual"),
+            "trend": ("the trend of events is above usual", "the trend of events is below usual"),
+            "value": ("reported values are above usual", "reported values are below usual"),
+            "value trend": (
+                "the trend of reported values is above usual",
+                "the trend of reported values is below usual",
+            ),
         }
     ),
 }
@@ -60,7 +63,7 @@ def record_length(panel: Panel) -> int:
 class EventHistory(Source):
     """Compares the events seen with those expected at the training `rate`."""
 
-    about = "past events"
+    reads = "history"
 
     rate: float
     record_length: int
@@ -104,7 +107,7 @@ class EventHistory(Source):
 class ValueHistory(Source):
     """Grades each value from 0, at `floor`, to 1, at the point where the location's events begin."""
 
-    about = "reported levels"
+    reads = "history"
 
     floor: float
     thresholds: Floats
@@ -112,12 +115,12 @@ class ValueHistory(Source):
 
     @classmethod
     def learn(cls, panel: Panel) -> "ValueHistory | None":
-        """None unless values come with outcomes, and vary."""
+        """None unless values come with outcomes, and say more than those."""
         if panel.values is None:
             return None
         known = ~np.isnan(panel.values) & ~np.isnan(panel.events)
         values, events = panel.values[known], panel.events[known]
-        if not events.any() or not np.ptp(values):
+        if not events.any() or not np.ptp(values) or np.array_equal(values, events):
             return None
         common = _threshold(values, events)
         thresholds = np.full(len(known), common)

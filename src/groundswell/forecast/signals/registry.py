@@ -5,5 +5,8 @@
 FIRST_STAGE = {
     "history": "groundswell.forecast.signals.history:learn",
     "calendar": "groundswell.forecast.signals.calendar:learn",
+    "plans": "groundswell.forecast.signals.plans:learn",
+    "series": "groundswell.forecast.signals.other_series:learn",
 }
-SIGNALS = ("text", *FIRST_STAGE)  # text is the second stage, which is kept only if it improves on the first
+# Text is the second stage, which is kept only if it improves on the first. A topic's `series` need no second mention.
+SIGNALS = ("text", *(name for name in FIRST_STAGE if name != "series"))

@@ -9,13 +9,13 @@ from groundswell.forecast.panel import Floats, Panel
 
 
 def periods(days: float, clock: Clock) -> float:
-    """A time scale in periods. Hourly topics change faster, so there each day of a scale becomes two hours."""
-    return days * 2 if clock.unit == "hour" else days / clock.days
+    """A time scale in periods. A day of it is two hours in an hourly topic, and a week is a month in a monthly."""
+    return days * 2 if clock.unit == "hour" else days / min(clock.days, 7)
 
 
 def duration(days: float, clock: Clock) -> str:
     """A time scale in words."""
-    return f"{periods(days, clock):.0f} hours" if clock.unit == "hour" else f"{days:.0f} days"
+    return f"{days:.0f} days" if clock.unit in ("day", "week") else f"{periods(days, clock):.2g} {clock.unit}s"
 
 
 def decayed(series: Floats, half_life: float) -> Floats:

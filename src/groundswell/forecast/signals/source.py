@@ -3,13 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
 from groundswell.forecast.panel import Floats, Horizon, Integers, Panel
 
-# By theme: the reason to give when it raises the odds, and when it lowers them.
+# By theme: the reason to give when it raises the odds above the usual ones, and when it lowers them.
 Phrases = dict[str, tuple[str, str]]
 AREAS = {"here": "here", "nearby": "here and in neighbouring places", "everywhere": "across all places"}
 
@@ -46,7 +45,10 @@ class Feature:
 class Source(ABC):
     """What a signal has learnt from the training panel. It is saved, so its fields are as a `Model`'s."""
 
-    about: ClassVar[str]  # completes "Forecasts rest on"
+    @property
+    @abstractmethod
+    def reads(self) -> str:
+        """The name of its signal, or of its series."""
 
     @abstractmethod
     def features(self, panel: Panel, horizon: Horizon) -> Iterator[Feature]:

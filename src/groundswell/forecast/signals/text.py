@@ -37,7 +37,7 @@ class TextIndex(Source):
         level uses the text up to this step. Forecast steps come later, so they use only earlier text.
     """
 
-    about = "text"
+    reads = "text"
 
     name: str
     columns: Integers | None
@@ -62,7 +62,7 @@ class TextIndex(Source):
         return counts.sum(axis=1, dtype=np.float64).reshape(panel.shape[::-1]).T
 
     def phrases(self, panel: Panel, step: int) -> Phrases:
-        return in_each_area({"text": ("posts on the topic are up", "posts on the topic are down")})
+        return in_each_area({"text": ("posts on the topic are up", "posts on the topic show no unusual rise")})
 
     def features(self, panel: Panel, horizon: Horizon) -> Iterator[Feature]:
         index = self.index(panel)

@@ -1,11 +1,10 @@
-"""Fits the default method, and says what it used."""
+"""Fits the default method."""
 
 from collections.abc import Collection
 from pkgutil import resolve_name
 
 import numpy as np
 
-from groundswell.core.words import listing
 from groundswell.forecast.methods.default.base import Base, fit_base
 from groundswell.forecast.methods.default.model import DefaultModel, Linear
 from groundswell.forecast.methods.default.sample import Sample
@@ -25,17 +24,13 @@ LEAST_PERIODS = 14
 def fit_default(panel: Panel, horizon: Horizon, signals: Collection[str]) -> DefaultModel:
     if shortfall := _shortfall(Sample.draw(panel, np.ones(panel.shape[1], bool)), panel):
         raise CannotFit(f"it needs {shortfall}")
-    learners = [resolve_name(path) for name, path in FIRST_STAGE.items() if name in signals]
+    learners = [resolve_name(path) for name, path in FIRST_STAGE.items() if name in (*signals, "series")]
     sources = tuple(source for learn in learners for source in learn(panel))
     # The age, on average, of the middle of the latest known record: rows closer than this share information.
     age = horizon.lag + record_length(panel) - 1
     base = fit_base(panel, horizon, sources, age)
-    with_text, verdict = _add_text(panel, horizon, base, age, "history" in signals) if "text" in signals else (None, "")
-    used = [source.about for source in sources]
-    if with_text:
-        used.insert(0, TextIndex.about)
-    inputs = listing(used, len(used)) or "each place's base rate"
-    return DefaultModel(horizon, base.linear(), with_text, f"Forecasts rest on {inputs}. {verdict}".strip())
+    with_text, remark = _add_text(panel, horizon, base, age, "history" in signals) if "text" in signals else (None, "")
+    return DefaultModel(horizon, base.linear(), with_text, remark)
 
 
 def _add_text(panel: Panel, horizon: Horizon, base: Base, age: int, history: bool) -> tuple[Linear | None, str]:
@@ -48,10 +43,7 @@ def _add_text(panel: Panel, horizon: Horizon, base: Base, age: int, history: boo
     all_words = TextIndex("all words", np.arange(len(panel.keywords)), reference, levels=not history)
     stage, folds = TextStage(panel, horizon, base, sample, all_words), sample.folds(age)
     without_text, losses = stage.validate(folds)
-    if not helps(without_text, losses.min()):
-        return None, "Text is left out: it did not clearly improve forecasts of held-out periods."
-    gain = 1 - losses.min() / without_text
-    return stage.fit(losses, folds), f"Text lowered the error (log-loss) on held-out periods by {gain:.0%}."
+    return (stage.fit(losses, folds) if helps(without_text, losses.min()) else None), ""
 
 
 def _shortfall(sample: Sample, panel: Panel) -> str | None:

@@ -8,19 +8,14 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
-from groundswell.forecast.methods.default.reasons import explain
+from groundswell.forecast.methods.default.reasons import against_usual, explain
 from groundswell.forecast.methods.protocol import WEIGHTS, Model, Reason
+from groundswell.forecast.methods.usual import usual_rates, usual_steps
 from groundswell.forecast.panel import Floats, Horizon, Integers, Panel
-from groundswell.forecast.signals.source import Feature, Source
+from groundswell.forecast.signals.source import Feature, Phrases, Source
 from groundswell.forecast.signals.text import TextIndex, fresh_text, led_by
 
 LARGEST_MARGIN = 11.0  # no forecast is surer than about 1 in 60,000. Set by judgement.
-OWN_INTERCEPT = {
-    "place": (
-        "this place has had more events than the other signs suggest",
-        "this place has had fewer events than the other signs suggest",
-    )
-}
 
 
 def features_of(sources: tuple[Source, ...], panel: Panel, horizon: Horizon) -> Iterator[Feature]:
@@ -42,7 +37,7 @@ class Linear:
         """What each theme adds to the intercept, as (locations, steps)."""
         locations = np.arange(len(self.coef))[:, None]
         effects: dict[str, Floats] = defaultdict(lambda: np.zeros((len(locations), len(steps))))
-        effects["place"] += self.own_intercepts[:, None]
+        effects["place"] += self.own_intercepts[:, None]  # the same at every step, so it is never a reason
         for feature, weights in zip(features_of(self.sources, panel, horizon), self.coef.T, strict=True):
             effects[feature.theme] += weights[:, None] * feature.at(locations, steps)
         return effects
@@ -58,7 +53,7 @@ class DefaultModel(Model):
     horizon: Horizon
     without_text: Linear
     with_text: Linear | None
-    summary: str
+    remark: str  # why the text could not be tried
 
     def predict(self, panel: Panel, steps: Integers) -> Floats:
         margin = np.empty((len(panel.locations), len(steps)))
@@ -70,10 +65,11 @@ class DefaultModel(Model):
 
     def reasons(self, panel: Panel, step: int) -> list[list[Reason]]:
         linear = self.with_text if self.with_text and fresh_text(panel, self.horizon)[step] else self.without_text
-        effects = linear.effects(panel, self.horizon, np.array([step]))
-        by_theme = {theme: effect[:, 0] for theme, effect in effects.items()}
+        known = panel.known_for(step, self.horizon)
+        effects = linear.effects(panel, self.horizon, np.append(step, usual_steps(known, step)))
+        by_theme = against_usual(effects, linear.intercept, usual_rates(known, np.array([step]))[:, 0])
         words = [source.columns for source in _weighted_text(linear) if source.columns is not None]
-        phrases = dict(OWN_INTERCEPT)
+        phrases: Phrases = {}
         for source in linear.sources:
             phrases |= source.phrases(panel, step)
         endings = led_by(panel, step - self.horizon.lead, min(words, key=len, default=np.arange(0)))
@@ -95,7 +91,10 @@ class DefaultModel(Model):
         return pl.DataFrame(table, WEIGHTS).filter(pl.col("weight").abs() > 1e-4)
 
     def basis(self) -> str:
-        return self.summary
+        return self.remark
+
+    def reads(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(source.reads for source in (self.with_text or self.without_text).sources))
 
 
 def _columns_of(source: TextIndex, linear: Linear) -> list[int]:
