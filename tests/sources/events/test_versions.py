@@ -66,6 +66,17 @@ def test_a_repeat_is_dropped_and_a_label_of_the_release_makes_no_series(file):
     assert found == [(1, day(2), day(16)), (3, day(16), None)]
 
 
+def test_versions_without_dates_leave_the_last(file):
+    events = load_events(file("location,date,value,as_of", "Ohio,2024-01-06,1,9", "Ohio,2024-01-06,2,10"))
+    assert events.versions.select("value", "as_of").rows() == [(2, None)]
+    assert "holds no dates" in events.warnings[0]
+
+
+def test_a_release_may_spell_a_place_in_another_case(file):
+    path = file("location,date,value,as_of", "Ohio,2024-01-06,1,2024-01-08", "OHIO,2024-01-06,2,2024-01-15")
+    assert values(load_events(path)) == [2]
+
+
 @pytest.mark.parametrize(
     ("header", "cell", "known"),
     [

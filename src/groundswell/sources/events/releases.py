@@ -29,11 +29,15 @@ def read_as_of(sheet: Sheet) -> None:
     ):
         sheet.drop("as_of")
         return
+    if len(distinct) > 1 and not days.count():
+        sheet.put(as_of=days, **{RELEASE: written.str.zfill(20).fill_null("").rank("dense")})
+        sheet.warnings.append(f"{sheet.table.name}: {cells.name} holds no dates, so only the last versions are used.")
+        return
     timed = distinct.str.contains(":", literal=True).any()
     moments = sheet.table.times(cells).dt.epoch("s").fill_null(0) if timed else 0
     release = days.to_physical().cast(pl.Int64).fill_null(-(2**20)) * 2**40 + moments  # by day, then by time
     sheet.put(written=written, as_of=days, **{RELEASE: release})
-    if days.null_count() > written.null_count():
+    if days.count() and days.null_count() > written.null_count():
         unreadable = pl.col("as_of").is_null() & ~pl.col("written").str.to_lowercase().is_in(MISSING)
         sheet.skip(unreadable, f"no readable date in its {sheet.headers['as_of']}, '{{}}'", "written")
 
@@ -47,14 +51,24 @@ def mark_replaced(sheet: Sheet, is_list: bool) -> None:
         return
     sheet.put(record=record)
     releases = sheet.frame.group_by("record", RELEASE).agg(pl.first("as_of")).sort("record", RELEASE)
-    following = pl.when(pl.col("record") == pl.col("record").shift(-1)).then(pl.col("as_of").shift(-1))
-    releases = releases.select("record", RELEASE, replaced=following)
-    sheet.frame = sheet.frame.join(releases, ["record", RELEASE], "left", maintain_order="left")
+    is_followed = (pl.col("record") == pl.col("record").shift(-1)).fill_null(False)
+    releases = releases.with_columns(replaced=pl.when(is_followed).then(pl.col("as_of").shift(-1)))
+    releases = releases.filter(~is_followed | pl.col("replaced").is_not_null()).drop("as_of")
+    sheet.frame = sheet.frame.join(releases, ["record", RELEASE], maintain_order="left")
 
 
 def _identity(sheet: Sheet, *fields: str) -> pl.DataFrame:
     fields = (*place_fields(sheet), "date", "time", "type", "subtype", *fields)
-    return sheet.frame.select(field for field in dict.fromkeys(fields) if field in sheet)
+    return pl.DataFrame([_spelt_alike(sheet.frame[field]) for field in dict.fromkeys(fields) if field in sheet])
+
+
+def _spelt_alike(cells: pl.Series) -> pl.Series:
+    """A release that writes OHIO revises the rows of Ohio."""
+    if cells.dtype != pl.String:
+        return cells
+    written = cells.unique()
+    plain = written.str.normalize("NFKC").str.to_lowercase().str.strip_chars(".")
+    return cells if plain.n_unique() == len(written) else cells.replace(written, plain)
 
 
 def _cells(sheet: Sheet) -> pl.Series:

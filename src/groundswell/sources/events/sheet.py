@@ -56,7 +56,7 @@ class Sheet:
         self.frame = _numbered(rows.frame).select(
             LINE, _ROW, **{field: pl.col(header) for field, header in self.headers.items()}
         )
-        self._skipped, self._warnings = [rows.skipped], list[str]()
+        self._skipped, self.warnings = [rows.skipped], list[str]()
 
     def _find_headers(self) -> dict[str, str]:
         table, named = self.table, {field: self.table.find(name) for field, name in self.named.items() if name}
@@ -153,7 +153,7 @@ class Sheet:
         if unreadable.any():
             cells = self.frame.select(line=LINE, reason=pl.format("'{}'", written.str.head(40))).filter(unreadable)
             where = f"{self.table.name}, column {self.headers[field]!r}"
-            self._warnings.append(
+            self.warnings.append(
                 f"{where}: cells that are not numbers count as unknown ({bad_records.examples(cells)})."
             )
         return values
@@ -208,7 +208,7 @@ class Sheet:
         bad_records.refuse_if_mostly_bad(self.table.name, self.frame.height, skipped.height, skipped)
         if skipped.height:
             warn(bad_records.summary(self.table.name, skipped))
-        for warning in self._warnings:
+        for warning in self.warnings:
             warn(warning)
         return self.frame
 
