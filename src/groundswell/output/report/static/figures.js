@@ -54,7 +54,7 @@ function drawKeywords({ dates, terms }, width, title) {
       drawing.append(svg("rect", cell, svg("title", {}, `${term}, ${dates[at]}: ${rank ? `rank ${rank}` : "not a keyword"}`)));
     });
   });
-  if (dates.length > 1) drawing.append(label(left, foot, dates[0], "start"));
+  if (dates.length > 1 && width - left > 14 * dates[0].length) drawing.append(label(left, foot, dates[0], "start"));
   drawing.append(label(width, foot, dates.at(-1), "end"));
   return [drawing];
 }

@@ -1,11 +1,12 @@
 // The panel beside a topic's table: one place's values and forecasts, their reasons, and its keywords.
 
 const LEAST_PERIODS = 90; // outcomes to chart, even if there were no forecasts of them
+const WEEK = "week of "; // begins the date of a week
 
 const sectionOf = (track) => all(".topic").find((section) => section.dataset.topic === track.topic);
 
 const rounded = (value) => value.toLocaleString("en", Math.abs(value) < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
-const howMany = ([, low, , median, , high]) => `${rounded(median)} (${rounded(low)} to ${rounded(high)})`;
+const howMany = ([, low, , median, , high]) => `${rounded(median)} (${rounded(low)}\u00a0to\u00a0${rounded(high)})`;
 
 // values.py describes the data. The fan runs level for half a period at each end, so that a single lead has a width.
 function drawValues({ dates }, { observed, fan, threshold }, title, width) {
@@ -24,8 +25,9 @@ function drawValues({ dates }, { observed, fan, threshold }, title, width) {
   if (threshold !== null) plot.line([[0, threshold], [dates.length, threshold]], "threshold");
   plot.line(rows.map(([x, , , median]) => [x, median]), "median");
   plot.series(observed, "thin recorded");
+  plot.dots(observed.flatMap((value, at) => (value === null ? [] : [[at + 0.5, value]])), "recorded");
   const bar = threshold === null ? [] : [["stroke threshold", `threshold, ${rounded(threshold)}`]];
-  return [plot.node, legend([["stroke recorded", "observed"], ["stroke median", "median"], ["inner", "50%"], ["outer", "95%"], ...bar])];
+  return [plot.node, legend([["recorded", "observed"], ["stroke median", "median"], ["inner", "50%"], ["outer", "95%"], ...bar])];
 }
 
 function drawForecasts(track, place, layer, frame, width) {
@@ -60,13 +62,13 @@ function listLeads(track, place, chosenLayer, chosenFrame) {
     const usual = layer.why[`${frame} ${place}`]?.[0] ?? null;
     if (usual === null) return [];
     const quantiles = fan?.find(([at]) => at === track.values.origin + layer.lead);
-    const date = html("th", { scope: "row" }, track.dates[frame] + (layer.lead ? "" : " (nowcast)"));
+    const date = html("th", { scope: "row" }, track.dates[frame].replace(WEEK, "") + (layer.lead ? "" : " (nowcast)"));
     const choose = () => showPlace(track, place, layer, frame).querySelector("[aria-pressed='true']").focus();
     makeButton(date, choose).setAttribute("aria-pressed", layer === chosenLayer && frame === chosenFrame);
     const figures = [percent(cellOf(layer, frame, place).chance), percent(usual), ...(quantiles ? [howMany(quantiles)] : [])];
     return html("tbody", {}, html("tr", {}, date, ...cells("td", figures)));
   });
-  const head = html("tr", {}, html("th", {}, "When"), ...cells("th", ["Chance", "Usual", ...(fan ? ["How many"] : [])]));
+  const head = html("tr", {}, html("th", {}, track.dates[0].startsWith(WEEK) ? "Week of" : "When"), ...cells("th", ["Chance", "Usual", ...(fan ? ["How many"] : [])]));
   return rows.length > 1 ? [html("table", { class: "leads" }, html("thead", {}, head), ...rows)] : [];
 }
 
