@@ -148,7 +148,7 @@ def _read(
     clock, notes = topic.clock, [topic.trouble(warning) for warning in events.warnings]
     if events.records.is_empty():
         raise InputError(f"{file.name} holds no record. Add some, or remove {file.key}.{file.setting}.")
-    records, is_status = pl.concat([events.records, events.earlier]), events.shape == "status"
+    records, is_status = events.versions, events.shape == "status"
     if is_status and (weeks := outcomes.as_weeks(records, spread=topic.report_delay is None)) is not None:
         records = weeks
         weekday = weeks["date"][0].strftime("%A")

@@ -41,7 +41,7 @@ def topic_of(settings: Settings, name: str) -> Topic:
 def check_events(settings: Settings, inputs: Inputs, locator: Locator) -> None:
     """Raise what is wrong with a topic's events or series, before anything is stored."""
     for name in inputs.events:
-        _records(topic_of(settings, name), inputs, locator, [])
+        read_records(topic_of(settings, name), inputs, locator, [])
 
 
 def topic_pasts(
@@ -52,7 +52,7 @@ def topic_pasts(
     for name in inputs.events:
         topic = topic_of(settings, name)
         text, watch = counts.text(name, topic.clock), settings.places.watched_names
-        events, series, about_records = _records(topic, inputs, locator, locations_with_text(text))
+        events, series, about_records = read_records(topic, inputs, locator, locations_with_text(text))
         pasts.append(
             TopicPast(topic, events, text, locator, inputs.neighbours, watch, series, counts.plans(topic.clock))
         )
@@ -60,9 +60,10 @@ def topic_pasts(
     return pasts, notes
 
 
-def _records(
+def read_records(
     topic: Topic, inputs: Inputs, locator: Locator, known: list[str]
 ) -> tuple[TopicEvents, dict[str, pl.DataFrame], list[Note]]:
+    """A topic's events, and the cells of each of its series."""
     events, notes = topic_events(topic, inputs.events[topic.name], locator, known)
     series = {}
     for name, file in inputs.series[topic.name].items():

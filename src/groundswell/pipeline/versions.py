@@ -94,6 +94,8 @@ def _with_memory(store: Store, name: str, events: Events, today: date) -> tuple[
     """
     kept, read, as_of = store.kept(name, _KEPT), events.versions, pl.col("as_of")
     known = kept.filter(pl.col("seen").ne_missing(today))  # a correction on the same day replaces a first sight
+    if not known["as_of"].count() and not read.select(_is_recent(events, today).any()).item():
+        known = known.clear()  # a study of the past: an edit corrects the file, and is no publication
     series = _series(events)
     covered = within_dates(read) & series.is_in(read.select(series.unique()).to_series().implode())
     versions = followed_by(known.drop("seen"), read, today, covered, _is_history(known, events, today))
@@ -115,6 +117,10 @@ def _series(events: Events) -> pl.Expr:
     return pl.struct(*places, "country", "state", "type").hash()
 
 
+def _is_recent(events: Events, today: date) -> pl.Expr:
+    return pl.col("last_date") >= today - _RECENT - timedelta(events.delay_days or 0)
+
+
 def _is_history(known: pl.DataFrame, events: Events, today: date) -> pl.Expr:
     """True for rows that were public before the user added them: those of other places, and of other past dates."""
     if known.is_empty():
@@ -122,6 +128,6 @@ def _is_history(known: pl.DataFrame, events: Events, today: date) -> pl.Expr:
     day, series = pl.col("date"), _series(events)
     firsts = known.group_by(series.alias("series")).agg(day.min())
     was_covered = (day >= series.replace_strict(*firsts, default=None)).fill_null(False)
-    is_recent = pl.col("last_date") >= today - _RECENT - timedelta(events.delay_days or 0)
+    is_recent = _is_recent(events, today)
     is_late = was_covered & (is_recent | day.is_in(known["date"].unique().implode()))
     return ~pl.when(day > known["date"].max()).then(is_recent).otherwise(is_late)

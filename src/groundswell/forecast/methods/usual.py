@@ -9,7 +9,7 @@ from groundswell.forecast.signals.calendar import YEAR
 
 # Set by judgement.
 SEASON_DAYS = 14  # the standard deviation of the window around a day of the year
-PRIOR_EVENTS = 5  # at the base rate, in each window
+PRIOR_EVENTS = 2  # at the base rate, in each window
 PRIOR_YEARS = 0.5  # without a season: one year's wave may have been chance
 USUAL_STEPS = 100
 
