@@ -65,7 +65,8 @@ def _write_round(rows: pl.DataFrame, path: Path) -> None:
         value="value",
     )
     if path.suffix == ".csv":
-        write_csv(table, path)
+        is_whole = (table["value"] % 1 == 0).all()  # a hub may read counts as integers, which "68.0" is not
+        write_csv(table.cast({"value": pl.Int64}) if is_whole else table, path)
     else:
         with atomic(path) as temporary:
             table.write_parquet(temporary)
