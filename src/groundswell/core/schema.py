@@ -149,6 +149,7 @@ ALERTS = declare(
 
 # The levels at which values are forecast: those of the CDC's forecast hubs.
 LEVELS = (0.01, 0.025, *(step / 20 for step in range(1, 20)), 0.975, 0.99)
+REMAINDER = "all else together"  # begins a forecast's last reason, where the others fall short of it
 
 # Rows that an earlier release kept are null in the columns that it did not have.
 FORECASTS = declare(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-from groundswell.core.schema import LEVELS
+from groundswell.core.schema import LEVELS, REMAINDER
 from groundswell.forecast.methods.base_rate import BaseRate, fit_base_rate
 from groundswell.forecast.methods.default.reasons import LEAST_EFFECT
 from groundswell.forecast.methods.protocol import CannotFit, Model, Reason
@@ -134,5 +134,5 @@ def _completed(reasons: list[Reason], by_values: float, gap: float) -> list[Reas
         reasons = sorted([*reasons, Reason.of(phrase, by_values)], key=lambda reason: -abs(reason.effect))[:4]
     rest = gap - sum(reason.effect for reason in reasons)
     if abs(rest) >= LEAST_EFFECT:
-        reasons = [*reasons, Reason.of("all else together" if reasons else "several weak signs together", rest)]
+        reasons = [*reasons, Reason.of(REMAINDER if reasons else "several weak signs together", rest)]
     return reasons or [Reason("nothing stands out from the usual", 0.0)]

@@ -3,14 +3,16 @@
 import math
 from collections.abc import Iterable, Mapping
 from itertools import accumulate
+from pathlib import PurePath
 from typing import Any
 
 from groundswell.core import words
 from groundswell.core.results import Results
+from groundswell.core.schema import REMAINDER
 
 Row = Mapping[str, Any]
 
-_ROUNDING = 0.05  # of log-odds: effects that miss their forecast by more were not measured from its usual rate
+_UNSTATED = 0.1  # of log-odds: the reasons leave out a remainder that is smaller
 
 
 def event_of(results: Results, topic: str) -> str | None:
@@ -20,23 +22,25 @@ def event_of(results: Results, topic: str) -> str | None:
         return None
     unit, threshold, percentile = row["unit"], row["threshold"], row["percentile"]
     types = f" of type {words.listing(list(map(words.name, row['types'])), last=' or ')}" if row["types"] else ""
+    file = words.name(PurePath(row["file"] or "its file").name)
+    source = types or (f" of {file}" if row["file"] else "")
     within = f" in {'an' if unit == 'hour' else 'a'} {unit}"
     if percentile is not None:
         bar = f"above the place's {_ordinal(percentile)} percentile"
     elif threshold is not None:
         bar = f"of at least {threshold:,.10g}"
     elif row["is_list"]:
-        return f"at least one record{types}{within}"
+        return f"at least one record{source}{within}"
     else:
-        return f"what {words.name(row['file'] or 'its file')} marks as one{types and f', in records{types}'}"
+        return f"what {file} marks as one{types and f', in records{types}'}"
     if not row["is_list"]:
         every = {"week": "weekly ", "month": "monthly "}.get(unit, "")  # a day may lie in a longer record
         return f"a {every}value{types}{_column(row)} {bar}"
     if row["measure"]:
         return f"a total{_column(row)} {bar}{within}{types and f', over records{types}'}"
     if percentile is not None:
-        return f"a number of records{types}{within} {bar}"
-    return f"at least {'one record' if threshold == 1 else f'{threshold:,.10g} records'}{types}{within}"
+        return f"a number of records{source}{within} {bar}"
+    return f"at least {'one record' if threshold == 1 else f'{threshold:,.10g} records'}{source}{within}"
 
 
 def _column(topic: Row) -> str:
@@ -83,23 +87,22 @@ def ahead(leads: Iterable[int], unit: str) -> str:
 
 
 def chance(results: Results, forecast: Row, of: str = "") -> str:
-    """Such as "62% on 5 May 2024 (usually 5%); value: median 620, 95% interval 310 to 1,100"."""
+    """Such as "62% on 5 May 2024 (usually 5%), median value 620 (95% interval 310 to 1,100)"."""
     topic = forecast["topic"]
     when = words.during(results.clock_of(topic), forecast["period"])
     when += "" if forecast["lead"] else ", whose record has not arrived"
     text = f"{words.percent(forecast['probability'])}{of} {when} (usually {words.percent(forecast['base_rate'])})"
     if forecast["median"] is None:
         return text
-    median = f"{quantity(results, topic)}: median {amount(forecast['median'])}"
-    return f"{text}; {median}, 95% interval {interval(forecast)}"
+    return f"{text}, median {quantity(results, topic)} {amount(forecast['median'])} (95% interval {interval(forecast)})"
 
 
 def main_reason(forecast: Row) -> str | None:
-    """The strongest reason in the direction in which the forecast differs from its usual rate."""
+    """The strongest reason in the direction in which the forecast differs from its usual rate; a remainder last."""
     sign = 1 if forecast["probability"] >= (forecast["base_rate"] or 0) else -1
     reasons = zip(forecast["reasons"] or (), forecast["effects"] or (), strict=False)
-    text, effect = max(reasons, key=lambda reason: sign * reason[1], default=("", 0))
-    return words.plain(text, 200).rstrip(".") if sign * effect > 0 else None
+    ranked = [(not text.startswith(REMAINDER), sign * effect, text) for text, effect in reasons if sign * effect > 0]
+    return words.plain(max(ranked)[-1], 200).rstrip(".") if ranked else None
 
 
 def steps(forecast: Row) -> list[tuple[str, float | None]]:
@@ -111,7 +114,7 @@ def steps(forecast: Row) -> list[tuple[str, float | None]]:
     usual, end = forecast["base_rate"] or 0, forecast["probability"]
     if len(effects) == len(texts) > 0 and 0 < usual < 1 and 0 < end < 1:
         _, *between, last = accumulate(effects, initial=_log_odds(usual))
-        if abs(last - _log_odds(end)) < _ROUNDING:
+        if abs(last - _log_odds(end)) < _UNSTATED:
             chances = [*((1 + math.tanh(odds / 2)) / 2 for odds in between), end]
             return [(text, min(max(round(each, 4), 1e-4), 0.9999)) for text, each in zip(texts, chances, strict=True)]
     return [(text, None) for text in texts]

@@ -19,26 +19,28 @@ from groundswell.core.words import unaccented
 from groundswell.output.sheets import write_csv
 from groundswell.output.tables import by_level
 
+_TEAM = "groundswell"  # of issued forecasts. A backtest has its methods in that place.
 _INDEX = ".written.json"  # a fingerprint of each file, so that a run writes only the rounds that have changed
-_ROUNDS = "*-*/????-??-??-*-*.*"
 _MOST_IN_CSV = 100_000  # predictions of a backtest, which take 1.5 kB each. More are written as Parquet.
 
 
 def write_issued(results: Results, folder: Path) -> None:
     forecasts = results.forecasts.filter(~pl.col("set_aside").fill_null(False))
-    _write(results, forecasts.with_columns(method=pl.lit("groundswell")), folder, ".csv")
+    _write(results, forecasts.with_columns(method=pl.lit(_TEAM)), folder, _TEAM, ".csv")
 
 
 def write_backtest(results: Results, folder: Path) -> None:
     predictions = results.backtest.predictions
-    _write(results, predictions, folder, ".csv" if predictions["quantiles"].count() <= _MOST_IN_CSV else ".parquet")
+    suffix = ".csv" if predictions["quantiles"].count() <= _MOST_IN_CSV else ".parquet"
+    _write(results, predictions, folder, "*", suffix)
 
 
-def _write(results: Results, forecasts: pl.DataFrame, folder: Path, suffix: str) -> None:
-    """Leave in the folder the rounds of these forecasts and no others."""
+def _write(results: Results, forecasts: pl.DataFrame, folder: Path, teams: str, suffix: str) -> None:
+    """Leave in the folder the rounds of these forecasts and no others of the `teams`, which is a glob."""
     rounds = {name + suffix: rows for name, rows in _rounds(results, forecasts)}
     wanted = {name: str(rows.hash_rows().sum()) for name, rows in rounds.items()}
-    present, written = {path.relative_to(folder).as_posix() for path in folder.glob(_ROUNDS)}, {}
+    own = (path for path in folder.glob(f"{teams}-*/????-??-??-*") if path.stem.endswith(path.parent.name))
+    present, written = {path.relative_to(folder).as_posix() for path in own}, {}
     with suppress(FileNotFoundError, ValueError):
         written = json.loads((folder / _INDEX).read_bytes())
     if written == wanted and present == wanted.keys():

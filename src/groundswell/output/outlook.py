@@ -8,8 +8,11 @@ from groundswell.core.schema import LEVELS
 RISE = pl.col("probability") - pl.col("base_rate").fill_null(0)
 
 # The one rule for the report and for messages.
-# Clearly above the usual rate: by two points, and by a quarter of that rate or of its distance from 100%.
-RAISED = pl.max_horizontal(0.02, pl.min_horizontal("base_rate", 1 - pl.col("base_rate")) / 4) <= RISE
+# Clearly above the usual rate: by a quarter of that rate or of its distance from 100%, and by two points, or by five
+# where an event is usual anyway. Set by judgement.
+_USUAL = pl.col("base_rate")
+_LEAST_RISE = pl.when(_USUAL > 0.5).then(0.05).otherwise(0.02)
+RAISED = pl.max_horizontal(_LEAST_RISE, pl.min_horizontal(_USUAL, 1 - _USUAL) / 4) <= RISE
 
 NEARLY_SURE = 0.9  # above this chance, places are told apart by how many to expect. Set by judgement.
 

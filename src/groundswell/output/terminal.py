@@ -3,6 +3,8 @@
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 import polars as pl
@@ -33,10 +35,12 @@ def run_summary(results: Results, report_path: Path) -> str:
 def backtest_summary(results: Results, report_path: Path) -> str:
     """The scores and the verdict of each topic and lead, the detectors' scores and the notes."""
     trials = track_record.trials(replace(results, issued_scores=results.issued_scores.clear()))
-    topics = dict.fromkeys(trial["topic"] for trial in trials)
-    blocks = [_sentences(filter(None, (event_sentence(results, topic, named=True) for topic in topics)))]
-    for trial in trials:
-        blocks += [_scores(trial), _value_scores(trial), _sentences(trial["verdicts"])]
+    blocks = []
+    for topic, (first, *later) in groupby(trials, itemgetter("topic")):
+        event = event_sentence(results, topic, named=True)
+        blocks.append(_findings([(event, ""), *first["shared"]] if event else first["shared"]))
+        for trial in (first, *later):
+            blocks += [_scores(trial), _value_scores(trial), _findings(trial["findings"])]
     remarks = [
         *_sentences(notes(results, "trouble"), "Check the data: "),
         *_sentences(notes(results, "info"), "Note: "),
@@ -54,6 +58,10 @@ def _summary(results: Results, blocks: list[list[str]], report_path: Path) -> st
 def _sentences(sentences: Iterable[str], prefix: str = "") -> list[str]:
     wrapper = textwrap.TextWrapper(WIDTH, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
     return [wrapper.fill(prefix + sentence) for sentence in sentences]
+
+
+def _findings(findings: list[tuple[str, str]]) -> list[str]:
+    return _sentences(words.plain(f"{point} {detail}") for point, detail in findings)
 
 
 def dropped_sentences(copies: int, barred: int, notices: int) -> list[str]:
@@ -114,7 +122,8 @@ def _forecasts(results: Results) -> list[str]:
 def _scores(trial: dict) -> list[str]:
     columns = ("auc", "auc_by_location", "average_precision", "brier", "log_loss")
     rows = [(row["method"], *(words.figure(row[column]) for column in columns)) for row in trial["scores"]]
-    heading = (f"{trial['topic']}, {trial['ahead']}", "AUC", "Within places", "Avg. precision", "Brier", "Log loss")
+    title = f"{trial['topic']}, {trial['ahead'] if trial['lead'] else 'nowcast'}"
+    heading = (title, "AUC", "Within places", "Avg. precision", "Brier", "Log loss")
     return table(heading, rows, "<>>>>>")
 
 

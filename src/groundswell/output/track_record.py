@@ -35,24 +35,36 @@ def backtest_status(tested: Mapping[str, Any], timezone: str) -> str:
 
 
 def trials(results: Results) -> list[dict[str, Any]]:
-    """For each topic and lead: the verdicts, the scores from the best, and the curves of the main methods."""
+    """For each topic and lead: the verdicts, the scores from the best, and the curves of the main methods.
+
+    Findings that are `shared` by all of a topic's leads are to be shown once.
+    """
     backtest = results.backtest
     scores = pl.concat([backtest.scores, results.issued_scores], how="diagonal_relaxed")
     scores = scores.sort(
         "topic", "lead", pl.col("method").str.starts_with("issued"), -pl.col("auc"), "method", nulls_last=True
     )
+    parts = scores.partition_by("topic", "lead", as_dict=True)
+    findings = {(topic, lead): _findings(results, topic, lead) for topic, lead in parts}
+    shared = {topic: _shared([own for (name, _), own in findings.items() if name == topic]) for topic, _ in parts}
     return [
         {
             "topic": topic,
+            "lead": lead,
             "ahead": ahead([lead], results.clock_of(topic).unit),
-            "findings": (findings := _findings(results, topic, lead)),
-            "verdicts": [words.plain(f"{point} {detail}") for point, detail in findings],
+            "shared": shared[topic],
+            "findings": [finding for finding in findings[topic, lead] if finding not in shared[topic]],
             "scores": rows.to_dicts(),
             "value_scores": rows.filter(pl.col("wis").is_not_nan()).to_dicts(),
             "curves": _curves(results, topic, backtest.curves.filter(topic=topic, lead=lead), rows["method"].to_list()),
         }
-        for (topic, lead), rows in scores.partition_by("topic", "lead", as_dict=True).items()
+        for (topic, lead), rows in parts.items()
     ]
+
+
+def _shared(findings: list[list[tuple[str, str]]]) -> list[tuple[str, str]]:
+    """Those that are the same at all of several leads."""
+    return [finding for finding in findings[0] if len(findings) > 1 and all(finding in own for own in findings)]
 
 
 def precision(results: Results) -> str | None:

@@ -204,9 +204,9 @@ def test_a_later_lead_that_was_sent_does_not_hide_a_sudden_near_one(desk):
 def test_a_message_says_what_the_event_is_and_how_many_and_sends_a_first_nowcast(desk):
     [message] = desk.run(0, forecasts=[forecast(0, 0.4) | {"lead": 0, "quantiles": list(range(23))}], now=2.5)
     assert (
-        "- Ohio: 40% chance of flu on 6 May 2024, whose record has not arrived (usually 10%); number of records: "
-        "median 11, 95% interval 1 to 21. Raised for the day just ended (a nowcast). Main reason: More posts of fever."
-        "\nAn event of flu is at least one record in a day."
+        "- Ohio: 40% chance of flu on 6 May 2024, whose record has not arrived (usually 10%), median number of "
+        "records 11 (95% interval 1 to 21). Raised for the day just ended (a nowcast). Main reason: More posts of "
+        "fever.\nAn event of flu is at least one record in a day."
     ) in message["message"]
 
 

@@ -27,6 +27,7 @@ LIST, TABLE = {"is_list": True}, {"is_list": False, "measure": "value"}
         (LIST | {"types": ["Protests", "Riots"]}, "at least one record of type Protests or Riots in a week"),
         (LIST | {"threshold": 5.0, "unit": "hour"}, "at least 5 records in an hour"),
         (LIST | {"threshold": 5.0, "measure": "fatalities"}, "a total (fatalities) of at least 5 in a week"),
+        (LIST | {"threshold": 1.0, "file": "/data/riots.csv"}, "at least one record of riots.csv in a week"),
         (LIST | {"percentile": 11.0}, "a number of records in a week above the place's 11th percentile"),
         ({}, None),
     ],
@@ -68,9 +69,24 @@ def test_the_opening_tells_of_a_later_lead_with_the_event_and_how_many():
     chance = pl.when(location="Ohio", lead=2).then(0.2).otherwise(0.05)
     assert opening(with_values(sample("week")), probability=chance) == (
         "Raised chance of flu in Ohio, 2 weeks ahead. An event is a weekly value of at least 500. Ohio: 20% in the "
-        "week of 24 Mar 2024 (usually 5%); value: median 720, 95% interval 620 to 820. Main reason: posts about "
+        "week of 24 Mar 2024 (usually 5%), median value 720 (95% interval 620 to 820). Main reason: posts about "
         "fever have doubled in Ohio."
     )
+
+
+@pytest.mark.parametrize(("usual", "chance", "raised"), [(0.01, 0.04, True), (0.94, 0.97, False), (0.9, 0.97, True)])
+def test_a_few_points_are_no_rise_where_an_event_is_usual(usual, chance, raised):
+    assert opening(sample(), probability=chance, base_rate=usual).startswith("Raised") == raised
+
+
+def test_a_finding_that_all_leads_share_is_given_once():
+    results = sample()
+    scores, verdicts = results.backtest.scores, results.backtest.verdicts
+    later = pl.concat([verdicts, verdicts.with_columns(point=pl.lit("It was poor."))])
+    results.backtest.scores = pl.concat([scores, scores.with_columns(pl.col("lead") + 1)])
+    results.backtest.verdicts = pl.concat([verdicts, later.with_columns(pl.col("lead") + 1)])
+    text = backtest_summary(results, PATH)
+    assert text.count("The text helped.") == 1 and text.index("2 days ahead") < text.index("It was poor.")
 
 
 def test_where_an_event_is_nearly_sure_the_opening_names_the_place_with_most():
@@ -82,13 +98,14 @@ def test_where_an_event_is_nearly_sure_the_opening_names_the_place_with_most():
         quantiles=pl.col("quantiles") + is_utah.cast(int),
     )
     assert "nowhere clearly above usual for the time of year, 1 and 2 days ahead" in text
-    assert "Utah: 97% on 12 Mar 2024 (usually 99%); value: median 721" in text
+    assert "Utah: 97% on 12 Mar 2024 (usually 99%), median value 721" in text
 
 
 def test_reasons_lead_from_the_usual_rate_and_the_main_one_goes_the_forecasts_way():
     lower = {"base_rate": 0.5, "probability": 0.2, "reasons": ["a", "b", "c"], "effects": [log(4), -log(2), -log(8)]}
     assert steps(lower) == [("a", 0.8), ("b", 0.6667), ("c", 0.2)]
     assert main_reason(lower) == "c"
+    assert main_reason(lower | {"reasons": ["a", "b", "all else together (odds ÷8.0)"]}) == "b"
     assert steps(lower | {"probability": 0.3}) == steps(lower | {"effects": None}) == [(text, None) for text in "abc"]
 
 

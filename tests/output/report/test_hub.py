@@ -83,6 +83,15 @@ def test_the_folders_hold_the_present_rounds_and_no_others(tmp_path):
     assert not list(tmp_path.glob("**/model-output"))
 
 
+def test_files_that_a_user_has_renamed_for_submission_stay(tmp_path):
+    copies = [tmp_path / folder / "2024-03-10-team-model.csv" for folder in ("groundswell-flu", "team-model")]
+    for copy in copies:
+        copy.parent.mkdir()
+        copy.touch()
+    hub.write_issued(sample(), tmp_path)
+    assert all(copy.exists() for copy in copies)
+
+
 def test_a_large_backtest_is_written_as_parquet(tmp_path, monkeypatch):
     results = with_values(sample())
     hub.write_backtest(results, tmp_path)

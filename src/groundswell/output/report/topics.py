@@ -43,13 +43,20 @@ def _table(results: Results, topic: str, latest: pl.DataFrame, limit: int) -> di
             {
                 **row,
                 "leads": [chances.get((row["location"], lead), (None, False)) for lead in periods],
-                "main_reason": main_reason(row),
+                "main_reason": main_reason(row) or _only_reason(row),
                 "within": [row["location"], *areas.get(row["location"], [])],
             }
             for row in places.head(limit).to_dicts()
         ],
         "left_out": max(0, places.height - limit),
     }
+
+
+def _only_reason(forecast: dict[str, Any]) -> str | None:
+    """The first reason of a forecast without effects: that nothing stands out, or what an earlier release kept."""
+    return (
+        words.plain(forecast["reasons"][0], 200) if forecast["reasons"] and not any(forecast["effects"] or ()) else None
+    )
 
 
 def _keywords(results: Results, topic: str) -> list[dict[str, Any]]:

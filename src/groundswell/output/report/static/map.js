@@ -170,6 +170,7 @@ class PlaceMap {
       const states = [this.raised(place) && "is-raised", event && "has-event", alerted.has(place) ? "has-alert" : lately.has(place) && "had-alert"];
       node.setAttribute("class", ["spot", `shade-${shadeOf(chance)}`, ...states.filter(Boolean)].join(" "));
       node.setAttribute("aria-label", this.describe(place));
+      if (radius && this.raised(place)) marks.push(svg("path", { d: `M${x} ${y - radius}l${0.87 * radius} ${1.5 * radius}h${-1.74 * radius}z`, class: "rise" }));
       if (radius && event) marks.push(svg("circle", { cx: x, cy: y, r: radius / 2, class: "happened" }));
     });
     const rings = new Map();
