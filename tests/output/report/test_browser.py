@@ -212,7 +212,7 @@ def test_the_chart_of_values_has_the_records_the_threshold_and_the_fan_on_one_sc
         "inner": [570, 770],
         "median": [620, 720],
     }.items():
-        drawn = [500 * (zero - y) / (zero - threshold) for y in chart.locator(f".{part}").evaluate(box)]
+        drawn = [500 * (zero - y) / (zero - threshold) for y in chart.locator(f".{part}").first.evaluate(box)]
         assert drawn == pytest.approx(values, abs=0.1), part
     assert column(page.locator(".forecast-table"), 3)[0] == "620 (520 to 720)"
     expect(page.locator("#forecasts .lede")).to_contain_text("An event is a value of at least 500.")
