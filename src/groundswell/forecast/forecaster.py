@@ -17,7 +17,10 @@ from groundswell.forecast.revisions import corrected
 from groundswell.forecast.values.distribution import agreeing, exceedance
 from groundswell.forecast.values.fitting import ValueModel, fit_values
 
-VALUE_SHARE = 0.5  # of the pooled log-odds of an event. Set by judgement.
+# The values have this share in the log-odds of an event, unless they are coarse: levels, or small counts. Chosen on
+# ILINet before October 2016, admissions before July 2024, flu levels of 2012 and protests.
+VALUE_SHARE = 0.5
+MOST_TIES = 0.05  # the chance that two values are equal, above which they are coarse
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,7 @@ class Forecaster:
     events: Model
     values: ValueModel | None
     refusal: str | None
+    pools: bool = False  # whether the values have a share in the chances
 
     @property
     def is_default(self) -> bool:
@@ -98,8 +102,8 @@ class Forecaster:
                 quantiles = agreeing(quantiles, least, np.minimum(chances, exceedance(quantiles, least)))
             return Forecasts(chances, quantiles)
         thresholds = np.broadcast_to(panel.thresholds[:, None], chances.shape)
-        reached = exceedance(quantiles, thresholds)
-        if self.is_default and "history" in self.recipe.signals:
+        if self.pools:
+            reached = exceedance(quantiles, thresholds)
             pooled = expit((1 - VALUE_SHARE) * logit(chances) + VALUE_SHARE * logit(reached))
             chances = np.where(np.isnan(reached), chances, pooled)
         return Forecasts(chances, agreeing(quantiles, thresholds, chances))
@@ -113,10 +117,14 @@ def fit_forecaster(recipe: Recipe, training: Panel) -> Forecaster:
         events, refusal = fit_method(recipe.method, records, recipe.horizon, recipe.signals), None
     except CannotFit as error:
         events, refusal = fit_base_rate(training, recipe.horizon), str(error)
-    has_values = recipe.with_values and training.values is not None
-    return Forecaster(
-        recipe, events, fit_values(training, recipe.horizon, recipe.signals) if has_values else None, refusal
+    if not recipe.with_values or training.values is None:
+        return Forecaster(recipe, events, None, refusal)
+    shares = (
+        np.unique(training.values[~np.isnan(training.values)], return_counts=True)[1]
+        / np.isfinite(training.values).sum()
     )
+    pools = recipe.method == "default" and not refusal and "history" in recipe.signals and shares @ shares <= MOST_TIES
+    return Forecaster(recipe, events, fit_values(training, recipe.horizon, recipe.signals), refusal, bool(pools))
 
 
 def as_known_for(panel: Panel, steps: Integers, horizon: Horizon) -> Iterator[tuple[Panel, Integers]]:
