@@ -20,7 +20,7 @@ from groundswell.forecast.values.fitting import ValueModel, fit_values
 # The values have this share in the log-odds of an event, unless they are coarse: levels, or small counts. Chosen on
 # ILINet before October 2016, admissions before July 2024, flu levels of 2012 and protests.
 VALUE_SHARE = 0.5
-MOST_TIES = 0.05  # the chance that two values are equal, above which they are coarse
+MOST_TIES = 0.1  # the chance that two values other than zero are equal, above which they are coarse
 
 
 @dataclass(frozen=True)
@@ -119,12 +119,8 @@ def fit_forecaster(recipe: Recipe, training: Panel) -> Forecaster:
         events, refusal = fit_base_rate(training, recipe.horizon), str(error)
     if not recipe.with_values or training.values is None:
         return Forecaster(recipe, events, None, refusal)
-    shares = (
-        np.unique(training.values[~np.isnan(training.values)], return_counts=True)[1]
-        / np.isfinite(training.values).sum()
-    )
-    pools = recipe.method == "default" and not refusal and "history" in recipe.signals and shares @ shares <= MOST_TIES
-    return Forecaster(recipe, events, fit_values(training, recipe.horizon, recipe.signals), refusal, bool(pools))
+    pools = recipe.method == "default" and not refusal and "history" in recipe.signals and _is_fine(training.values)
+    return Forecaster(recipe, events, fit_values(training, recipe.horizon, recipe.signals), refusal, pools)
 
 
 def as_known_for(panel: Panel, steps: Integers, horizon: Horizon) -> Iterator[tuple[Panel, Integers]]:
@@ -134,6 +130,11 @@ def as_known_for(panel: Panel, steps: Integers, horizon: Horizon) -> Iterator[tu
         return
     for step in steps:
         yield panel.as_known(step - horizon.lead), np.array([step])
+
+
+def _is_fine(values: Floats) -> bool:
+    counts = np.unique(values[np.abs(values) > 0], return_counts=True)[1]
+    return bool(0 < counts @ counts <= MOST_TIES * counts.sum() ** 2)
 
 
 def _completed(reasons: list[Reason], by_values: float, gap: float) -> list[Reason]:
