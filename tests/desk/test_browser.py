@@ -1,11 +1,16 @@
 """The desk in Chromium. Every test also fails on a console error or a request to anywhere else."""
 
 import shutil
+from dataclasses import replace
 
+import polars as pl
 import pytest
 from desk.samples import MARKUP, POSTS
+from output.report.samples import sample, with_values
 from playwright.sync_api import expect
 
+from groundswell.pipeline.folders import STORE
+from groundswell.pipeline.saved import save_results
 from groundswell.store import Store
 
 PHONE = {"viewport": {"width": 340, "height": 700}, "color_scheme": "dark"}
@@ -112,6 +117,16 @@ def test_judging_and_search_need_no_script(desk, space, visit):
     expect(page.locator(".post")).to_have_count(2)
     page.locator(".post").get_by_role("link", name="Why no alert?").first.click()
     expect(page.locator(".answer")).to_contain_text("Elm")
+
+
+def test_the_forecasts_open_at_a_raised_later_lead_with_the_fan(serve, space, visit):
+    results = with_values(sample())
+    forecasts = results.forecasts.with_columns(probability=pl.when(location="Utah", lead=2).then(0.2).otherwise(0.05))
+    save_results(replace(results, forecasts=forecasts), Store(space.folder / STORE).cache)
+    page = visit(serve(space.folder), "/forecasts")
+    expect(page.locator("#map-date")).to_have_text("12 Mar 2024")
+    expect(page.get_by_label("Forecast to show")).to_have_value("Chance of flu, 2 days ahead")
+    expect(page.get_by_role("img", name="Observed and forecast in Utah").locator(".outer")).to_be_visible()
 
 
 def test_the_maps_have_addresses_and_lead_to_alerts(serve, demo, visit, tmp_path):

@@ -113,7 +113,7 @@ def _forecast(results: Results, latest: pl.DataFrame) -> Headline:
     event = event_sentence(results, topic)
     if raised.is_empty():
         point = f"The chance of {words.name(topic)} is nowhere clearly above usual for the time of year, {leads}."
-        return Headline("calm", point, f"{event} The highest is in {chances}".strip(), "forecasts")
+        return Headline("calm", point, f"{event} Most at risk is {chances}".strip(), "forecasts")
     point = f"Raised chance of {words.name(topic)} in {words.places(peaks(raised)['location'].to_list(), 2)}, {leads}."
     if reason := main_reason(top[0]):
         chances += f" Main reason{f' in {names[0]}' if len(top) > 1 else ''}: {reason}."

@@ -14,7 +14,7 @@ _USUAL = pl.col("base_rate")
 _LEAST_RISE = pl.when(_USUAL > 0.5).then(0.05).otherwise(0.02)
 RAISED = pl.max_horizontal(_LEAST_RISE, pl.min_horizontal(_USUAL, 1 - _USUAL) / 4) <= RISE
 
-NEARLY_SURE = 0.9  # above this chance, places are told apart by how many to expect. Set by judgement.
+_IN_DOUBT = (0.01, 0.9)  # beyond these chances, forecasts are ranked by how many to expect. Set by judgement.
 
 
 def quantile(level: float) -> pl.Expr:
@@ -37,7 +37,7 @@ def latest_forecasts(results: Results) -> pl.DataFrame:
     latest = [(pl.col("topic") == topic) & (origin == last) for topic, last in rounds.iter_rows()]
     watched = pl.col("location").is_in(results.places["location"].implode())
     chance = pl.col("probability")
-    risk = (pl.when(RAISED).then(RISE).otherwise(0), chance.clip(upper_bound=NEARLY_SURE), pl.col("median"), chance)
+    risk = (pl.when(RAISED).then(RISE).otherwise(0), chance.clip(*_IN_DOUBT), pl.col("median"), chance)
     rows = forecasts.filter(pl.any_horizontal(False, *latest), watched).with_columns(raised=RAISED, **HOW_MANY)
     return rows.sort("topic", *(-part for part in risk), "lead", "location", nulls_last=True)
 

@@ -121,7 +121,7 @@ def sample(unit="day", boston="Boston", text="Gas leak on the corner, street clo
         notes=frame(tables.NOTES, [{"kind": "trouble", "text": "The collector has gone quiet."}]),
         topics=frame(tables.TOPICS, [{"topic": "flu", "unit": unit, "method": "default", "basis": "From posts."}]),
         places=frame(schema.PLACES, places),
-        holders=frame(tables.HOLDERS, [{"name": name, "holders": within} for name, within in holders.items()]),
+        holders=frame(tables.HOLDERS, [{"name": name, "place": -1, "holders": own} for name, own in holders.items()]),
         alerts=frame(schema.ALERTS, alerts),
         examples=frame(tables.EXAMPLES, [{"id": 1, "text": text, "url": url}, {"id": 2, "text": "Smells of gas"}]),
         marks=frame(tables.MARKS, [{"id": f"old{n}", "right": n > 0, "note": text, "marked": MADE} for n in range(4)]),

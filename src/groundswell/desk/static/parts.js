@@ -22,8 +22,10 @@ PlaceMap = class extends PlaceMap {
   constructor() {
     super();
     const [asked, select] = [new URLSearchParams(location.search), byId("map-layer")];
-    select.selectedIndex = Math.max(0, [...select.options].findIndex(({ value }) => value === asked.get("layer")));
-    if (select.selectedIndex) select.dispatchEvent(new Event("change"));
+    if ([...select.options].some(({ value }) => value === asked.get("layer"))) {
+      select.value = asked.get("layer");
+      select.dispatchEvent(new Event("change"));
+    }
     const listed = page.opensAt ? this.track.spans.findIndex(([, last]) => last >= page.opensAt) : -1;
     this.slider.value = [this.track.dates.indexOf(asked.get("map")), listed, this.slider.value].find((frame) => frame >= 0);
     this.show();
