@@ -96,7 +96,15 @@ def test_the_keyboard_goes_through_the_queue_and_back_works(desk, space, visit):
 def test_posts_stay_text_and_a_phone_never_scrolls_sideways(desk, space, visit):
     page = visit(desk, **PHONE)
     expect(page.locator(".queue li").first).to_be_in_viewport(ratio=1)
-    for path in ("/", "/forecasts", "/record", "/health", "/search?q=earthquake", f"/alerts/{space.ids['Birch']}"):
+    for path in (
+        "/",
+        "/forecasts",
+        "/calendar",
+        "/record",
+        "/health",
+        "/search?q=earthquake",
+        f"/alerts/{space.ids['Birch']}",
+    ):
         page.goto(path)
         assert page.evaluate("document.documentElement.scrollWidth") == 340, path
     expect(page.locator(".posts")).to_contain_text(MARKUP)

@@ -24,6 +24,10 @@ def test_the_queue_puts_unjudged_hazards_first_and_filters(desk, space):
     assert "0 of 1 judged" in desk.get("/record").text
 
 
+def test_the_calendar_says_when_nothing_is_announced(desk):
+    assert "No post announces a gathering" in desk.get("/calendar").text
+
+
 def test_a_forgotten_post_leaves_the_desk_at_once(desk, space):
     path = f"/alerts/{space.ids['Birch']}"
     assert "shook my house" in desk.get(path).text

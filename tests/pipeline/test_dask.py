@@ -84,6 +84,8 @@ def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(cluster, tm
         schema=["location", "date"],
         orient="row",
     )
+    call = pl.when(pl.int_range(pl.len()) % 500 == 0).then(pl.format("Rally on March 1, {}", "text"))
+    posts = posts.with_columns(text=call.otherwise("text"))
     for name, compute in (("local", ""), ("cluster", f'[compute]\nscheduler = "{address}"')):
         workspace(tmp_path / name, posts, settings + FORECAST + compute)
         events.write_csv(tmp_path / name / "events.csv")
@@ -95,7 +97,7 @@ def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(cluster, tm
     gs.Workspace(tmp_path / "local").backtest()
     gs.Workspace(tmp_path / "cluster", progress=kill_midway).backtest()
     assert workers[0].poll() is not None
-    for name in ("alerts.csv", "keywords.csv", "backtest/predictions.csv"):
+    for name in ("alerts.csv", "keywords.csv", "plans.csv", "backtest/predictions.csv"):
         local, remote = ((tmp_path / where / "out" / name).read_text() for where in ("local", "cluster"))
         assert local == remote
         assert local.count("\n") > 2

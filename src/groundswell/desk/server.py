@@ -33,6 +33,7 @@ _ROUTES = [
     Route("/search", search.search),
     Route("/why", search.why),
     Route("/forecasts", sections.forecasts),
+    Route("/calendar", sections.calendar),
     Route("/record", sections.record),
     Route("/health", sections.health),
     Route("/sign-in", sign_in, methods=["GET", "POST"]),

@@ -39,6 +39,7 @@ def write_outputs(results: Results, out: Path, *, backtest: bool = True) -> list
     write("forecasts.csv", forecasts_table(results, Clock.labels))
     write("alerts.csv", alerts_table(results, Clock.labels))
     write("keywords.csv", keywords_table(results, Clock.labels))
+    write("plans.csv", _write_plans)
     if backtest and (results.backtest.scores.height or results.backtest.detection.height):
         write("backtest/predictions.csv", predictions_table(results, Clock.labels))
         write("backtest/scores.csv", results.backtest.scores)
@@ -51,6 +52,13 @@ def write_outputs(results: Results, out: Path, *, backtest: bool = True) -> list
     write("alerts.geojson", alerts_geojson(results))
     write("report.html", render(results.with_notes(map(trouble, failures))))
     return failures
+
+
+def _write_plans(results: Results, path: Path) -> None:
+    if results.plans is None:
+        path.unlink(missing_ok=True)
+    else:
+        write_csv(results.plans, path)
 
 
 def _write_text(text: str, path: Path) -> None:

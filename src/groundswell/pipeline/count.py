@@ -146,7 +146,8 @@ def count(
     )
     notes += _filter_notes(by_clock[clock])
     if zone:
-        announced = plans.gather(store, [entry.plans for entry in by_clock[clock].entries.values() if entry.plans])
+        paths = [entry.plans for entry in by_clock[clock].entries.values() if entry.plans]
+        announced = plans.gather(store, paths, locator)
     else:
         announced = plans.PLAN_POSTS.to_frame()
         store.cache.clear(plans.KIND)

@@ -23,7 +23,7 @@ from groundswell.pipeline.detect import as_counted
 from groundswell.pipeline.examples import quotable, shown, with_ids
 from groundswell.pipeline.gatherings import with_gatherings
 from groundswell.pipeline.levels import mostly_labelled
-from groundswell.pipeline.plans import PLAN_POSTS, located, read_plans
+from groundswell.pipeline.plans import located, read_plans, with_venues
 from groundswell.pipeline.reading import distinct_posts
 from groundswell.pipeline.scans import ready_periods
 from groundswell.places import Locator
@@ -143,8 +143,7 @@ def find_plans(
     stored = _as_stored(frame, days)
     locator = locator_for(settings.places, mostly_labelled(stored["location"].count(), stored.height))
     prepared = PeriodPosts.prepare(0, stored, locator)
-    found = read_plans(prepared, locator, timezone)
-    plans = (PLAN_POSTS.to_frame() if found is None else found).remove("called_off")
+    plans = with_venues(read_plans(prepared, timezone), locator).remove("called_off")
     day = {"period": days.of_times(pl.col("time"))}
     plans = with_gatherings(located(plans.with_columns(**day), locator, prepared.posts.select("location", **day)))
     ids = (frame["id"] if "id" in frame.columns else pl.Series("id", dtype=pl.String)).drop_nulls().unique()

@@ -1,17 +1,21 @@
 """Joins the posts about one gathering, and makes the calendar of the coming days."""
 
 from collections import defaultdict
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from groundswell.core.clock import Clock
 from groundswell.core.notes import Note
 from groundswell.core.results import CALENDAR
 from groundswell.core.schema import PLACES, conform
 from groundswell.core.words import count
+from groundswell.pipeline.count import Counts
 from groundswell.pipeline.plans import announcers
+from groundswell.places.gazetteer import gazetteer
+from groundswell.settings import Settings
+from groundswell.store.retention import end_of_posts
 
 _AREAS = ("country", "state", "county", "city")
 
@@ -47,11 +51,17 @@ def _holds(area: _Place, place: _Place) -> bool:
 
 
 def calendar(
-    plans: pl.DataFrame, now: datetime, timezone: str, watched: pl.DataFrame | None
-) -> tuple[pl.DataFrame, list[Note]]:
-    """`CALENDAR` from the day of `now` on. `watched` are the `PLACES` to show, or None for all."""
-    days, announces = Clock("day", timezone), ~pl.col("called_off")
-    coming = with_gatherings(plans.filter(days.of_dates(pl.col("date")) >= days.period(now)))
+    settings: Settings, counts: Counts, watched: pl.DataFrame | None, until: datetime | None
+) -> tuple[pl.DataFrame | None, list[Note]]:
+    """`CALENDAR` from the day of `until`, or else that of the last posts. `watched` are `PLACES`, or None for all."""
+    manifest, timezone, announces = counts.posts.timeline.store.manifest, settings.timezone, ~pl.col("called_off")
+    if not settings.privacy.gatherings:
+        return None, []
+    if not manifest.posts:
+        return CALENDAR.to_frame(), []
+    today = (until or min(datetime.now(UTC), end_of_posts(manifest))).astimezone(ZoneInfo(timezone)).date()
+    plans = counts.located_plans.with_columns(written=pl.col("time").dt.convert_time_zone(timezone).dt.date())
+    coming = with_gatherings(plans.filter(pl.col("written") <= today, pl.col("date") >= today))
     has_place = pl.col("location").is_not_null() | pl.col("country").is_not_null()
     known = pl.sum_horizontal(pl.col(*_AREAS).is_not_null())
     gatherings = coming.group_by("date", pl.when(has_place).then("gathering")).agg(
@@ -59,18 +69,24 @@ def calendar(
         kinds=pl.col("kind").filter(announces).unique(maintain_order=True),
         authors=announcers(announces),
         called_off=announcers(~announces),
-        since=pl.col("time").filter(announces).min().dt.convert_time_zone(timezone).dt.date(),
+        since=pl.col("written").filter(announces).min(),
         quotable=pl.col("quotable").filter(announces).any(),
     )
     gatherings = gatherings.filter(pl.col("authors") > 0, True if watched is None else _concerns(watched))
-    smallest = pl.coalesce("city", "county", "state")
-    holder = pl.when(pl.col("state") != smallest).then("state")
-    place = pl.when(smallest.is_not_null()).then(pl.concat_str(smallest, holder, separator=", ", ignore_nulls=True))
-    shown = gatherings.filter("quotable").with_columns(place=pl.coalesce(place, "location", "country"))
+    shown = gatherings.filter("quotable").with_columns(place=_place_name())
     shown = shown.sort("date", -pl.col("authors"), "place", *PLACES, "since", nulls_last=True)
     hidden = count(gatherings.height - shown.height, "announced gathering")
     notes = [Note(f"The calendar leaves out {hidden}, known only from posts that may not be quoted.")]
     return conform(shown, CALENDAR), notes if shown.height < gatherings.height else []
+
+
+def _place_name() -> pl.Expr:
+    """Such as "Lansing, Michigan", with the country if the calendar has several. A label that is no place stays."""
+    country = pl.col("country").replace(*gazetteer().countries.select("code", "name"))
+    smallest = pl.coalesce("city", "county", "state", country, "location")
+    state = pl.when(pl.col("state") != smallest).then("state")
+    abroad = pl.when(pl.col("country").drop_nulls().n_unique() > 1, country != smallest).then(country)
+    return pl.concat_str(smallest, state, abroad, separator=", ", ignore_nulls=True).replace("", None)
 
 
 def _concerns(watched: pl.DataFrame) -> pl.Expr:

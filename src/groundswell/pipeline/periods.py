@@ -89,7 +89,7 @@ def plan(timeline: Timeline, recipe: Recipe) -> dict[int, Entries]:
     muting = fingerprint(placing, recipe.mute, recipe.muted_authors, recipe.mute and code_version("detect"))
     topics = {name: fingerprint(muting, query) for name, query in recipe.queries.items()}
     summaries = {name: summary_fingerprint(recipe, name) for name in recipe.detectors}
-    announcing = fingerprint(muting, plans.PLAN_POSTS)
+    announcing = fingerprint(muting, plans.Read._fields)
     indexed, planned = index_fingerprint(timeline.clock, recipe), {}
     for period in timeline.live:
         content, revision = timeline.entry_name(period), timeline.entry_name(period, holds_posts=False)
@@ -99,7 +99,7 @@ def plan(timeline: Timeline, recipe: Recipe) -> dict[int, Entries]:
             {name: cache.path(f"terms-{name}", content, own, ".npz") for name, own in summaries.items()},
             cache.path(f"counts-{unit}", revision, muting) if recipe.mute else None,
             cache.path(index.KIND, content, indexed, ".bin") if recipe.detectors else None,
-            cache.path(plans.KIND, content, announcing, ".bin") if recipe.plans_zone else None,
+            cache.path(plans.KIND, content, announcing, ".json") if recipe.plans_zone else None,
         )
     return planned
 
@@ -260,7 +260,7 @@ def _write_entries(posts: PeriodPosts, root: Path, recipe: Recipe, entries: Entr
     if entries.index and not entries.index.exists():
         index.Index.of(posts, kept).save(entries.index)
     if entries.plans and recipe.plans_zone and not entries.plans.exists():
-        plans.save(plans.read_plans(posts, recipe.locator, recipe.plans_zone, kept), entries.plans)
+        plans.save(plans.read_plans(posts, recipe.plans_zone, kept), entries.plans)
     selected = {name: topic.selected for name, topic in topics.items()}
     if not any(detector.reads_text for detector in recipe.detectors.values()):
         posts = replace(posts, posts=posts.posts.drop("text"))

@@ -1,15 +1,19 @@
 """The posts that announce a gathering: read in each period, cached, kept when they expire, and counted."""
 
 from collections.abc import Collection, Mapping
+from datetime import date
 from pathlib import Path
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
+import msgspec
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from groundswell.core.clock import Clock
+from groundswell.core.clock import Clock, moment
 from groundswell.core.files import atomic
-from groundswell.core.schema import PLACES, TIME, conform, declare, stack
+from groundswell.core.schema import PLACES, TIME, conform, declare
 from groundswell.places import Locator
 from groundswell.places.venues import find_venues
 from groundswell.store import Store
@@ -41,50 +45,72 @@ PLAN_POSTS = declare(
 _OWN = ("as-given", "coordinates", "place", "community", "profile")
 
 
+class Read(NamedTuple):
+    """What is cached of such a post. A period has few, for which plain rows are far quicker than a table."""
+
+    period: int
+    id: int
+    time: int  # in microseconds
+    author: int | None
+    wording: int | None
+    quotable: bool
+    date: date
+    kind: str
+    called_off: bool
+    location: str | None  # the post's own
+    is_abroad: bool  # the post is outside the countries
+    place_text: str
+
+
 def announcers(among: pl.Expr) -> pl.Expr:
     """How many people stand behind some `PLAN_POSTS`: their authors or their wordings, whichever are fewer."""
     distinct = (pl.col(name).filter(among).drop_nulls().n_unique() for name in ("author", "wording"))
     return pl.max_horizontal(pl.min_horizontal(distinct), among.any()).cast(pl.Int64)
 
 
-def read_plans(
-    period: PeriodPosts, locator: Locator, timezone: str, unmuted: NDArray[np.bool_] | None = None
-) -> pl.DataFrame | None:
-    """`PLAN_POSTS`, or None if there are none. Those outside the countries are left out."""
-    rows = may_announce(period.tokens)
-    rows = rows if unmuted is None else rows[unmuted[rows]]
-    if not len(rows):
-        return None
-    days = period.posts["time"].gather(rows).dt.convert_time_zone(timezone).dt.date()
-    read = zip(rows.tolist(), map(read_plan, period.posts["text"].gather(rows), days), strict=True)
-    if not (plans := {row: plan for row, plan in read if plan}):
-        return None
-    found, posts = pl.DataFrame(list(plans.values())), period.posts[list(plans)]
-    own = posts["location"].zip_with(posts["placed_by"].is_in(_OWN), posts["location"].clear(len(posts)))
-    venues, is_abroad = find_venues(found["place_text"], own.to_list(), locator)
-    is_original = pl.col("repost_of").is_null()
-    table = posts.with_columns(*found, *venues).with_columns(
-        period=period.period,
-        author=pl.when(is_original).then(pl.coalesce("author", "id_check", "id")),
-        wording=pl.when(is_original).then("wording"),
-        quotable=pl.col("quoting").is_null(),
-    )
-    is_abroad |= (table["placed_by"].eq("abroad") & table["country"].is_null()).to_numpy()
-    return conform(table.filter(~is_abroad), PLAN_POSTS)
+def read_plans(period: PeriodPosts, timezone: str, unmuted: NDArray[np.bool_] | None = None) -> list[Read]:
+    rows, zone, found = may_announce(period.tokens), ZoneInfo(timezone), []
+    times, texts = period.posts["time"].to_physical(), period.posts["text"]
+    for row in (rows if unmuted is None else rows[unmuted[rows]]).tolist():
+        if plan := read_plan(texts[row], moment(times[row]).astimezone(zone).date()):
+            post = period.posts.row(row, named=True)
+            is_original = post["repost_of"] is None
+            read = Read(
+                period.period,
+                post["id"],
+                times[row],
+                author=post["author"] or post["id_check"] or post["id"] if is_original else None,
+                wording=plan.wording if is_original else None,
+                quotable=post["quoting"] is None,
+                date=plan.date,
+                kind=plan.kind,
+                called_off=plan.called_off,
+                location=post["location"] if post["placed_by"] in _OWN else None,
+                is_abroad=post["placed_by"] == "abroad",
+                place_text=plan.place_text,
+            )
+            found.append(read)
+    return found
 
 
-def save(plans: pl.DataFrame | None, path: Path) -> None:
-    """Most periods have none, and get a file of one byte, which is quicker than Parquet to write and to pass over."""
+def with_venues(read: list[Read], locator: Locator) -> pl.DataFrame:
+    """`PLAN_POSTS`, without the gatherings outside the countries."""
+    if not read:
+        return PLAN_POSTS.to_frame()
+    types = {name: PLAN_POSTS[name] for name in ("id", "author", "wording", "location")}
+    plans = pl.DataFrame(read, Read._fields, schema_overrides=types, orient="row")
+    venues, is_abroad = find_venues(plans["place_text"], plans["location"].to_list(), locator)
+    elsewhere = pl.lit(pl.Series(is_abroad)) | (pl.col("is_abroad") & pl.col("country").is_null())
+    return conform(plans.with_columns(venues).remove(elsewhere), PLAN_POSTS)
+
+
+def save(read: list[Read], path: Path) -> None:
     with atomic(path, durable=False) as temporary:
-        if plans is None:
-            temporary.write_bytes(b"-")
-        else:
-            plans.write_parquet(temporary, statistics=False)
+        temporary.write_bytes(msgspec.json.encode(read))
 
 
-def _load(paths: Collection[Path]) -> pl.DataFrame:
-    filled = [path for path in paths if path.stat().st_size != 1]
-    return pl.read_parquet(filled, glob=False) if filled else PLAN_POSTS.to_frame()
+def _load(path: Path) -> list[Read]:
+    return msgspec.json.decode(path.read_bytes(), type=list[Read])
 
 
 def carry_over(timeline: Timeline, paths: Mapping[int, Path]) -> None:
@@ -94,14 +120,17 @@ def carry_over(timeline: Timeline, paths: Mapping[int, Path]) -> None:
             name, noticed = before
             earlier = path.with_name(path.name.replace(timeline.entry_name(period), name))
             if earlier.exists():
-                plans = _load([earlier]).join(noticed.filter("removed"), ["id", "time"], "anti")
-                if plans.join(noticed, ["id", "time"], "semi").is_empty():
-                    save(plans if plans.height else None, path)
+                notices = noticed.select("id", pl.col("time").to_physical(), "removed").iter_rows()
+                removed = {(id, time): is_removed for id, time, is_removed in notices}
+                left = [row for row in _load(earlier) if not removed.get((row.id, row.time))]
+                if not any((row.id, row.time) in removed for row in left):
+                    save(left, path)
 
 
-def gather(store: Store, paths: Collection[Path]) -> pl.DataFrame:
+def gather(store: Store, paths: Collection[Path], locator: Locator) -> pl.DataFrame:
     """`PLAN_POSTS` of the expired periods and of these entries."""
-    return stack([store.kept(EXPIRED_PLANS, PLAN_POSTS), _load(paths)], PLAN_POSTS)
+    read = [row for path in paths for row in _load(path)]
+    return pl.concat([store.kept(EXPIRED_PLANS, PLAN_POSTS), with_venues(read, locator)])
 
 
 def keep(store: Store, expiring: pl.DataFrame, timezone: str) -> None:

@@ -48,6 +48,7 @@ def update(
     from groundswell.pipeline.detect import Raised, detect, scan_and_raise
     from groundswell.pipeline.expire import check_retention, expire
     from groundswell.pipeline.forecast import check_events, forecast, topic_pasts
+    from groundswell.pipeline.gatherings import calendar
     from groundswell.pipeline.health import silence_notes, store_notes
     from groundswell.pipeline.inputs import read_inputs
     from groundswell.pipeline.muted import muted_notes
@@ -108,6 +109,8 @@ def update(
     # Write.
     locations = sorted({*area.locations, *forecasted.locations})
     shown, unwatched_notes = watched(locator, inputs.watch, locations)
+    places = locator.describe(locations).filter(pl.col("location").is_in(shown))
+    plans, plan_notes = calendar(settings, counts, places if inputs.watch else None, until)
     results = Results(
         title=settings.title or folder.name,
         made=datetime.now(UTC),
@@ -121,7 +124,8 @@ def update(
         scanned=raised.scanned,
         indexed=index_fingerprint(settings.clock, counts.posts.recipe),
         topics=forecasted.topics,
-        places=locator.describe(locations).filter(pl.col("location").is_in(shown)),
+        places=places,
+        plans=plans,
         holders=locator.holders(locations, detected.alerts),
         alerts=detected.alerts,
         examples=detected.examples,
@@ -134,7 +138,7 @@ def update(
         coverage=counts.coverage(),
         inputs=inputs_table(store.manifest.inputs),
         backtest=saved.load_backtest(settings, store.cache),
-    ).with_notes([*notes, *unwatched_notes])
+    ).with_notes([*notes, *unwatched_notes, *plan_notes])
     return write(results, folder, store, outside, with_backtest, expired)
 
 

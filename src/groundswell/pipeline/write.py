@@ -15,6 +15,7 @@ from groundswell.settings import Settings
 from groundswell.store import Inbox, Store, code_version, marks
 
 _OUTPUTS = ("alerts.csv", "forecasts.csv", "keywords.csv", "alerts.geojson", "forecasts.geojson", "report.html")
+_PLANS = "plans.csv"  # unless `privacy.gatherings` is off
 
 
 def outside_state(folder: Path, settings: Settings, store: Store, expiring: bool) -> str:
@@ -43,7 +44,8 @@ def written_results(folder: Path, settings: Settings, store: Store, outside: str
     """The results that `out/` shows, if nothing has changed since."""
     if marks.waiting(store.root):
         return None
-    if _receipt(store, outside).exists() and all((folder / OUT / name).exists() for name in _OUTPUTS):
+    names = (*_OUTPUTS, _PLANS) if settings.privacy.gatherings else _OUTPUTS
+    if _receipt(store, outside).exists() and all((folder / OUT / name).exists() for name in names):
         return saved.load_results(settings, store.cache)
     return None
 
@@ -67,7 +69,7 @@ def write(
 
 def withdraw(folder: Path) -> None:
     """Delete the outputs that may show posts. One that cannot be deleted is reported when it is written again."""
-    for name in _OUTPUTS:
+    for name in (*_OUTPUTS, _PLANS):
         with suppress(OSError):
             (folder / OUT / name).unlink()
 

@@ -1,5 +1,6 @@
 """Looks for a damaged file once something has failed. Reading every file beforehand would slow every run."""
 
+import json
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -31,6 +32,8 @@ def _is_damaged(path: Path) -> bool:
     try:
         if path.suffix == ".parquet":
             pl.read_parquet(path.read_bytes())
+        elif path.suffix == ".json":
+            json.loads(path.read_bytes())
         elif path.suffix in (".zip", ".npz"):
             with ZipFile(path) as archive:
                 return archive.testzip() is not None

@@ -5,7 +5,7 @@ from datetime import timedelta
 import polars as pl
 
 import groundswell as gs
-from groundswell.cli.demo.world import FIRST_DAY, INCIDENTS, STATES
+from groundswell.cli.demo.world import DAYS, FIRST_DAY, INCIDENTS, STATES
 
 
 def test_each_incident_raises_an_alert_in_its_state_on_its_first_day(demo):
@@ -29,3 +29,8 @@ def test_forecasts_beat_the_base_rate(demo):
     default, base = (scores.filter(pl.col("method") == name).sort("topic") for name in ("default", "base-rate"))
     assert default["topic"].to_list() == ["flu", "protest"]
     assert (default["auc"] > base["auc"] + 0.1).all()
+
+
+def test_tomorrows_protest_is_in_the_calendar(demo):
+    plans = pl.read_csv(demo / "out/plans.csv", try_parse_dates=True).filter(place="Chicago, Illinois")
+    assert FIRST_DAY + timedelta(DAYS) in plans["date"]

@@ -1,4 +1,4 @@
-"""The report's sections on forecasts, the track record and the data, as pages."""
+"""The report's sections on forecasts, the calendar, the track record and the data, as pages."""
 
 from collections import Counter
 from datetime import datetime
@@ -19,6 +19,10 @@ def _section(request: Request, shown: Shown, template: str, **values: object) ->
 def forecasts(request: Request) -> Response:
     shown = request.app.state.memory.current()
     return _section(request, shown, "forecasts_page.html", data=map_of(shown.run.report["data"], shown.alerts))
+
+
+def calendar(request: Request) -> Response:
+    return _section(request, request.app.state.memory.current(), "calendar_page.html")
 
 
 def record(request: Request) -> Response:

@@ -15,7 +15,7 @@ from groundswell.text.plans.days import Day, days_in
 from groundswell.text.plans.words import WORD, folded, likeliest_languages, spellings, stop_words
 
 # In characters, by judgement.
-_READ = 1500  # of a post
+_READ = 1000  # of a post
 _REACH = 250  # from a gathering to its day
 _SHORT_LINE = 30  # beside the day, in a line that only gives the day
 _SHORT_WORD = 5  # with its spaces, as between "until" and "15th"
@@ -26,7 +26,9 @@ _WORDING = 20  # the first words, by which copies are known
 _UNREAD = re.compile(r"https?://\S+|www\.\S+|^RT\b|@\w+|&\w+;|[*\\]")
 _JOINS_IN_TAG = re.compile(r"_|(?<=[a-zß-ÿ])(?=[A-ZÀ-Þ\d])|(?<=[A-Z]{2})(?=\d)|(?<=[A-Z\d])(?=[A-Z][a-z]{3})")
 # A full stop ends no sentence after a number or an abbreviation: "15. März", "St. Paul", "5 p.m. Friday".
-_SENTENCE_END = re.compile(r"\s*\n\s*|[!?;|]+\s+|(?:(?<=\w{4})|(?<=[ ][a-z]{2})|(?<=[ ][a-z]{3})|(?<=\W))\.\s+")
+_SENTENCE_END = re.compile(
+    r"[\n!?;|.](?:(?<=\n)\s*|(?:(?<!\.)|(?<=\w{4}.)|(?<= [a-z]{2}.)|(?<= [a-z]{3}.)|(?<=\W.))\s+)"
+)
 _ROLES = (
     *("about", "where", "past", "future", "calls", "doubt", "called_off", "not_the_day"),
     *("other_events", "other_subjects", "other_senses", "causes", "weak"),
@@ -157,9 +159,9 @@ class _Text:
             return False
         if ahead and not day.may_be_past:
             return True
-        if 0 < ahead <= _SOON:
-            if "this" in day.parts:
-                return True
+        if 0 < ahead <= _SOON and "this" in day.parts:
+            return True
+        if 0 < ahead <= _SOON or (ahead and "this" in day.parts):
             subject = self.having("about", range(max(gathering.end, day.end), span.stop))
             span = range(span.start, subject[0].start) if subject else span  # "vigil Friday for a man who was shot"
         future, past = (
@@ -206,11 +208,13 @@ def _as_words(hashtag: re.Match[str]) -> str:
     return _JOINS_IN_TAG.sub(" ", hashtag[0].title() if hashtag[0].islower() else hashtag[0])
 
 
-def _read_as(code: str, text: str, plain: str, today: date) -> _Text:
+def _read_as(code: str, text: str, plain: str, today: date) -> _Text | None:
     days, clocks = days_in(code).find(text, plain, today)
+    if not any(day.date and day.date >= today for day in days):
+        return None
     for day in days:
         plain = plain[: day.start] + "¤" * (day.end - day.start) + plain[day.end :]
-    signs = list(_phrases(code).find(text, plain)) if days else []
+    signs = list(_phrases(code).find(text, plain))
     ends = (end.end() for end in _SENTENCE_END.finditer(text) if plain[end.start() : end.end() + 1].count("¤") < 2)
     return _Text(text, today, days, clocks, signs, [0, *ends, len(text)])
 
@@ -218,10 +222,11 @@ def _read_as(code: str, text: str, plain: str, today: date) -> _Text:
 def read_plan(text: str, today: date) -> Plan | None:
     """The first gathering after today that a text announces or calls off, or else one that is still to come today."""
     text = _UNREAD.sub("", unicodedata.normalize("NFC", text[:_READ]))
-    text = re.sub(r"[^\S\n]+", " ", re.sub(r"#\w+", _as_words, text))
+    text = re.sub(r"[^\S\n]{2,}|[^\S\n ]", " ", re.sub(r"#\w+", _as_words, text))
     plain = folded(text)
     for code in likeliest_languages(plain):
-        found = _read_as(code, text, plain, today)
+        if not (found := _read_as(code, text, plain, today)):
+            continue
         dated = ((gathering, found.day_of(gathering)) for gathering in found.gatherings())
         if coming := [(gathering, day) for gathering, day in dated if day and found.is_coming(gathering, day)]:
             gathering, day = min(coming, key=lambda pair: pair[1].date == today)
