@@ -63,9 +63,11 @@ class Read(NamedTuple):
 
 
 def announcers(among: pl.Expr) -> pl.Expr:
-    """How many people stand behind some `PLAN_POSTS`: their authors or their wordings, whichever are fewer."""
-    distinct = (pl.col(name).filter(among).drop_nulls().n_unique() for name in ("author", "wording"))
-    return pl.max_horizontal(pl.min_horizontal(distinct), among.any()).cast(pl.Int64)
+    """How many people stand behind some `PLAN_POSTS`. All copies of a text count as one, and reposts alone too."""
+    pairs = pl.struct("author", "wording").filter(among & pl.col("author").is_not_null()).unique(maintain_order=True)
+    author, wording = pairs.struct.field("author"), pairs.struct.field("wording")
+    distinct = author.filter(wording.is_unique()).n_unique() + wording.filter(wording.is_duplicated()).n_unique()
+    return pl.max_horizontal(pl.min_horizontal(distinct, author.n_unique()), among.any()).cast(pl.Int64)
 
 
 def read_plans(period: PeriodPosts, timezone: str, unmuted: NDArray[np.bool_] | None = None) -> list[Read]:
