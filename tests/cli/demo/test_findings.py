@@ -5,7 +5,7 @@ from datetime import timedelta
 import polars as pl
 
 import groundswell as gs
-from groundswell.cli.demo.world import DAYS, FIRST_DAY, INCIDENTS, STATES
+from groundswell.cli.demo.world import ANNOUNCED, DAYS, FIRST_DAY, INCIDENTS, STATES
 
 
 def test_each_incident_raises_an_alert_in_its_state_on_its_first_day(demo):
@@ -31,6 +31,8 @@ def test_forecasts_beat_the_base_rate(demo):
     assert (default["auc"] > base["auc"] + 0.1).all()
 
 
-def test_tomorrows_protest_is_in_the_calendar(demo):
-    plans = pl.read_csv(demo / "out/plans.csv", try_parse_dates=True).filter(place="Chicago, Illinois")
-    assert FIRST_DAY + timedelta(DAYS) in plans["date"]
+def test_the_announced_protests_are_in_the_calendar(demo):
+    plans = pl.read_csv(demo / "out/plans.csv", try_parse_dates=True)
+    called = [(DAYS, "Chicago"), *((day, city) for day, city, _ in ANNOUNCED)]
+    states = {city: state.name for state in STATES for city in state.cities}
+    assert {(FIRST_DAY + timedelta(day), states[city]) for day, city in called} <= set(plans["date", "location"].rows())

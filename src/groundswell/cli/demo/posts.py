@@ -1,7 +1,7 @@
 """Turns what happens in the simulation into posts."""
 
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime, time
+from datetime import UTC, datetime, time, timedelta
 from random import Random
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from groundswell.cli.demo import wording
-from groundswell.cli.demo.world import DAYS, FIRST_DAY, INCIDENTS, STATES, State, World
+from groundswell.cli.demo.world import ANNOUNCED, DAYS, FIRST_DAY, INCIDENTS, STATES, State, World
 
 _AUTHORS_PER_POST = 14  # a state's authors, for each post of its ordinary day
 _REPLIES, _REPOSTS = 0.12, 0.05
@@ -58,7 +58,7 @@ def simulate_posts(world: World) -> pl.DataFrame:
     random = Random(world.seed)
     authors = [[_author(state, n, random) for n in range(state.posts * _AUTHORS_PER_POST)] for state in STATES]
     rows: list[tuple] = []
-    for talk in (*_daily_talk(world), *_event_talk(world)):
+    for talk in (*_daily_talk(world), *_event_talk(world), *_announcements()):
         _add_posts(rows, talk, authors[talk.state], random)
     start = int(datetime.combine(FIRST_DAY, time(), UTC).timestamp())
     posts = pl.DataFrame(dict(zip(_COLUMNS, zip(*rows, strict=True), strict=True)), schema=_COLUMNS)
@@ -108,6 +108,14 @@ def _event_talk(world: World) -> Iterator[_Talk]:
         for day, posts in enumerate(incident.posts, incident.day):
             facts = {**wording.FACTS[incident.kind], "city": [incident.city]}
             yield _Talk(day, incident.state, posts, wording.INCIDENT, facts)
+
+
+def _announcements() -> Iterator[_Talk]:
+    for (day, city, posts), (cause, tag) in zip(ANNOUNCED, wording.CAUSES, strict=False):
+        date, state = FIRST_DAY + timedelta(day), next(n for n, each in enumerate(STATES) if city in each.cities)
+        slots = {"cause": [cause], "tag": [tag], "city": [city], "on_the_day": [f"on {date.month}/{date.day}"]}
+        for written, count in enumerate(posts, DAYS - len(posts)):
+            yield _Talk(written, state, count, wording.CALLS, slots)
 
 
 def _add_posts(rows: list[tuple], talk: _Talk, authors: Sequence[_Author], random: Random) -> None:

@@ -65,6 +65,10 @@ INCIDENTS = (
 )
 
 
+# Protests after the last post, for the calendar: the day, the city, and the posts on each of the last days.
+ANNOUNCED = ((DAYS + 3, "Madison", (1, 2)), (DAYS + 5, "Philadelphia", (2, 1, 1, 2)), (DAYS + 12, "Raleigh", (2,)))
+
+
 class World:
     """Flu and protests. Both run a few days past the last post, since people talk of what is coming."""
 

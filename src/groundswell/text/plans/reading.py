@@ -124,7 +124,7 @@ class _Text:
         A tag such as #12F comes last, and beside a sign of the future a day that is not ahead comes after one that is.
         """
         own, days = self.sentences(gathering), []
-        looks_ahead = bool(self.having("future", own))
+        looks_ahead = bool(self.having("future", own)) and not self.having("past", own)
         for day in self.days:
             line = self.sentences(day)
             if _gap(gathering, day) <= _REACH and (line == own or self._gives_details(line, day.end - day.start)):
@@ -157,8 +157,10 @@ class _Text:
         before = range(max(self.sentences(gathering).start, gathering.start - _SHORT_LINE), gathering.start)
         if self.having("doubt", before) and not is_called:
             return False
-        if ahead and not day.may_be_past:
-            return True
+        is_expected = is_called or self._has_clock(span) or bool(self.having("future", span))
+        if ahead and not day.may_be_past:  # but not "tomorrow I tell you how it went at the march"
+            looks_back = "relative" in day.parts and self.having("past", range(day.end, gathering.start))
+            return is_expected or not looks_back
         if 0 < ahead <= _SOON and "this" in day.parts:
             return True
         if 0 < ahead <= _SOON or (ahead and "this" in day.parts):
@@ -171,7 +173,7 @@ class _Text:
         if past < _READ:
             return ahead > 0 and future < past
         is_yesterday = ahead == 6 and day.parts.keys() <= {"weekday", "short"}
-        return future < _READ or is_called or self._has_clock(span) or (ahead > 0 and not is_yesterday)
+        return is_expected or (ahead > 0 and not is_yesterday)
 
     def is_called_off(self, gathering: _Sign, day: Day) -> bool:
         """Not where that is its subject: "against the cancellation"."""

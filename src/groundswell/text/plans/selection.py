@@ -31,7 +31,7 @@ class _Table:
     """The words and pairs of all languages."""
 
     def __init__(self) -> None:
-        self._bits, self.in_hashtags = defaultdict[int, int](int), list[str]()
+        self._bits, joined = defaultdict[int, int](int), set[str]()
         for language in (languages()[code] for code in codes()):
             words = language.plans
             names = spellings(entry for own in words.gatherings.values() for entry in own)
@@ -40,7 +40,11 @@ class _Table:
             self._add_gatherings(_hashes(names), set(_hashes(spellings(words.weak))))
             self._add((cause[-1:] for cause in _hashes(spellings(words.causes)) if len(cause) <= 2), _CAUSE)
             self._add((pair for pair in _hashes(spellings(words.other_senses) + dates) if len(pair) == 2), _OTHER_SENSE)
-            self.in_hashtags += [name.replace(" ", "") for name in names]
+            joined |= {name.replace(" ", "") for name in names}
+        self.in_hashtags: list[str] = []  # without those that hold another, since each search first compiles them
+        for name in sorted(joined, key=len):
+            if not any(shorter in name for shorter in self.in_hashtags):
+                self.in_hashtags.append(name)
         self._keys = np.array(sorted(self._bits), np.uint64)
         self._values = np.array([self._bits[key] for key in sorted(self._bits)], np.uint8)
         self._may_have = np.bincount(self._keys.astype(np.uint16), minlength=1 << 16) > 0
