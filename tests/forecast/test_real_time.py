@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from forecast.simulated import FIRST, day, simulate
 
+from groundswell.core.clock import Clock
 from groundswell.core.errors import InputError
 from groundswell.core.schema import LEVELS
 
@@ -240,6 +241,11 @@ def test_an_export_that_ends_on_a_friday_keeps_its_last_week_and_forecasts_the_n
     assert found.outcomes.filter(period=last)["value"].sum() == events.filter(pl.col("event_date") >= day(140)).height
     assert set(found.forecasts["period"]) == {last + 1}
     assert not study.said("last usable record")
+
+
+def test_a_week_of_which_a_list_has_only_two_days_is_still_to_be_forecast(study):
+    found = study.run(daily_list(day(0), day(141)), None, 'period = "week"')
+    assert set(found.forecasts["period"]) == {Clock("week").period(day(141))}
 
 
 def test_a_usual_silence_at_the_end_of_a_list_is_quiet_and_a_long_one_is_trouble(study):

@@ -21,6 +21,7 @@ TOPICS = declare(
         "unit": pl.String,
         "method": pl.String,
         "basis": pl.String,
+        "leaves_out_text": pl.Boolean,  # validation tried the text, and kept it at no lead
         "file": pl.String,  # of its records
         "is_list": pl.Boolean,  # the records list events, which are counted, or whose `measure` is added up
         "types": schema.WORDS,  # those that count; empty for all
@@ -92,7 +93,7 @@ PREDICTIONS = declare(
         **_MODEL,
         **{
             name: schema.FORECASTS[name]
-            for name in ("location", "period", "probability", "event", "quantiles", "value")
+            for name in ("location", "period", "probability", "event", "quantiles", "threshold", "value")
         },
     }
 )

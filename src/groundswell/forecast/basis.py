@@ -20,9 +20,14 @@ def basis(forecasters: Mapping[int, Forecaster], panel: Panel) -> str:
     sentences: dict[str, list[int]] = {}
     for lead, forecaster in forecasters.items():
         sentences.setdefault(_sentence(forecaster, panel), []).append(lead)
-    if len(sentences) == 1:
-        return next(iter(sentences))
+    if len(sentences) <= 1:
+        return next(iter(sentences), "No forecasts yet, for lack of records.")
     return " ".join(f"{_leads(leads)}: {sentence}" for sentence, leads in sentences.items())
+
+
+def leaves_out_text(forecasters: Iterable[Forecaster], panel: Panel) -> bool:
+    tried = [one for one in forecasters if one.is_default and "text" in one.recipe.signals and not one.events.basis()]
+    return bool(tried) and not any("text" in one.reads(panel) for one in tried)
 
 
 def _sentence(forecaster: Forecaster, panel: Panel) -> str:

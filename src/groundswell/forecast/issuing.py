@@ -11,7 +11,7 @@ from groundswell.core.files import fingerprint
 from groundswell.core.notes import Note
 from groundswell.core.parallel import Workers
 from groundswell.core.words import count
-from groundswell.forecast.basis import basis, refused
+from groundswell.forecast.basis import basis, leaves_out_text, refused
 from groundswell.forecast.forecaster import Forecaster, Forecasts, Recipe
 from groundswell.forecast.issued import updated
 from groundswell.forecast.methods.default.fitting import LEAST_PERIODS
@@ -30,6 +30,7 @@ class TopicForecast:
     outcomes: pl.DataFrame  # results.OUTCOMES
     scores: pl.DataFrame  # results.SCORES, of the issued forecasts
     basis: str
+    leaves_out_text: bool
     locations: list[str]
     notes: list[Note]
 
@@ -53,16 +54,17 @@ def forecast_topic(
 
     horizons = true_horizons(past, panel, origin, is_replay=until is not None)
     horizons = [h for h in horizons if _has_enough(past, panel.known_for(cutoff + h.lead, h))]
-    if horizons:
-        issued, rests_on, troubles = _issue(past, panel, horizons, origin, cutoff, store.cache, workers)
-    else:
-        issued, rests_on = pl.DataFrame(), "No forecasts yet, for lack of records."
+    panel = panel.with_keywords_of(panel.known_for(cutoff + 1, Horizon()))
+    forecasters = _fitted(past, panel, horizons, cutoff, store.cache, workers)
+    issued = schema.stack((_table(one, panel, origin + lead) for lead, one in forecasters.items()), schema.FORECASTS)
+    troubles = [f"{refused(one)} Forecasts fall back on the base rate." for one in forecasters.values() if one.refusal]
+    if not forecasters:
         troubles = [f"No forecasts yet: {past.topic.events} has too few usable records old enough to learn from."]
     notes += map(past.topic.trouble, troubles)
 
     table = "forecasts-" + fingerprint(name, events.clock.unit, past.locator.level)  # "New York" differs by level
     kept, outcomes = store.kept(table, schema.FORECASTS), _outcomes(past, panel)
-    issued = schema.conform(issued, schema.FORECASTS).with_columns(topic=pl.lit(name), issued=now)
+    issued = issued.with_columns(topic=pl.lit(name), issued=now)
     forecasts = updated(kept, schema.conform(issued, schema.FORECASTS), outcomes, events.definition)
     if not forecasts.equals(kept):
         store.keep(table, forecasts)
@@ -73,7 +75,8 @@ def forecast_topic(
         )
         notes.append(past.topic.info(text))
     scores = _scores(past, panel, forecasts)
-    return TopicForecast(forecasts, outcomes, scores, rests_on, list(panel.locations), [*origin_notes, *notes])
+    rests_on = basis(forecasters, panel), leaves_out_text(forecasters.values(), panel)
+    return TopicForecast(forecasts, outcomes, scores, *rests_on, list(panel.locations), [*origin_notes, *notes])
 
 
 def _has_enough(past: TopicPast, training: Panel) -> bool:
@@ -82,22 +85,18 @@ def _has_enough(past: TopicPast, training: Panel) -> bool:
     return bool(np.count_nonzero(~np.isnan(training.events).all(axis=0)) >= (LEAST_PERIODS if is_short else 1))
 
 
-def _issue(
-    past: TopicPast, panel: Panel, horizons: list[Horizon], origin: int, cutoff: int, cache: Cache, workers: Workers
-) -> tuple[pl.DataFrame, str, list[str]]:
-    """The forecasts from step `origin`, by models trained at step `cutoff`; what they rest on; and any trouble."""
+def _fitted(
+    past: TopicPast, panel: Panel, horizons: list[Horizon], cutoff: int, cache: Cache, workers: Workers
+) -> dict[int, Forecaster]:
+    """By lead, trained at step `cutoff`."""
     topic, kind = past.topic, "models-" + fingerprint(past.topic.name)
-    panel = panel.with_keywords_of(panel.known_for(cutoff + 1, Horizon()))
     requests = [
         Request(cache, kind, Recipe(topic.method, tuple(topic.signals), h), panel.known_for(cutoff + h.lead, h))
         for h in horizons
     ]
     paths = workers.map(ensure_model, requests, f"Fitting {topic.name}")
     cache.keep_only(kind, paths)
-    forecasters = {horizon.lead: load_model(path) for horizon, path in zip(horizons, paths, strict=True)}
-    troubles = [f"{refused(one)} Forecasts fall back on the base rate." for one in forecasters.values() if one.refusal]
-    tables = [_table(forecaster, panel, origin + lead) for lead, forecaster in forecasters.items()]
-    return schema.stack(tables, schema.FORECASTS), basis(forecasters, panel), troubles
+    return {horizon.lead: load_model(path) for horizon, path in zip(horizons, paths, strict=True)}
 
 
 def _table(forecaster: Forecaster, panel: Panel, step: int) -> pl.DataFrame:

@@ -22,7 +22,7 @@ def find_origin(past: TopicPast, today: int, last_post: int | None) -> tuple[int
 
     `last_post` is the last period with posts on any subject, which tells a topic without text what the date is.
     """
-    events, recorded = past.events, past.events.periods.stop - 1
+    events, recorded = past.events, past.events.settled.stop - 1
     clock, quiet_until = events.clock, events.list_span.quiet_until if events.is_list else None
     live = today - max(recorded, quiet_until or recorded) - events.report_delay <= max(LIVE_DAYS / clock.days, 3)
     if not past.text_periods:

@@ -44,9 +44,8 @@ def forecasts_table(results: Results, dating: Dating = Clock.dates) -> pl.DataFr
 
 def predictions_table(results: Results, dating: Dating = Clock.dates) -> pl.DataFrame:
     """The backtest's forecasts, with what happened."""
-    thresholds = results.topics.select("topic", "threshold")
     predictions = results.backtest.predictions.with_columns(**HOW_MANY).drop("quantiles")
-    return _dated(results, predictions.join(thresholds, "topic", "left", maintain_order="left"), dating).select(
+    return _dated(results, predictions, dating).select(
         "topic", "method", "location", "date", "lead", "probability", "event", *_VALUES
     )
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -19,6 +19,9 @@ from groundswell.places import Locator
 from groundswell.settings import Settings
 from groundswell.store import Store
 from groundswell.store.timeline import Timeline
+
+if TYPE_CHECKING:
+    from groundswell.forecast.issuing import TopicForecast
 
 
 @dataclass(frozen=True)
@@ -90,7 +93,7 @@ def forecast(
         name: {"topic": name, "unit": settings.clock_of(name).unit, "method": topic.method}
         for name, topic in settings.topics.items()
     }
-    described = {past.topic.name: {"basis": made[past.topic.name].basis, **_definition(past)} for past in pasts}
+    described = {past.topic.name: _described(past, made[past.topic.name]) for past in pasts}
     return Forecasted(
         topics=pl.DataFrame([row | described.get(name, {}) for name, row in topics.items()], TOPICS),
         forecasts=stack((topic.forecasts for topic in made.values()), FORECASTS),
@@ -101,7 +104,8 @@ def forecast(
     )
 
 
-def _definition(past: TopicPast) -> dict[str, Any]:
-    """The columns of `TOPICS` that say what an event is."""
+def _described(past: TopicPast, made: "TopicForecast") -> dict[str, Any]:
+    """The columns of `TOPICS` that only a topic with events has."""
     of_records = {name: getattr(past.events, name) for name in ("is_list", "measure", "threshold", "percentile")}
-    return {"file": past.topic.events, "types": past.topic.types, **of_records}
+    rests_on = {"basis": made.basis, "leaves_out_text": made.leaves_out_text}
+    return {"file": past.topic.events, "types": past.topic.types, **of_records, **rests_on}

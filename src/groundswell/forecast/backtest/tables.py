@@ -96,6 +96,7 @@ class Replayed:
             "probability": forecasts.chances,
             "event": self.outcomes.ravel(),
             "quantiles": forecasts.quantiles,
+            "threshold": None if self.panel.thresholds is None else self.panel.thresholds[locations],
             "value": self.values.ravel(),
         }
         yield pl.DataFrame(columns, nan_to_null=True)

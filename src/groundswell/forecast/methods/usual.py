@@ -7,8 +7,8 @@ from groundswell.forecast.methods.base_rate import fit_base_rate
 from groundswell.forecast.panel import Floats, Horizon, Integers, Panel
 from groundswell.forecast.signals.calendar import YEAR
 
+SEASON_DAYS = 21  # the standard deviation of the window around a day. 14 to 28 did alike on ILINet to 2016.
 # Set by judgement.
-SEASON_DAYS = 14  # the standard deviation of the window around a day of the year
 PRIOR_EVENTS = 2  # at the base rate, in each window
 PRIOR_YEARS = 0.5  # without a season: one year's wave may have been chance
 USUAL_STEPS = 100

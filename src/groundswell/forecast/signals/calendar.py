@@ -13,6 +13,7 @@ from groundswell.forecast.signals.source import Feature, Phrases, Source
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 YEAR = 365.25
+SEASON = "time of year"  # this theme is part of what is usual, and so never a reason
 
 
 def learn(panel: Panel) -> list[Source]:
@@ -44,17 +45,13 @@ class Calendar(Source):
             yield Feature("weekend", "weekday", 2 * ((weekday > 5) - 2 / 7), signed=True)
         if self.seasons:
             # Scaled down, since the records hold only a few years. Chosen on flu seasons held out of training.
-            yield from _waves("time of year", dates.ordinal_day().to_numpy() / YEAR, (0.4, 0.12), optional=True)
+            yield from _waves(SEASON, dates.ordinal_day().to_numpy() / YEAR, (0.4, 0.12), optional=True)
 
     def phrases(self, panel: Panel, step: int) -> Phrases:
         weekday = WEEKDAYS[datetime.fromisoformat(panel.clock.label(panel.first + step)).weekday()]
         return {
             "weekday": (f"{weekday}s tend to have more events", f"{weekday}s tend to have fewer events"),
             "time of day": ("events are more common at this time of day", "events are less common at this time of day"),
-            "time of year": (
-                "events are more common at this time of year",
-                "events are less common at this time of year",
-            ),
         }
 
 

@@ -12,6 +12,7 @@ from groundswell.forecast.methods.default.reasons import against_usual, explain
 from groundswell.forecast.methods.protocol import WEIGHTS, Model, Reason
 from groundswell.forecast.methods.usual import usual_rates, usual_steps
 from groundswell.forecast.panel import Floats, Horizon, Integers, Panel
+from groundswell.forecast.signals.calendar import SEASON
 from groundswell.forecast.signals.source import Feature, Phrases, Source
 from groundswell.forecast.signals.text import TextIndex, fresh_text, led_by
 
@@ -67,6 +68,7 @@ class DefaultModel(Model):
         linear = self.with_text if self.with_text and fresh_text(panel, self.horizon)[step] else self.without_text
         known = panel.known_for(step, self.horizon)
         effects = linear.effects(panel, self.horizon, np.append(step, usual_steps(known, step)))
+        effects[SEASON][:] = effects[SEASON][:, :1]
         by_theme = against_usual(effects, linear.intercept, usual_rates(known, np.array([step]))[:, 0])
         words = [source.columns for source in _weighted_text(linear) if source.columns is not None]
         phrases: Phrases = {}
