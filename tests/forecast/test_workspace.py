@@ -46,7 +46,9 @@ def test_a_backtest_writes_what_it_could_score_and_then_fails(tmp_path):
 def test_the_report_gives_one_answer_on_the_text(tmp_path):
     world = simulate(8, 180, signal=0)
     world.status_table().write_csv(tmp_path / "noise.csv")
-    world.text().counts.with_columns(date=pl.col("period").cast(pl.Date)).drop("period").write_csv(tmp_path / "counts.csv")
+    world.text().counts.with_columns(date=pl.col("period").cast(pl.Date)).drop("period").write_csv(
+        tmp_path / "counts.csv"
+    )
     space = workspace(tmp_path, topic("noise", 'counts = "counts.csv"') + '[backtest]\nrefit = "never"')
     space.run()
     assert "The text is left out" in report(tmp_path)
