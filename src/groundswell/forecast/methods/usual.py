@@ -33,7 +33,7 @@ def usual_steps(training: Panel, step: int) -> Integers:
     """A sample of recorded steps that stands for what is usual at the time of year of `step`."""
     recorded = ~np.isnan(training.events).all(axis=0)
     window, trust = _same_season(training, np.array([step]))
-    weights = trust * window[:, 0] / max(window.sum(), 1e-9) + (1 - trust) * recorded / recorded.sum()
+    weights = trust * window[:, 0] / max(float(window.sum()), 1e-9) + (1 - trust) * recorded / recorded.sum()
     return np.searchsorted(np.cumsum(weights) / weights.sum(), (np.arange(USUAL_STEPS) + 0.5) / USUAL_STEPS)
 
 

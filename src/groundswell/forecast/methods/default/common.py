@@ -34,7 +34,7 @@ class Regression:
         """
         part, offset = sample.where(rows), self.offset[rows]
         target = part.y if part.severity is None else part.severity
-        total = part.weights.sum()
+        total = float(part.weights.sum())
         weights = np.zeros((len(subsets), len(RIDGES), self.X.shape[1] + 1))
         for columns, path in zip(subsets, weights, strict=True):
             X = self.X[rows][:, columns]

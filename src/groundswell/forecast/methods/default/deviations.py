@@ -39,7 +39,7 @@ def fit_deviations(
         if penalty is None:
             return Fit(np.zeros((n_locations, X.shape[1])), np.zeros(n_locations))
         part, columns = sample.where(rows), X.shape[1] if penalty.sparsity else 0
-        total = part.weights.sum()
+        total = float(part.weights.sum())
         problem = Problem(
             X[rows, :columns],
             part.y,

@@ -43,7 +43,7 @@ def _add_text(panel: Panel, horizon: Horizon, base: Base, age: int, history: boo
     all_words = TextIndex("all words", np.arange(len(panel.keywords)), reference, levels=not history)
     stage, folds = TextStage(panel, horizon, base, sample, all_words), sample.folds(age)
     without_text, losses = stage.validate(folds)
-    return (stage.fit(losses, folds) if helps(without_text, losses.min()) else None), ""
+    return (stage.fit(losses, folds) if helps(without_text, float(losses.min())) else None), ""
 
 
 def _shortfall(sample: Sample, panel: Panel) -> str | None:
