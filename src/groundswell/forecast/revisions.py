@@ -4,14 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from groundswell.forecast.panel import Floats, Integers, Mask, Panel
+from groundswell.forecast.panel import Floats, Integers, Panel
 from groundswell.forecast.signals.series import periods, ratio
 
+# Set by judgement, and tried on simulated revisions and on those of the development season of benchmarks/values.py.
 SETTLED_DAYS = 42  # later revisions are not foreseen; a list's late rows are, for twice as long
-POOLED_DAYS, OWN_DAYS = 21, 56  # half-lives
-PRIOR_RECORDS = 3.0
-LARGEST = 0.7  # the most that one revision teaches, as a log ratio
-PRIOR_EVENTS = 3.0
+LEAST_AGES = 4  # however long the periods are
+MEMORY = 5  # older records teach nothing, in units of the time to settle
+POOLED_DAYS, OWN_DAYS, LIST_DAYS = 21, 56, 224  # half-lives of what a revision teaches
+PRIOR_RECORDS = PRIOR_EVENTS = 3  # the weight of all locations' revisions, beside a location's own
+LARGEST = 0.5  # a revision counts as if its log ratio lay no further than this from the median
 
 
 def corrected(panel: Panel, origin: int) -> Panel:
@@ -22,74 +24,79 @@ def corrected(panel: Panel, origin: int) -> Panel:
     present, earlier = (panel.events, versions.events) if panel.values is None else (panel.values, versions.values)
     # A table changes only with a release. In a list, a day without new rows tells as much as one with them.
     releases = np.arange(versions.until.min(), origin + 1) if panel.is_list else np.unique(versions.until)
-    now = int(releases[-1])
-    oldest = max(round(periods(SETTLED_DAYS * (1 + panel.is_list), panel.clock)), 4)
-    start = max(int(releases[0]) - oldest, now - 12 * oldest, 0)
-    window = np.s_[:, start : now + 1]
-    ends, known = panel.ends[window], present[window]
+    now, oldest = int(releases[-1]), max(round(periods(SETTLED_DAYS * (1 + panel.is_list), panel.clock)), LEAST_AGES)
+    start = max(int(releases[0]) - oldest, now - MEMORY * oldest, 0)
+    window = np.s_[:, start : max(now + 1, 0)]
+    ages, known = now - panel.ends[window], present[window]
     inside = (versions.steps >= start) & (versions.steps < start + known.shape[1])
     versions, earlier = versions.where(inside), earlier[inside]
-    version_ends = panel.ends[versions.locations, versions.steps]
+    ends = panel.ends[versions.locations, versions.steps]
+    # The days since each earlier origin. One without a release teaches nothing, as if it were infinitely old.
+    back = np.arange(now - start + 1)
+    days = np.where((back > 0) & np.isin(now - back, releases), back / periods(1, panel.clock), np.inf)
+    if panel.clock.days > 7:
+        days = days * 7 / panel.clock.days  # a month then counts as a week, so that more than one release teaches
 
     def at_age(age: int) -> Floats:
-        cells, held = known.copy(), (versions.since <= version_ends + age) & (version_ends + age < versions.until)
+        cells, held = known.copy(), (versions.since <= ends + age) & (ends + age < versions.until)
         cells[versions.locations[held], versions.steps[held] - start] = earlier[held]
         return cells
 
-    settled, values, unknown = at_age(oldest), present.copy(), np.zeros(panel.shape, bool)
-    for age in range(oldest - 1, -1, -1):
-        newest, then = (ends + age == now) & ~np.isnan(known), at_age(age)
-        taught = (ends + age < now) & np.isin(ends + age, releases) & ~np.isnan(then + settled)
-        if not newest.any() or not taught.any():
-            continue
-        since = np.maximum(now - age - ends, 0) / periods(1, panel.clock)
+    # From old to young, so that records which have not settled teach by their own corrected value.
+    settled, values = at_age(oldest), present.copy()
+    for age in np.unique(ages[(ages >= 0) & (ages < oldest) & ~np.isnan(known)])[::-1]:
+        newest, then = ages == age, at_age(age)
+        ago = np.where(np.isnan(then + settled), np.inf, days[np.maximum(ages - age, 0)])
+        cells = known[newest], np.nonzero(newest)[0], np.nan_to_num(then), np.nan_to_num(settled), ago
         if panel.is_list:
-            expected, share = _with_late_rows(known, then, settled, taught, since)
-            unknown[window] |= newest & (known == 0) & (share < 0.5)
-            settled[newest] = expected[newest]
+            settled[newest], values[window][newest] = _with_late_rows(*cells)
         else:
-            settled[newest] = _revised(known, then, settled, taught, since)[newest]
-        values[window][newest] = settled[newest]
+            settled[newest] = values[window][newest] = _revised(*cells)
 
-    events = panel.events
-    if panel.values is not None and panel.thresholds is not None:
-        changed = (np.abs(values - present) > 0) & ~np.isnan(events + panel.thresholds[:, None])
-        reached = values if not panel.is_list else np.where(present > 0, values, 0)
-        events = np.where(changed, reached >= panel.thresholds[:, None], events)
-    values, events = (np.where(unknown, np.nan, cells) for cells in (values, events))
-    return replace(panel, events=events, values=None if panel.values is None else values)
+    events = np.where(np.isnan(values) & ~np.isnan(present), np.nan, panel.events)
+    if panel.values is None:
+        return replace(panel, events=events)
+    if panel.thresholds is not None:
+        limits = panel.thresholds[:, None]
+        changed = (np.abs(values - present) > 0) & ~np.isnan(events + limits)
+        events = np.where(changed, values >= limits, events)
+    return replace(panel, events=events, values=values)
 
 
-def _revised(known: Floats, then: Floats, settled: Floats, taught: Mask, days: Integers | Floats) -> Floats:
-    """`known`, moved as the `taught` cells moved from `then` to `settled`, so many `days` ago.
+def _revised(newest: Floats, where: Integers, then: Floats, settled: Floats, ago: Floats) -> Floats:
+    """The `newest` values of the locations `where`, moved as cells moved from `then`, so many days `ago`, to `settled`.
 
-    Values move by a ratio, or by a difference if they can be negative.
+    They move by a ratio, or by a difference if values can be negative.
     """
-    then, settled = np.where(taught, then, 0), np.where(taught, settled, 0)
     signed = min(then.min(), settled.min()) < 0
-    if signed:
-        changes, sizes = settled - then, taught * 1.0
-    else:
-        changes = np.clip(np.log((settled + 1e-12) / (then + 1e-12)), -LARGEST, LARGEST)
-        sizes = np.sqrt(np.minimum(then, settled))
-    recent, own = (sizes * 0.5 ** (days / half_life) for half_life in (POOLED_DAYS, OWN_DAYS))
-    if not recent.any():
-        return known
-    pooled, longer = (np.sum(weights * changes) / weights.sum() for weights in (recent, own))
-    prior = PRIOR_RECORDS * own.sum() / np.sum(taught * 0.5 ** (days / OWN_DAYS))
-    shifts = pooled + np.sum(own * (changes - longer), axis=1, keepdims=True) / (own.sum(axis=1, keepdims=True) + prior)
-    return known + shifts if signed else known * np.exp(shifts)
+    sizes = np.isfinite(ago) * (1.0 if signed else np.sqrt(np.minimum(then, settled)))
+    if not sizes.any():
+        return newest
+    changes = settled - then if signed else np.log((settled + 1e-12) / (then + 1e-12))
+    recent, own = (sizes * 0.5 ** (ago / half_life) for half_life in (POOLED_DAYS, OWN_DAYS))
+    if not signed:
+        middle = np.quantile(changes.ravel(), 0.5, weights=recent.ravel(), method="inverted_cdf")
+        changes = np.clip(changes, middle - LARGEST, middle + LARGEST)
+    departures = np.sum(own * (changes - np.average(changes, weights=own)), axis=1)
+    shifts = np.average(changes, weights=recent) + departures / (
+        own.sum(axis=1) + PRIOR_RECORDS * sizes[sizes > 0].mean()
+    )
+    return newest + shifts[where] if signed else newest * np.exp(shifts[where])
 
 
 def _with_late_rows(
-    known: Floats, then: Floats, settled: Floats, taught: Mask, days: Integers | Floats
+    newest: Floats, where: Integers, then: Floats, settled: Floats, ago: Floats
 ) -> tuple[Floats, Floats]:
-    """`known` with the rows still to come, by Benktander's method, and each location's share that has come."""
-    weights = taught * 0.5 ** (days / (4 * OWN_DAYS))
-    come, total = (np.nansum(weights * cells, axis=1, keepdims=True) for cells in (then, settled))
-    prior = PRIOR_EVENTS * (np.mean(settled[taught & (settled > 0)]) if total.any() else 1)
-    pooled = (come.sum() + 1e-9) / (total.sum() + 1e-9)
-    share = (come + prior * pooled) / (total + prior)
-    usual = np.nan_to_num(ratio(total, weights.sum(axis=1, keepdims=True)))
-    late = np.maximum(1 - share, 0)
-    return known * np.minimum(1 / np.maximum(share, 1e-9), 1) + late * (known + late * usual), share
+    """Like `_revised`, for a list: the rows still to come are added, by Benktander's method.
+
+    Returns the expected values, and the same but for zeros: they stay, or become unknown if most rows are to come.
+    """
+    weights = 0.5 ** (ago / LIST_DAYS)
+    come, total = (np.sum(weights * cells, axis=1) for cells in (then, settled))
+    if total.sum() <= 0:
+        return newest, newest
+    prior = PRIOR_EVENTS * max(np.sum(weights * settled**2) / total.sum(), 1)  # in events of a typical size
+    share = ((come + prior * come.sum() / total.sum()) / (total + prior))[where]
+    usual, late = np.nan_to_num(ratio(total, weights.sum(axis=1)))[where], np.maximum(1 - share, 0)
+    expected = newest / np.maximum(share, 1) + late * (newest + late * usual)
+    return expected, np.where(newest != 0, expected, np.where(share < 0.5, np.nan, 0))

@@ -1,4 +1,4 @@
-"""The model of values: pooled autoregressions give the centre, and their held-out errors the quantiles around it."""
+"""The model of a topic's values, which gives quantiles for any location and step."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -6,43 +6,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from groundswell.forecast.panel import Cells, Floats, Horizon, Integers, Panel
-from groundswell.forecast.revisions import corrected
 from groundswell.forecast.values.distribution import is_whole
-from groundswell.forecast.values.history import History, by_end
-from groundswell.forecast.values.inputs import Effects, fit_effects
-from groundswell.forecast.values.regression import Rows, ridge, with_intercept
-from groundswell.forecast.values.spread import GRID, Shape, Size
+from groundswell.forecast.values.history import by_end
+from groundswell.forecast.values.regressed import Regressed, fit_regressed
+from groundswell.forecast.values.scale import Scale
+from groundswell.forecast.values.spread import GRID
 
-LEAST_ROWS, MOST_ROWS = 20, 20_000
-PENALTY = 5.0
-
-
-@dataclass(frozen=True)
-class Regression:
-    history: History
-    weights: Floats
-    effects: Effects | None
-    size: Size
-    shape: Shape
-
-    def quantiles(self, panel: Panel, horizon: Horizon, cells: Cells, levels: Floats) -> Floats:
-        """A row for each cell. NaN where the location has no record yet."""
-        features = self.history.features(panel, horizon, cells)
-        columns = with_intercept(*features.groups.values())
-        centres = features.latest + columns @ self.weights
-        if self.effects:
-            centres += self.effects.of(panel, horizon, cells, features.made, self.history.span, columns)
-        sizes = self.size.of(np.column_stack([features.noise, centres]))
-        scores = centres[:, None] + sizes[:, None] * self.shape.of(centres, levels)
-        return self.history.scale.values(scores, cells.locations[:, None])
+# Set by judgement.
+RECENT_RECORDS = 12
+LEAST_AT_TOP = 5, 0.005  # if so many records, and such a share, have the highest value, it is the top of a scale
 
 
 @dataclass(frozen=True)
 class ValueModel:
-    """Without a `regression`, and where a location has no record, the forecast is `usual`: quantiles at `GRID`."""
+    """With too few records to regress on, and where a location has none, the forecast is `usual`."""
 
     horizon: Horizon
-    regression: Regression | None
+    regressed: Regressed | None
     usual: Floats  # (locations, GRID)
     least: float | None
     most: float | None
@@ -51,7 +31,7 @@ class ValueModel:
     @property
     def used(self) -> tuple[str, ...]:
         """The inputs that validation kept: "text", "plans" and the names of series."""
-        effects = self.regression and self.regression.effects
+        effects = self.regressed and self.regressed.effects
         return tuple(dict.fromkeys(one.label for one in effects.inputs)) if effects else ()
 
     def quantiles(self, panel: Panel, steps: Integers, levels: Sequence[float] | Floats) -> Floats:
@@ -59,12 +39,11 @@ class ValueModel:
         levels, shape = np.asarray(levels), (len(panel.locations), len(steps))
         where, when = np.indices(shape).reshape(2, -1)
         values = np.array([np.interp(levels, GRID, own) for own in self.usual])[where]
-        if self.regression and len(steps):
-            panel = corrected(panel, int(np.min(steps)) - self.horizon.lead)
-            fitted = self.regression.quantiles(panel, self.horizon, Cells(where, np.asarray(steps)[when]), levels)
+        if self.regressed and len(steps):
+            fitted = self.regressed.quantiles(panel, self.horizon, Cells(where, np.asarray(steps)[when]), levels)
             values = np.where(np.isnan(fitted), values, fitted)
         values = np.clip(values, self.least, self.most)
-        return (np.round(values) + 0.0 if self.whole else values).reshape(*shape, len(levels))
+        return (np.round(values) + 0.0 if self.whole else values).reshape(*shape, len(levels))  # adding 0 turns -0 to 0
 
 
 def fit_values(training: Panel, horizon: Horizon, signals: Collection[str]) -> ValueModel:
@@ -73,40 +52,32 @@ def fit_values(training: Panel, horizon: Horizon, signals: Collection[str]) -> V
     values = records[~np.isnan(records)]
     if not len(values):
         return ValueModel(horizon, None, np.zeros((len(records), len(GRID))), None, None, True)
-    usual = np.tile(np.quantile(values, GRID), (len(records), 1))
-    at_top = np.count_nonzero(values == values.max())
-    is_capped = not training.is_list and at_top >= max(5, 0.005 * len(values))
+    at_top, whole = np.count_nonzero(values == values.max()), is_whole(values)
+    is_capped = not training.is_list and at_top >= max(LEAST_AT_TOP[0], LEAST_AT_TOP[1] * len(values))
     return ValueModel(
         horizon,
-        _fit_regression(corrected(training, training.shape[1] - 1), horizon, signals),
-        usual,
-        least=0.0 if values.min() >= 0 else None,
+        fit_regressed(training, horizon, signals),
+        _usual(records, training.populations if whole and not is_capped else None),
+        least=float(values.min()) if is_capped and whole else 0.0 if values.min() >= 0 else None,
         most=float(values.max()) if is_capped else None,
-        whole=is_whole(values),
+        whole=whole,
     )
 
 
-def _fit_regression(training: Panel, horizon: Horizon, signals: Collection[str]) -> Regression | None:
-    if training.values is None or np.isnan(by_end(training)).all():
-        return None
-    history = History.learn(training, "calendar" in signals)
-    scores = history.scale.scores(training.values)
-    begun = np.argmax(~np.isnan(by_end(training)), axis=1)
-    steps, locations = np.nonzero((~np.isnan(scores) & (np.arange(scores.shape[1]) >= begun[:, None] + horizon.lag)).T)
-    if len(steps) < LEAST_ROWS * history.span:
-        return None
-    chosen = np.sort(np.random.default_rng(0).permutation(len(steps))[:MOST_ROWS])
-    cells = Cells(locations[chosen], steps[chosen])
-    features = history.features(training, horizon, cells)
-    changes = np.nan_to_num(scores[cells.locations, cells.steps] - features.latest)
-    columns = with_intercept(*features.groups.values())
-    rows = Rows.of(cells.steps, np.ones(len(changes)))
-    weights, held_out = rows.fit(columns, changes, ridge(PENALTY * columns.var(axis=0)))
-    effects, added = fit_effects(
-        training, horizon, signals, cells, features.made, history.span, columns, changes - held_out, rows
-    )
-    errors, centres = changes - held_out - added, np.nan_to_num(features.latest) + held_out + added
-    noise = np.column_stack([features.noise, centres])
-    size = Size.learn(noise, errors)
-    shape = Shape.learn(centres, errors / size.of(noise), banded=bool(np.mean(training.values == 0) > 0.3))
-    return Regression(history, weights, effects, size, shape)
+def _usual(records: Floats, populations: Floats | None) -> Floats:
+    """The spread of all locations' recent records, around each one's own. Without any, that of all records.
+
+    Those are taken per head where the populations are known.
+    """
+    known = ~np.isnan(records)
+    usual = np.tile(np.quantile(records[known], GRID), (len(records), 1))
+    if populations is not None and not np.isnan(rates := records / populations[:, None]).all():
+        usual = np.where(np.isnan(populations)[:, None], usual, populations[:, None] * np.nanquantile(rates, GRID))
+    scale, recorded = Scale.learn(records), np.flatnonzero(known.any(axis=1))
+    is_recent = np.cumsum(known[:, ::-1], axis=1)[:, ::-1] <= RECENT_RECORDS
+    recent = np.where(is_recent, scale.scores(records), np.nan)[recorded]
+    own, counts = np.nanmean(recent, axis=1, keepdims=True), np.sum(~np.isnan(recent), axis=1, keepdims=True)
+    departures = (recent - own)[~np.isnan(recent)]
+    widening = 1 if scale.sparse else 1 + 3 / counts  # a few records understate the spread
+    usual[recorded] = scale.values(own + widening * np.quantile(departures, GRID), recorded[:, None])
+    return usual

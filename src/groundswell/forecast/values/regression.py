@@ -1,27 +1,28 @@
 """Weighted ridge regression, with validation on blocks of time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from groundswell.forecast.panel import Floats, Integers
 
-FOLDS = 6
+FOLDS = 6  # set by judgement
 Solver = Callable[[Floats, Floats], Floats]  # from X'WX and X'Wy to the coefficients
 
 
 @dataclass(frozen=True)
 class Rows:
-    """The training rows, in order of time: their `weights`, with a mean of 1, and the `starts` of their blocks."""
+    """The training rows, in order of their `steps`, with `weights` of mean 1 and the `starts` of their blocks."""
 
     weights: Floats
+    steps: Integers
     starts: Integers
 
     @classmethod
     def of(cls, steps: Integers, weights: Floats) -> "Rows":
         firsts = steps[len(steps) * np.arange(FOLDS) // FOLDS]
-        return cls(weights / weights.mean(), np.unique(np.searchsorted(steps, firsts)))
+        return cls(weights / weights.mean(), steps, np.unique(np.searchsorted(steps, firsts)))
 
     def fit(self, columns: Floats, targets: Floats, solve: Solver) -> tuple[Floats, Floats]:
         """The coefficients from all rows, and each row's prediction from the rows of the other blocks."""
@@ -40,5 +41,6 @@ def ridge(penalties: Floats) -> Solver:
     return lambda gram, total: np.linalg.solve(gram + np.diag(penalties + 1e-9), total)
 
 
-def with_intercept(*columns: Floats) -> Floats:
-    return np.column_stack([np.ones(len(columns[0])), *columns])
+def stacked(columns: Sequence[Floats]) -> Floats:
+    """As a matrix, with zero for what is unknown."""
+    return np.nan_to_num(np.array(columns, np.float64)).T

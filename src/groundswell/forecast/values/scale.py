@@ -1,55 +1,61 @@
 """Puts the numbers of large and small places on one scale, on which their errors are of about one size."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from groundswell.forecast.panel import Floats, Integers
 from groundswell.forecast.values.distribution import is_whole
 
-POWER = 0.25
-OFFSET = 0.01  # as a share of the location's size
+POWER = 0.25  # 0.1 did as well on the development series of benchmarks/values.py, and 0.4 worse
+OFFSET = 0.01  # as a share of the location's size; 0.1 did no better
 COUNT_OFFSET = 0.375  # Anscombe's, which steadies the variance of small counts
 
 
 @dataclass(frozen=True)
 class Scale:
-    """A *score* is `((value + offset) / size) ** power`, centred and scaled over all locations."""
+    """A *score* is `((value + offset) / size) ** power`, centred and scaled over all locations.
+
+    A location's size is its mean. Numbers that can be negative are only shifted and scaled.
+    `sparse` numbers are mostly zero. There a mean says little of how large the next will be, so all share one size.
+    """
 
     offsets: Floats
     sizes: Floats
     power: float
+    sparse: bool
     mean: float = 0.0
     deviation: float = 1.0
 
     @classmethod
-    def learn(cls, values: Floats, populations: Floats | None = None) -> "Scale":
-        """From (locations, steps) with some known value. Numbers that can be negative are only shifted and scaled."""
+    def learn(cls, values: Floats) -> "Scale":
+        """From (locations, steps), with at least one known value."""
         known = ~np.isnan(values)
-        pooled = values[known]
+        pooled, counts = values[known], known.sum(axis=1)
 
         def own_mean(cells: Floats) -> Floats:
-            return (np.nansum(cells, axis=1) + np.nanmean(cells)) / (known.sum(axis=1) + 1)
+            sums = np.nansum(cells, axis=1)
+            usable = (counts > 0) & (sums != 0)
+            means = sums / np.maximum(counts, 1)
+            return np.where(usable, means, np.median(means[usable]) if usable.any() else 1)
 
-        means = own_mean(values)
+        means, sparse = own_mean(values), bool(np.mean(pooled == 0) > 0.5)
         if pooled.min() < 0:
-            sizes = own_mean(np.abs(values - means[:, None]))
-            scale = cls(-means, np.where(sizes > 0, sizes, 1), 1.0)
+            scale = cls(-means, own_mean(np.abs(values - means[:, None])), 1.0, sparse)
         else:
-            if np.mean(pooled == 0) > 0.5:  # a location's mean says little of the size of its next value
-                means = np.full(len(means), pooled[pooled > 0].mean() if pooled.any() else 1)
-            elif populations is not None and not np.isnan(populations).any() and is_whole(pooled):
-                means = populations * means.sum() / populations.sum()
-            scale = cls(OFFSET * means + COUNT_OFFSET * is_whole(pooled), means, POWER)
+            sizes = np.full(len(means), pooled[pooled > 0].mean()) if sparse and pooled.any() else means
+            scale = cls(OFFSET * sizes + COUNT_OFFSET * is_whole(pooled), sizes, POWER, sparse)
         scores = scale.scores(values)[known]
-        deviation = float(scores.std())
-        return cls(scale.offsets, scale.sizes, scale.power, float(scores.mean()), deviation if deviation > 1e-9 else 1)
+        return replace(scale, mean=float(scores.mean()), deviation=max(float(scores.std()), 1e-6))
 
     def scores(self, values: Floats) -> Floats:
         shares = (values + self.offsets[:, None]) / self.sizes[:, None]
         return ((shares if self.power == 1 else np.maximum(shares, 0) ** self.power) - self.mean) / self.deviation
 
-    def values(self, scores: Floats, locations: Integers) -> Floats:
+    def shares(self, scores: Floats) -> Floats:
+        """Values with their offset, in units of the location's size."""
         roots = scores * self.deviation + self.mean
-        shares = roots if self.power == 1 else np.maximum(roots, 0) ** (1 / self.power)
-        return shares * self.sizes[locations] - self.offsets[locations]
+        return roots if self.power == 1 else np.maximum(roots, 0) ** (1 / self.power)
+
+    def values(self, scores: Floats, locations: Integers) -> Floats:
+        return self.shares(scores) * self.sizes[locations] - self.offsets[locations]
