@@ -13,7 +13,7 @@ LEAST_AGES = 4  # however long the periods are
 MEMORY = 5  # older records teach nothing, in units of the time to settle
 POOLED_DAYS, OWN_DAYS, LIST_DAYS = 21, 56, 224  # half-lives of what a revision teaches
 PRIOR_RECORDS = PRIOR_EVENTS = 3  # the weight of all locations' revisions, beside a location's own
-LARGEST = 0.5  # a revision counts as if its log ratio lay no further than this from the median
+MIDDLE = (0.35, 0.5, 0.65)  # the mean of the quantiles at these levels is the typical revision
 
 
 def corrected(panel: Panel, origin: int) -> Panel:
@@ -74,14 +74,15 @@ def _revised(newest: Floats, where: Integers, then: Floats, settled: Floats, ago
         return newest
     changes = settled - then if signed else np.log((settled + 1e-12) / (then + 1e-12))
     recent, own = (sizes * 0.5 ** (ago / half_life) for half_life in (POOLED_DAYS, OWN_DAYS))
-    if not signed:
-        middle = np.quantile(changes.ravel(), 0.5, weights=recent.ravel(), method="inverted_cdf")
-        changes = np.clip(changes, middle - LARGEST, middle + LARGEST)
-    departures = np.sum(own * (changes - np.average(changes, weights=own)), axis=1)
-    shifts = np.average(changes, weights=recent) + departures / (
-        own.sum(axis=1) + PRIOR_RECORDS * sizes[sizes > 0].mean()
-    )
+    pooled, longer = (_typical(changes.reshape(1, -1), weights.reshape(1, -1)) for weights in (recent, own))
+    trust = own.sum(axis=1) / (own.sum(axis=1) + PRIOR_RECORDS * sizes[sizes > 0].mean())
+    shifts = pooled + trust * (_typical(changes, own) - longer)
     return newest + shifts[where] if signed else newest * np.exp(shifts[where])
+
+
+def _typical(changes: Floats, weights: Floats) -> Floats:
+    """Of each row. It ignores the largest revisions, which are rare and say little of the next."""
+    return np.quantile(changes, MIDDLE, axis=1, weights=weights + 1e-12, method="inverted_cdf").mean(axis=0)
 
 
 def _with_late_rows(

@@ -52,7 +52,7 @@ class Features:
     made : the last step of that record
     missed : how many newer records should have come
     groups : by name, columns that tell how the value will differ from `latest`
-    noise : columns that tell how large the error will be
+    noise : columns that tell how large the error will be; none for sparse values, whose errors go by the centre alone
     """
 
     cells: Cells
@@ -126,7 +126,7 @@ class History:
             np.log1p(missed),
             *groups.get("season", []),
         ]
-        return Features(cells, latest, made, missed, groups, noise)
+        return Features(cells, latest, made, missed, groups, [] if self.scale.sparse else noise)
 
     def _cycles(
         self, panel: Panel, cells: Cells, lag: int, departures: Floats, usual: Floats

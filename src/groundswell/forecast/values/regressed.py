@@ -41,7 +41,7 @@ class Regressed:
         centres = features.latest + columns @ self.centre.weights
         if self.effects:
             centres += self.effects.of(panel, horizon, features, columns)
-        sizes = self.size.of(stacked([*features.noise, centres])) * _staleness(panel, features)
+        sizes = self.size.of(_noise(features, centres)) * _staleness(panel, features)
         scores = centres[:, None] + np.hypot(sizes, self.doubts[cells.locations])[:, None] * self.shape.of(
             centres, levels
         )
@@ -74,10 +74,14 @@ def fit_regressed(reported: Panel, horizon: Horizon, signals: Collection[str]) -
         effects, added = fit_effects(inputs, columns, centre.columns(features), changes - expected, rows)
         expected = expected + added
     errors, centres = (changes - expected) / _staleness(training, features), features.latest + expected
-    noise = stacked([*features.noise, centres])
+    noise = _noise(features, centres)
     size = Size.learn(noise, errors)
     shape = Shape.learn(centres, errors / size.of(noise), banded=history.scale.sparse)
     return Regressed(history, centre, effects, size, shape, _doubts(reported, horizon, history))
+
+
+def _noise(features: Features, centres: Floats) -> Floats:
+    return stacked([*features.noise, centres]) if features.noise else np.zeros((len(centres), 0))
 
 
 def _staleness(panel: Panel, features: Features) -> Floats:
