@@ -173,6 +173,11 @@ FORECASTS = declare(
 )
 
 
+# Coordinates on the globe, but for (0, 0), which stands for none.
+IS_POINT = (pl.col("latitude").abs() <= 90) & (pl.col("longitude").abs() <= 180)
+IS_POINT &= (pl.col("latitude") != 0) | (pl.col("longitude") != 0)
+
+
 def conform(frame: pl.DataFrame, schema: Mapping[str, Any]) -> pl.DataFrame:
     """The schema's columns, in its order and types. Those that the frame lacks are null."""
     missing = [pl.lit(None, dtype).alias(name) for name, dtype in schema.items() if name not in frame.columns]

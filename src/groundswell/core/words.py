@@ -27,6 +27,11 @@ def name(text: str) -> str:
     return plain(text, 60)
 
 
+def web_link(url: str | None) -> str | None:
+    """A post's link, if it leads to a web page: an address from a stranger could also be a script."""
+    return url if url and url.startswith(("https://", "http://")) else None
+
+
 def unaccented(term: str) -> str:
     """A term in lower case and without accents, by which two spellings of it are compared."""
     return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", term.casefold())))

@@ -66,11 +66,6 @@ def address(path: str, *given: Any, **changed: Any) -> str:
     return f"{path}?{urlencode({key: value for key, value in query.items() if value})}".rstrip("?")
 
 
-def web_link(url: str | None) -> str | None:
-    """A post's link, if it leads to a web page: an address from a stranger could also be a script."""
-    return url if url and url.startswith(("https://", "http://")) else None
-
-
 def split_at(text: str, wanted: list[str]) -> list[str]:
     """The text in pieces, of which every second is one of the wanted words."""
     pattern = "|".join(map(re.escape, sorted(wanted, key=len, reverse=True)))
@@ -87,7 +82,7 @@ def load_templates() -> None:
 def _templates() -> jinja2.Environment:
     environment = report.templates(jinja2.PackageLoader(__package__))
     environment.auto_reload = False
-    environment.filters |= {"web_link": web_link, "split_at": split_at}
+    environment.filters |= {"web_link": words.web_link, "split_at": split_at}
     environment.globals |= {
         "address": address,
         "time_of": words.time_of,

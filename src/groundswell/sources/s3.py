@@ -22,7 +22,7 @@ _FIRST_BYTES, _RANGE_BYTES = 1 << 20, 16 << 20
 _CONNECT_SECONDS = 4
 _RETRY_SECONDS = 30  # obstore's own 3 minutes are too long to wait for a server that does not answer
 _ODD_KEY = re.compile(r"(^|/)\.{0,2}/|/\.\.?$|[\x00-\x1f\x7f]")  # legal in S3, but refused by obstore
-_NO_EXTRA = "Reading from S3 needs an extra: pip install 'groundswell[s3]'"
+_NO_EXTRA = "Reading from S3 needs more libraries. Install groundswell with its `s3` extra."
 _KEY_SOURCES = (
     "AWS_ACCESS_KEY_ID",
     "AWS_WEB_IDENTITY_TOKEN_FILE",

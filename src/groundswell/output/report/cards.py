@@ -75,13 +75,7 @@ def _step(results: Results, row: Alert) -> dict[str, str]:
 
 def _examples(alert: Alert, stored: dict[int, tuple[str, str | None]]) -> list[dict[str, str | None]]:
     posts = [stored[post] for post in alert["examples"] or [] if post in stored]
-    return [_example(text, url) for text, url in posts[:SHOWN_POSTS]]
-
-
-def _example(text: str, url: str | None) -> dict[str, str | None]:
-    """A link must lead to a web page: an address from a stranger could also be a script."""
-    is_page = url is not None and url.startswith(("https://", "http://"))
-    return {"text": words.plain(text, 300), "url": url if is_page else None}
+    return [{"text": words.plain(text, 300), "url": words.web_link(url)} for text, url in posts[:SHOWN_POSTS]]
 
 
 def _history(results: Results, alert: Alert, rows: list[Alert]) -> dict[str, list] | None:

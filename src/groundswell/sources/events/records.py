@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from groundswell.core.schema import conform
+from groundswell.core.schema import IS_POINT, conform
 from groundswell.sources import TableOptions, open_table
 from groundswell.sources.events import values
 from groundswell.sources.events.delay import stated_delay
@@ -96,17 +96,13 @@ def _apply_layout(sheet: Sheet, layout: Layout) -> None:
 
 
 def _read_places(sheet: Sheet, location: str | None) -> None:
-    """`location` falls back on the other places named, then on the setting.
-
-    Coordinates must be on the globe, and not (0, 0).
-    """
+    """`location` falls back on the other places named, then on the setting."""
     sheet.put(**{name: sheet.text(name) for name in values.PLACE})
     for name in (name for name in ("latitude", "longitude") if sheet.text(name).str.contains_any([*"NSEW"]).any()):
         sheet.put(
             **{name: sheet.text(name).str.replace(r"^([\d.]+)[ °]*[SW]$", "-$1").str.replace(r"(\d)[ °]*[NE]$", "$1")}
         )
-    north, east = sheet.measurements("latitude"), sheet.measurements("longitude")
-    valid = (north.abs() <= 90) & (east.abs() <= 180) & ((north != 0) | (east != 0))
+    sheet.put(latitude=sheet.measurements("latitude"), longitude=sheet.measurements("longitude"))
     sheet.put(
         location=pl.coalesce(
             "location",
@@ -114,11 +110,11 @@ def _read_places(sheet: Sheet, location: str | None) -> None:
             "state",
             "county",
             "country",
-            pl.when(~valid.fill_null(False)).then(pl.lit(location, pl.String)),
+            pl.when(~IS_POINT.fill_null(False)).then(pl.lit(location, pl.String)),
         ),
         country=pl.col("country").fill_null(pl.lit(sheet.layout.country, pl.String)),
-        latitude=pl.when(valid).then(north),
-        longitude=pl.when(valid).then(east),
+        latitude=pl.when(IS_POINT).then("latitude"),
+        longitude=pl.when(IS_POINT).then("longitude"),
     )
     sheet.skip(pl.col("location").is_null() & pl.col("latitude").is_null(), "no location")
 

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 import msgspec
 import polars as pl
 
-from groundswell.core.schema import HANDLES, POSTS, REMOVALS, TIME, conform
+from groundswell.core.schema import HANDLES, IS_POINT, POSTS, REMOVALS, TIME, conform
 from groundswell.sources import bad_records, jsonl, streams
 from groundswell.sources.bad_records import Fault
 from groundswell.sources.posts.batch import Batch
@@ -211,15 +211,10 @@ def _only(name: str, test: pl.Expr) -> pl.Expr:
     return pl.when(test).then(name)
 
 
-_POINT = (
-    pl.col("latitude").is_between(-90, 90)
-    & pl.col("longitude").is_between(-180, 180)
-    & ((pl.col("latitude") != 0) | (pl.col("longitude") != 0))
-)
 _LANGUAGE = pl.col("language").str.to_lowercase().str.replace(r"[-_].*", "")
 _NORMALISED = {
-    "latitude": _only("latitude", _POINT),
-    "longitude": _only("longitude", _POINT),
+    "latitude": _only("latitude", IS_POINT),
+    "longitude": _only("longitude", IS_POINT),
     "followers": _only("followers", pl.col("followers").is_between(0, 2**31 - 1)),
     "following": _only("following", pl.col("following").is_between(0, 2**31 - 1)),
     "handle": pl.col("handle").str.to_lowercase(),

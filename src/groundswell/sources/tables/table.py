@@ -13,7 +13,7 @@ from groundswell.core.schema import SKIPPED, stack
 from groundswell.core.words import listing
 from groundswell.sources import jsonl
 from groundswell.sources.files import Source, as_file
-from groundswell.sources.streams import Content
+from groundswell.sources.streams import BATCH_BYTES, Content
 from groundswell.sources.tables import dates, numbers, zones
 from groundswell.sources.tables.binary import PARQUET, WORKBOOKS, Parquet, Workbook
 from groundswell.sources.tables.delimited import Delimited
@@ -34,7 +34,7 @@ class Table:
         self.name, self._options = content.name, options
         self._reader = _reader(content, options, {spelling(name) for name in expect})
         self._known_evidence: dict[tuple[str, object], pl.DataFrame] = {}
-        self.format = self._reader.format
+        self.format, self._is_small = self._reader.format, content.file.size < BATCH_BYTES
         self._edited_by_people = isinstance(self._reader, Delimited | Workbook)
         self._whole = pl.DataFrame()  # the rows that were read last, if they are all of the table
 
@@ -58,7 +58,7 @@ class Table:
         Text is trimmed, and is null where that leaves nothing. The columns of `prose` may be empty.
         """
         batches = self._batches(self.columns if columns is None else columns, prose)
-        first = list(islice(batches, 3))  # a small file has two if its last line has no end
+        first = list(islice(batches, 3 if self._is_small else 0))  # it has two if its last line has no end
         if 0 < len(first) < 3:
             self._whole = pl.concat([rows.frame for rows in first], how="diagonal_relaxed")
         while first:
