@@ -1,21 +1,45 @@
-"""How Numba kernels are compiled."""
+"""Numba kernels. Numba itself is imported for the first call of one."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial, update_wrapper
 from typing import Any
 
-from numba import njit
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
-    """Compile a serial function that releases the GIL, so that threads can run it side by side.
+class Kernel:
+    """A serial function that releases the GIL, so that threads can run it side by side.
 
     Numba's disk cache notices changes to the kernel's own file alone, so a kernel calls no kernel of another file.
     """
-    if function is None:
-        return partial(kernel, **options)
-    options = {"nogil": True, "error_model": "numpy", **options}
-    try:
-        return njit(cache=True, **options)(function)
-    except RuntimeError:  # neither the package's folder nor the user's cache is writable
-        return njit(**options)(function)
+
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        update_wrapper(self, function)
+        self.py_func, self.targetoptions = function, _OPTIONS | options  # the names that Numba's inlining looks for
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        return self.dispatcher(*arguments, **named)
+
+    @cached_property
+    def dispatcher(self) -> Any:
+        """What Python calls."""
+        from groundswell.core.kernel_cache import cached_dispatcher
+
+        return cached_dispatcher(self.py_func, self.targetoptions)
+
+    @cached_property
+    def _numba_type_(self) -> Any:
+        """What other kernels call. It becomes part of them, and needs no cache and no code to unpack Python objects."""
+        from numba import njit, typeof
+
+        self._inner = njit(no_cpython_wrapper=True, **self.targetoptions)(self.py_func)  # its type refers to it weakly
+        return typeof(self._inner)
+
+
+def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Makes a function a `Kernel`. The options are those of `numba.njit`."""
+    return Kernel(function, options) if function else partial(kernel, **options)
+
+
+# Each is called with a kernel's module and name when the cache lacks it. The cache is then asked again.
+before_compiling: list[Callable[[str], None]] = []

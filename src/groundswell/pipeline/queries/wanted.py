@@ -49,7 +49,7 @@ def _key(term: str) -> int:
     """Its key in an index, by the kernel's own code but without Numba."""
     data = np.frombuffer(term.encode(), np.uint8)
     with np.errstate(over="ignore"):
-        return int(getattr(kernels.hash_term, "py_func", kernels.hash_term)(data, len(data)))
+        return int(kernels.hash_term.py_func(data, len(data)))
 
 
 def _is_domain(text: str) -> bool:
