@@ -32,7 +32,8 @@ class Kernel:
         """What other kernels call. It becomes part of them, and needs no cache and no code to unpack Python objects."""
         from numba import njit, typeof
 
-        self._inner = njit(no_cpython_wrapper=True, **self.targetoptions)(self.py_func)  # its type refers to it weakly
+        options: dict[str, Any] = {**self.targetoptions, "no_cpython_wrapper": True}
+        self._inner = njit(**options)(self.py_func)  # its type refers to it only weakly
         return typeof(self._inner)
 
 
