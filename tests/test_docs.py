@@ -1,4 +1,4 @@
-"""The manual's examples run, its settings are valid, and its links lead somewhere."""
+"""The manual's examples run, its settings are valid, it names all that is public, and its links lead somewhere."""
 
 import re
 import runpy
@@ -9,7 +9,10 @@ from pathlib import Path
 
 import pytest
 from support import cli
+from typer.main import get_command
 
+import groundswell as gs
+from groundswell.cli.commands import app
 from groundswell.settings import validate
 
 ROOT = Path(__file__).parent.parent
@@ -38,14 +41,38 @@ def test_settings_examples_are_valid(page):
 
 def test_the_tutorial_runs_on_the_demos_files(demo, tmp_path):
     shutil.copy(demo / "posts.csv", tmp_path)
-    shutil.copy(next(demo.glob("protest*.csv")), tmp_path / "protests.csv")
+    shutil.copy(demo / "protests.csv", tmp_path)
     lines = [line for block in blocks(ROOT / "docs/tutorial.md", "sh") for line in block.splitlines()]
     commands = [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("groundswell ")]
-    assert len(commands) > 3
-    for command in commands:
+    assert commands[0] == ["demo"] and len(commands) > 3
+    for command in commands[1:]:
         done = cli(tmp_path, *command)
         assert done.returncode == 0, done.stderr
     assert (tmp_path / "out/backtest/scores.csv").exists()
+
+
+def names_in(page):
+    """The words that a page sets as code."""
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return set(re.findall(r"[\w-]+", " ".join(re.findall(r"```.*?```|`.*?`", text, re.DOTALL))))
+
+
+def test_every_command_and_option_is_named():
+    commands = get_command(app).commands
+    options = {name for command in commands.values() for option in command.params for name in option.opts}
+    assert {*commands, *(name for name in options if name.startswith("--"))} - names_in("commands.md") == set()
+
+
+def test_every_public_name_is_named():
+    assert set(gs.__all__) - names_in("python.md") == set()
+
+
+def test_every_output_and_its_columns_are_named(demo):
+    files = [path for path in (demo / "out").rglob("*.csv") if "model-output" not in path.parts]
+    assert len(files) > 5
+    headers = [path.read_text(encoding="utf-8").partition("\n")[0].split(",") for path in files]
+    wanted = {path.stem for path in files}.union(*headers)
+    assert wanted - names_in("outputs.md") == set()
 
 
 def test_the_settings_reference_is_current():

@@ -51,7 +51,7 @@ class Explanation(_Answer):
     date: date
     word: str | None
     locations: list[str]  # those in the place
-    reason: str  # see docs/commands.md
+    reason: str  # see docs/desk.md
     sentences: list[str]  # the whole answer in words
     candidates: pl.DataFrame  # the strongest, each with its `score`, its `bar`, its `outcome` and its `alert`
     posts: int | None = None  # with the word or of the kind, or else all

@@ -44,8 +44,8 @@ class Places(Section):
     countries: Many[str] = Field(default_factory=list)
     """Narrows the gazetteer to these countries."""
     watch: Many[Annotated[str | Near | AreaFile, BeforeValidator(_watched)]] = Field(default_factory=list)
-    """Alerts, their budget and the report cover all that lies in these [areas](areas.md#watching-an-area): a place,
-    `{ near = "Dayton, OH", km = 40 }` or `{ file = "sites.geojson" }`. All locations train."""
+    """Alerts, their budget and the report cover all that lies in these [areas](watching.md#choose-the-area).
+    All locations train."""
     neighbours: str | None = None
     """A table of `location,neighbour`. Default: from the gazetteer."""
     communities: dict[str, str] = Field(default_factory=dict)
