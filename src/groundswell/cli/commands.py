@@ -73,11 +73,14 @@ def _run(folder: Path, expire: bool = False, until: str | None = None) -> None:
 @app.command()
 def demo(context: Context, folder: Annotated[Path, Argument(help="A new or empty folder.")] = Path("demo")) -> None:
     """Try everything on simulated posts and events."""
-    from groundswell.cli.demo import write_demo
+    from groundswell.pipeline.compiling import compiling_ahead
 
-    write_demo(context.obj / folder)
-    with _workspace(context.obj / folder) as workspace:
-        workspace.backtest()
+    with compiling_ahead(at_once=True):
+        from groundswell.cli.demo import write_demo
+
+        write_demo(context.obj / folder)
+        with _workspace(context.obj / folder) as workspace:
+            workspace.backtest()
     _run(context.obj / folder)
     print(f"To open the desk: groundswell -C {shlex.quote(str(context.obj / folder))} serve")
 

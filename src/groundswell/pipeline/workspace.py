@@ -17,6 +17,7 @@ from groundswell.core.errors import GroundswellError, InputError
 from groundswell.core.parallel import Progress, Workers
 from groundswell.core.results import Results
 from groundswell.output.tables import alerts_table, forecasts_table, quantiles_table
+from groundswell.pipeline.compiling import compiling_ahead
 from groundswell.pipeline.folders import REPORT, STORE
 from groundswell.pipeline.forget import Request, forget
 from groundswell.pipeline.ingest import Pending, find_pending, ingest
@@ -104,7 +105,7 @@ class Workspace:
                 raise _Busy(f"{self.folder} has no results until the command that runs there has ended.")
             workers.progress("Waiting for another command", 0, 1)
 
-        with store.writing(on_wait), workers:
+        with store.writing(on_wait), compiling_ahead(settings.compute.threads), workers:
             if store.manifest.format < FORMAT:
                 from groundswell.pipeline.upgrade import upgrade_workspace
 
