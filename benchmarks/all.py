@@ -17,7 +17,7 @@ ANYWHERE = (
     *("job", "formats", "feeds", "geocoding", "collector", "solver", "solver_scaling"),
     *("forecasts_from_posts", "graph_scan", "regional_scan", "report", "desk", "scale", "deletes"),
 )
-ON_REAL_DATA = ("forecasts", "sensitivity", "hazards", "detection", "detectors", "kinds")
+ON_REAL_DATA = ("forecasts", "values", "sensitivity", "hazards", "detection", "detectors", "kinds")
 
 
 def run(name):
