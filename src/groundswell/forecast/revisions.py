@@ -68,6 +68,7 @@ def _revised(newest: Floats, where: Integers, then: Floats, settled: Floats, ago
 
     They move by a ratio, or by a difference if values can be negative.
     """
+    then, settled = (np.where(np.isfinite(ago), cells, 0) for cells in (then, settled))
     signed = min(then.min(), settled.min()) < 0
     sizes = np.isfinite(ago) * (1.0 if signed else np.sqrt(np.minimum(then, settled)))
     if not sizes.any():

@@ -46,7 +46,7 @@ def agreeing(quantiles: Floats, thresholds: Floats, probabilities: Floats) -> Fl
     if is_whole(quantiles):
         above, below = np.ceil(thresholds), np.ceil(thresholds) - 1
     else:  # the gap shows in four significant digits
-        above, below = thresholds, thresholds - np.maximum(1e-3 * np.abs(thresholds), 1e-9)
+        above, below = thresholds, thresholds - np.where(thresholds == 0, 1e-9, 1e-3 * np.abs(thresholds))
     reaches = 1 - probabilities < _LEVELS
     lowered = np.where(quantiles < thresholds, quantiles, below)
     moved = np.sort(np.where(reaches, np.maximum(quantiles, above), lowered), axis=-1)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from groundswell.forecast.panel import Cells, Floats, Horizon, Integers, Panel
 from groundswell.forecast.values.distribution import is_whole
@@ -15,6 +16,8 @@ from groundswell.forecast.values.spread import GRID
 # Set by judgement.
 RECENT_RECORDS = 12
 LEAST_AT_TOP = 5, 0.005  # if so many records, and such a share, have the highest value, it is the top of a scale
+
+_POOLS = ThreadpoolController()  # BLAS is held to one thread, since its sums round differently with more
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,8 @@ class ValueModel:
         where, when = np.indices(shape).reshape(2, -1)
         values = np.array([np.interp(levels, GRID, own) for own in self.usual])[where]
         if self.regressed and len(steps):
-            fitted = self.regressed.quantiles(panel, self.horizon, Cells(where, np.asarray(steps)[when]), levels)
+            with _POOLS.limit(limits=1, user_api="blas"):
+                fitted = self.regressed.quantiles(panel, self.horizon, Cells(where, np.asarray(steps)[when]), levels)
             values = np.where(np.isnan(fitted), values, fitted)
         values = np.clip(values, self.least, self.most)
         return (np.round(values) + 0.0 if self.whole else values).reshape(*shape, len(levels))  # adding 0 turns -0 to 0
@@ -54,9 +58,11 @@ def fit_values(training: Panel, horizon: Horizon, signals: Collection[str]) -> V
         return ValueModel(horizon, None, np.zeros((len(records), len(GRID))), None, None, True)
     at_top, whole = np.count_nonzero(values == values.max()), is_whole(values)
     is_capped = not training.is_list and at_top >= max(LEAST_AT_TOP[0], LEAST_AT_TOP[1] * len(values))
+    with _POOLS.limit(limits=1, user_api="blas"):
+        regressed = fit_regressed(training, horizon, signals)
     return ValueModel(
         horizon,
-        fit_regressed(training, horizon, signals),
+        regressed,
         _usual(records, training.populations if whole and not is_capped else None),
         least=float(values.min()) if is_capped and whole else 0.0 if values.min() >= 0 else None,
         most=float(values.max()) if is_capped else None,

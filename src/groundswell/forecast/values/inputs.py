@@ -13,7 +13,7 @@ from groundswell.forecast.values.scale import Scale
 
 # For speed, only the commonest keywords are tried one by one.
 MOST_KEYWORDS = 100
-MOST_CELLS = 1_000_000  # of all those keywords together
+MOST_CELLS = 500_000  # of all those keywords together
 HALF_LIVES = (2, 26)  # in records
 LARGEST_SCORE = 8
 

@@ -11,7 +11,7 @@ GRID = np.r_[0.001, 0.004, 0.01, 0.025, np.arange(1, 20) / 20, 0.975, 0.99, 0.99
 PENALTY = 60
 WIDENING = 8  # errors from few rows are too small, since their size was fitted to the same rows
 # Set by judgement.
-LEAST_IN_BAND = 100
+LEAST_IN_BAND = 30
 BAND_SHARE = 0.3  # of the rows that lower bands leave
 
 
