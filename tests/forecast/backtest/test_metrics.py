@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from sklearn import metrics as reference
+from sklearn.calibration import calibration_curve
 
 from groundswell.forecast.backtest import metrics
 
@@ -20,6 +21,15 @@ def test_scores_follow_their_definitions(forecasts):
     assert metrics.average_precision(y, chances) == pytest.approx(np.mean(precisions))
     assert metrics.brier(y, chances) == pytest.approx(np.mean((chances - y) ** 2))
     assert metrics.log_loss(y, chances) == pytest.approx(-np.log(np.where(y, chances, 1 - chances)).mean())
+
+
+def test_scores_equal_those_of_scikit_learn(forecasts):
+    y, chances = forecasts[0], np.append([0.0, 1.0], forecasts[1][2:])
+    assert metrics.auc(y, chances) == pytest.approx(reference.roc_auc_score(y, chances))
+    assert metrics.average_precision(y, chances) == pytest.approx(reference.average_precision_score(y, chances))
+    assert metrics.log_loss(y, chances) == pytest.approx(reference.log_loss(y, chances))
+    calibration = metrics.curves(y, chances)["calibration"]
+    np.testing.assert_allclose(calibration[::-1], calibration_curve(y, chances, n_bins=10))
 
 
 def test_the_precision_recall_curve_has_the_precision_at_each_recall(forecasts):

@@ -1,7 +1,9 @@
-"""Scores of probability forecasts. `y` holds 0 and 1, and a score that it cannot define is NaN."""
+"""Scores of probability forecasts. `y` holds 0 and 1, and a score that it cannot define is NaN.
+
+They equal those of scikit-learn, whose import would add a second to every run that scores its forecasts.
+"""
 
 import numpy as np
-from sklearn import metrics
 
 from groundswell.forecast.panel import Floats, Integers
 
@@ -15,53 +17,60 @@ def _divide(top: Floats, bottom: Floats) -> Floats:
     return top / np.where(bottom > 0, bottom, np.nan)
 
 
-def _auc_of_tallies(events: Floats, others: Floats) -> Floats:
-    """The AUC from the events and non-events at each forecast level, from the lowest, along the last axis.
+def _tallies(y: Floats, chances: Floats) -> tuple[Floats, Floats]:
+    """The events and the non-events at each distinct forecast, from the lowest."""
+    levels = np.unique(chances, return_inverse=True)[1]
+    events = np.bincount(levels, y).astype(np.float64)
+    return events, np.bincount(levels) - events
 
-    It serves where there are thousands of AUCs, for which a call of scikit-learn each would take seconds.
-    """
+
+def _auc_of_tallies(events: Floats, others: Floats) -> Floats:
+    """Along the last axis."""
     beaten = np.cumsum(others, axis=-1) - others / 2
     return _divide(np.sum(events * beaten, axis=-1), events.sum(axis=-1) * others.sum(axis=-1))
 
 
 def auc(y: Floats, chances: Floats) -> float:
-    return float(metrics.roc_auc_score(y, chances)) if 0 < y.sum() < len(y) else np.nan
+    return float(_auc_of_tallies(*_tallies(y, chances)))
 
 
 def auc_within(y: Floats, chances: Floats, groups: Integers) -> float:
     """The mean AUC of the groups that had both outcomes. Differences between the groups' rates do not raise it."""
-    order, scores = np.argsort(groups, kind="stable"), []
-    for rows in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
-        levels = np.unique(chances[rows], return_inverse=True)[1]
-        events = np.bincount(levels, y[rows]).astype(np.float64)
-        scores.append(_auc_of_tallies(events, np.bincount(levels) - events))
+    order = np.argsort(groups, kind="stable")
+    scores = [auc(y[rows], chances[rows]) for rows in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)]
     return np.nan if np.isnan(scores).all() else float(np.nanmean(scores))
 
 
+def _alarms(y: Floats, chances: Floats) -> tuple[Floats, Floats]:
+    """The true and the false alarms at each threshold, from one that raises none."""
+    events, others = _tallies(y, chances)
+    return np.append(0, np.cumsum(events[::-1])), np.append(0, np.cumsum(others[::-1]))
+
+
 def average_precision(y: Floats, chances: Floats) -> float:
-    return float(metrics.average_precision_score(y, chances)) if y.any() else np.nan
+    true, false = _alarms(y, chances)
+    return float(_divide(np.diff(true) @ _divide(true, true + false)[1:], true[-1]))
 
 
 def log_loss(y: Floats, chances: Floats) -> float:
-    return float(metrics.log_loss(y, chances, labels=[0, 1]))
+    return float(-np.mean(np.log(np.maximum(np.where(y, chances, 1 - chances), np.finfo(float).eps))))
 
 
 def brier(y: Floats, chances: Floats) -> float:
-    return float(metrics.brier_score_loss(y, chances, pos_label=1))
+    return float(np.mean((chances - y) ** 2))
 
 
 def curves(y: Floats, chances: Floats) -> dict[str, tuple[Floats, Floats]]:
     """The x and y of the calibration, ROC and precision-recall curves. `y` must hold both outcomes."""
-    from sklearn.calibration import calibration_curve  # it loads estimators, which a run's scores do without
-
-    observed, forecast = calibration_curve(y, chances, n_bins=10)
-    false_alarms, recall, _ = metrics.roc_curve(y, chances, drop_intermediate=False)
-    precision = metrics.precision_recall_curve(y, chances)[0][::-1]  # now at the thresholds of the ROC curve
+    tenths = np.unique(np.searchsorted(np.linspace(0, 1, 11)[1:-1], chances), return_inverse=True)[1]
+    forecast, observed = (np.bincount(tenths, values) / np.bincount(tenths) for values in (chances, y))
+    true, false = _alarms(y, chances)
+    false_alarms, recall = false / false[-1], true / true[-1]
     kept = np.unique(np.searchsorted(false_alarms + recall, np.linspace(0, 2, _POINTS)))
     return {
         "calibration": (forecast, observed),
         "roc": (false_alarms[kept], recall[kept]),
-        "pr": (recall[kept[1:]], precision[kept[1:]]),
+        "pr": (recall[kept[1:]], _divide(true, true + false)[kept[1:]]),
     }
 
 

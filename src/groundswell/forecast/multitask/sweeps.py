@@ -3,6 +3,8 @@
 Arrays are (features, tasks) unless noted. A pass updates `coef` in `order` and returns the sum of its steps' decreases.
 """
 
+import math
+
 import numpy as np
 
 from groundswell.core.jit import kernel
@@ -12,7 +14,7 @@ SUMS = {"reassoc", "contract"}  # lets sums be vectorised; infinities and NaN ke
 Blocks = tuple[np.ndarray, ...]  # coef and curvature; the lasso, ridge and positive of a `Penalty`
 
 
-@kernel(fastmath=SUMS)
+@kernel(fastmath=SUMS, _nrt=False)
 def block_step(
     coef: np.ndarray,
     gradient: np.ndarray,
@@ -35,7 +37,7 @@ def block_step(
             step[task] = max(step[task], 0.0)
         pull += step[task] * step[task]
         size += coef[task] * coef[task]
-    size = np.sqrt(size)
+    size = math.sqrt(size)
     if lasso == 0.0:
         size = 1.0
     elif pull <= lasso * lasso:
@@ -48,7 +50,7 @@ def block_step(
                 term = step[task] * inverse * step[task] * inverse
                 total += term
                 slope += term * inverse * (curvature[task] + ridge)
-            change = (np.sqrt(total) - 1.0) * total / slope
+            change = (math.sqrt(total) - 1.0) * total / slope
             size = max(size + change, 0.0)
             if abs(change) <= 1e-5 * size:
                 break
@@ -61,7 +63,7 @@ def block_step(
     return decrease / 2
 
 
-@kernel
+@kernel(_nrt=False)
 def sweep_columns(
     columns: Columns,
     features: np.ndarray,
@@ -101,7 +103,7 @@ def sweep_columns(
     return decrease
 
 
-@kernel
+@kernel(_nrt=False)
 def sweep_hessian(
     hessian: np.ndarray, gradient: np.ndarray, blocks: Blocks, order: np.ndarray, scratch: np.ndarray
 ) -> float:
