@@ -52,8 +52,8 @@ def test_any_executor_serves(tmp_path, posts, settings, expected):
 def test_a_new_day_is_all_that_is_counted_and_scanned(tmp_path, posts, settings, monkeypatch):
     space = workspace(tmp_path, posts.filter(pl.col("time") < day(44)), settings)
     space.run()
-    loaded, scanned, load, scan = [], [], periods.load_period, scans._scan
-    monkeypatch.setattr(periods, "load_period", lambda *given: loaded.append(given[1]) or load(*given))
+    loaded, scanned, load, scan = [], [], periods.load_periods, scans._scan
+    monkeypatch.setattr(periods, "load_periods", lambda *given: loaded.extend(given[1]) or load(*given))
     monkeypatch.setattr(scans, "_scan", lambda task: scanned.extend(task[1]) or scan(task))
     posts.write_parquet(tmp_path / "in/again.parquet")
     space.run()
@@ -112,7 +112,7 @@ def test_a_services_deletes_cause_no_recount(tmp_path, posts, settings, monkeypa
     notices = conform(posts.gather_every(100).select(kind=pl.lit("post"), value="id"), REMOVALS)
     Inbox(tmp_path / "store").publish("test", Batch(removals=notices), None, None)
     with monkeypatch.context() as patch:
-        patch.delattr(periods, "load_period")
+        patch.delattr(periods, "load_periods")
         assert space.run().equals(before)
     assert space.posts == posts.height - notices.height
     stream(days=46, seed=1, events=()).tail(100).write_csv(tmp_path / "in/next.csv")
@@ -158,7 +158,7 @@ def candidates_of(folder, since):
 
 @pytest.mark.parametrize(("unit", "days", "per_day"), [("day", 16, 300), ("hour", 5, 600)])
 def test_after_deletes_a_new_day_alone_is_read_and_is_scanned_as_in_one_run(tmp_path, monkeypatch, unit, days, per_day):
-    posts, loaded, load = tangled(days, per_day), [], periods.load_period
+    posts, loaded, load = tangled(days, per_day), [], periods.load_periods
     settings = f'period = "{unit}"\n[places]\nlevel = "state"\n[detect]\nmute = ["{WORDS[0]}zq"]\n'
     settings += '[topics.a]\nseeds = ["quake"]'
     past = posts.filter(pl.col("time") < day(days - 1))
@@ -173,7 +173,7 @@ def test_after_deletes_a_new_day_alone_is_read_and_is_scanned_as_in_one_run(tmp_
         if turn:
             posts.filter(pl.col("time") >= day(days - 1)).write_parquet(space.folder / "in/new.parquet")
         with monkeypatch.context() as patch:
-            patch.setattr(periods, "load_period", lambda *given: loaded.append(given[1]) or load(*given))
+            patch.setattr(periods, "load_periods", lambda *given: loaded.extend(given[1]) or load(*given))
             space.run()
     whole.run()
     assert min(loaded) >= first_new - (3 if unit == "hour" else 0)  # four hours are scanned together

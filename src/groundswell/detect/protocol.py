@@ -26,7 +26,7 @@ class Detector(Protocol):
     It is pickled for workers, and its `repr` keys the cache, so that must show all that changes its results.
     """
 
-    reads_text: ClassVar[bool]  # if not, the text is freed before `summarise`
+    reads_text: ClassVar[bool]  # if not, the posts of a large period come without it
 
     @property
     def window(self) -> int:

@@ -20,6 +20,7 @@ from groundswell.places import Locator
 from groundswell.settings import Settings
 from groundswell.sources.live.filters import changed_words
 from groundswell.store import Store, authors, coverage
+from groundswell.store.cache import load_small_table
 from groundswell.store.retention import expired_name
 from groundswell.store.timeline import Timeline
 from groundswell.text.topic_text import TOPIC_TABLE, Query, TopicText, keywords_of, part_of
@@ -159,8 +160,8 @@ def _count_posts(timeline: Timeline, recipe: periods.Recipe, filtered: bool, wor
     entries = periods.update(timeline, recipe, workers)
 
     def gather(kind: str, schema: pl.Schema, paths: Iterable[Path]) -> pl.DataFrame:
-        live = [pl.read_parquet(list(paths), glob=False)] if entries else []
-        return pl.concat([store.kept(expired_name(kind, clock.unit), schema), *live])
+        kept = store.kept(expired_name(kind, clock.unit), schema)
+        return pl.concat([kept, *map(load_small_table, paths)], rechunk=True)
 
     volumes = gather("volumes", VOLUMES, (entry.volumes for entry in entries.values()))
     topics = {

@@ -164,7 +164,7 @@ def _scan(
         locations.update(posts.posts["location"].drop_nulls().unique())
         if settings.detect.mute:
             posts = posts.where(mute_posts(posts, settings.detect.mute, _KEY).kept)
-        return posts.period, detector.summarise(posts, {})
+        return part[0], detector.summarise(posts, {})
 
     with Workers() as workers:
         summaries = dict(workers.map(summarise, list(_by_period(stored, clock)), "Counting"))

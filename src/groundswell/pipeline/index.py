@@ -1,9 +1,10 @@
 """A period's index in the cache: where each word occurs, and each post's time, location and kind."""
 
 import mmap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, reduce
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -11,14 +12,14 @@ import polars as pl
 
 from groundswell.core.files import atomic, fingerprint
 from groundswell.core.jit import kernel
-from groundswell.core.kinds import KINDS
 from groundswell.detect.protocol import Array
 from groundswell.store.store import scan_posts
 from groundswell.store.timeline import Timeline, within
-from groundswell.text import HASHTAG, LINK, MENTION, Tokens, utf8_bytes
-from groundswell.text.kernels import hash_terms
+from groundswell.text import HASHTAG, LINK, MENTION, Tokens
+from groundswell.text.kinds import kind_numbers
 from groundswell.text.masking import shown_terms
 from groundswell.text.period import PeriodPosts, Placer
+from groundswell.text.tokens import hashes_of
 
 KIND = "index"  # of cache entry
 _TYPES = {
@@ -31,18 +32,6 @@ LAYOUT = int(fingerprint(_TYPES)[:15], 16)
 Phrase = Sequence[int]  # the `keys` of words that follow one another
 
 
-def text_digest(texts: pl.Expr) -> pl.Expr:
-    """Orders the posts of one moment, whatever the store's key."""
-    return (texts.hash() % 2**32).cast(pl.UInt32)
-
-
-def _keys_of(words: pl.Series) -> Array:
-    """The key of each folded word or domain."""
-    keys = np.empty(len(words), np.uint64)
-    hash_terms(*utf8_bytes(words), keys)
-    return keys
-
-
 @dataclass(frozen=True)
 class Index:
     """The words of all posts are numbered in one sequence, with a gap after each post. It holds no author.
@@ -53,7 +42,7 @@ class Index:
 
     ids: Array  # per post, as are all up to `starts`
     times: Array  # in microseconds
-    texts: Array  # `text_digest`
+    texts: Array  # their `DIGEST`
     places: Array  # positions in `locations`
     kinds: Array  # positions in `KINDS`
     quotable: Array
@@ -66,21 +55,22 @@ class Index:
 
     @classmethod
     def of(cls, period: PeriodPosts, kept: Array | None) -> "Index":
-        """`kept` is false for the muted posts."""
-        posts, tokens = period.posts, period.tokens
-        places, place_names = _numbered(posts["location"])
-        return cls(
-            posts["id"].to_numpy(),
-            posts["time"].to_physical().to_numpy(),
-            posts.select(text_digest(pl.col("text"))).to_series().to_numpy(),
-            places,
-            period.kinds().cast(pl.Enum(KINDS)).to_physical().to_numpy(),
-            posts["quoting"].is_null().to_numpy(),
-            np.zeros(posts.height, np.bool_) if kept is None else ~kept,
-            tokens.offsets[:-1] + np.arange(posts.height),
-            place_names,
-            *_invert(tokens),
-        )
+        """That of one period. `kept` is false for the muted posts."""
+        return next(cls.of_each(period, kept))
+
+    @classmethod
+    def of_each(cls, periods: PeriodPosts, kept: Array | None) -> Iterator["Index"]:
+        posts, tokens = periods.posts, periods.tokens
+        ids, times, digests = (posts[name].to_physical().to_numpy() for name in ("id", "time", "digest"))
+        kinds = kind_numbers(posts["subkind"].to_numpy(), posts["probability"].to_numpy()).astype(np.uint8)
+        quotable, muted = posts["quoting"].is_null().to_numpy(), np.zeros(len(ids), np.bool_) if kept is None else ~kept
+        (names, places), (keys, numbers) = _numbered(posts["location"]), _keys(tokens)
+        for first, end in pairwise(periods.bounds()):
+            rows, offsets = slice(first, end), tokens.offsets[first : end + 1]
+            own_places, place_names = _in_use(names, places[rows])
+            starts = offsets[:-1] - offsets[0] + np.arange(end - first)
+            per_post = (ids[rows], times[rows], digests[rows], own_places, kinds[rows], quotable[rows], muted[rows])
+            yield cls(*per_post, starts, place_names, *_invert(offsets, tokens.terms, keys, numbers))
 
     @cached_property
     def locations(self) -> list[str]:
@@ -108,7 +98,7 @@ class Index:
     def placed_as(self, posts: pl.DataFrame) -> "Index":
         """With the `location` of these posts."""
         changed, locations = self.rows_of(posts), pl.Series(self.locations)[self.places]
-        places, place_names = _numbered(locations.scatter(changed["row"], changed["location"]))
+        places, place_names = _in_use(*_numbered(locations.scatter(changed["row"], changed["location"])))
         return replace(self, places=places, place_names=place_names)
 
     def without(self, rows: Array) -> "Index":
@@ -148,38 +138,51 @@ class Index:
         return cls(**arrays)
 
 
-def _numbered(locations: pl.Series) -> tuple[Array, Array]:
-    """The `places` and `place_names` of an `Index`."""
+def _numbered(locations: pl.Series) -> tuple[list[str], Array]:
+    """The sorted names, and each post's position among them."""
     labels = locations.fill_null("")
     names = labels.unique().sort()
-    return names.search_sorted(labels).to_numpy(), utf8_bytes(names.str.replace_all("\0", " "))[0]
+    return names.to_list(), labels.cast(pl.Enum(names)).to_physical().to_numpy()
 
 
-def _invert(tokens: Tokens) -> tuple[Array, Array, Array]:
-    """The `keys`, `bounds` and `positions` of an `Index`."""
-    keys, uses = tokens.hashes.copy(), np.bincount(tokens.terms, minlength=len(tokens.hashes))
-    uses[tokens.kinds == MENTION] = 0
-    if len(tags := np.flatnonzero((tokens.kinds == HASHTAG) & (uses > 0))):
-        keys[tags] = _keys_of(tokens.vocabulary.gather(tags).str.slice(1))
-    if len(links := np.flatnonzero((tokens.kinds == LINK) & (uses > 0))):
-        keys[links] = _keys_of(pl.select(shown_terms(pl.lit(tokens.vocabulary.gather(links)))).to_series())
-    used, numbers = np.flatnonzero(uses), np.full(len(keys), -1, np.int32)
-    keys, numbers[used] = np.unique(keys[used], return_inverse=True)
-    bounds = np.append(0, np.cumsum(np.bincount(numbers[used], uses[used]).astype(np.int64)))
-    positions = np.empty(bounds[-1], np.uint32)
-    _list_positions(tokens.offsets, tokens.terms, numbers, bounds.copy(), positions)
-    return keys, bounds, positions
+def _in_use(names: list[str], places: Array) -> tuple[Array, Array]:
+    """The `places` and `place_names` of an `Index`."""
+    used = np.bincount(places, minlength=len(names)) > 0
+    spelt = "".join(names[at].replace("\0", " ") + "\0" for at in np.flatnonzero(used).tolist())
+    return (np.cumsum(used, dtype=np.int32) - 1)[places], np.frombuffer(spelt.encode(), np.uint8)
 
 
-@kernel
-def _list_positions(offsets: Array, terms: Array, numbers: Array, ends: Array, positions: Array) -> None:
-    """Add each token's position at the end of its key's list. `numbers` has each term's key, or -1."""
+def _keys(tokens: Tokens) -> tuple[Array, Array]:
+    """The sorted keys, and the position of each term's among them. A mention has the position after the last."""
+    keys, tags, links = tokens.hashes.copy(), *(np.flatnonzero(tokens.kinds == kind) for kind in (HASHTAG, LINK))
+    keys[tags] = hashes_of(tokens.vocabulary[tags].str.slice(1))
+    keys[links] = hashes_of(pl.select(shown_terms(pl.lit(tokens.vocabulary[links]))).to_series())
+    listed, numbers = tokens.kinds != MENTION, np.empty(len(keys), np.int32)
+    keys, numbers[listed] = np.unique(keys[listed], return_inverse=True)
+    numbers[~listed] = len(keys)
+    return keys, numbers
+
+
+def _invert(offsets: Array, terms: Array, keys: Array, numbers: Array) -> tuple[Array, Array, Array]:
+    """The `keys`, `bounds` and `positions` of an `Index`, for the texts with these `offsets`."""
+    bounds, positions = np.zeros(len(keys) + 3, np.uint32), np.empty(offsets[-1] - offsets[0], np.uint32)
+    _list_positions(offsets, terms, numbers, bounds, positions)
+    used, end = np.flatnonzero(bounds[1:-2] > bounds[:-3]), bounds[len(keys)]
+    return keys[used], np.append(bounds[used], end), positions[:end]
+
+
+@kernel(_nrt=False)
+def _list_positions(offsets: Array, terms: Array, numbers: Array, bounds: Array, positions: Array) -> None:
+    """Sort the tokens' positions by their terms' `numbers`. `bounds` holds zeros, and gets where each number begins."""
+    for at in range(offsets[0], offsets[len(offsets) - 1]):
+        bounds[numbers[terms[at]] + 2] += 1
+    for number in range(1, len(bounds)):
+        bounds[number] += bounds[number - 1]
     for post in range(len(offsets) - 1):
         for at in range(offsets[post], offsets[post + 1]):
-            number = numbers[terms[at]]
-            if number >= 0:
-                positions[ends[number]] = at + post
-                ends[number] += 1
+            slot = numbers[terms[at]] + 1
+            positions[bounds[slot]] = at - offsets[0] + post
+            bounds[slot] += 1
 
 
 def carry_over(timeline: Timeline, paths: dict[int, Path], locator: Placer) -> None:

@@ -6,6 +6,7 @@ from groundswell.core import words
 from groundswell.core.notes import Note
 from groundswell.pipeline.count import PostCounts
 from groundswell.store import authors
+from groundswell.store.cache import load_small_table
 from groundswell.text.masking import for_display
 
 _MOST_NAMED = 30
@@ -17,7 +18,7 @@ def muted_notes(posts: PostCounts) -> list[Note]:
     paths = [entries.muted for entries in posts.entries.values() if entries.muted]
     if not paths:
         return []
-    counts = pl.read_parquet(paths, glob=False)
+    counts = pl.concat(map(load_small_table, paths))
     removed, hazards = counts.remove(cause="hazard"), counts.filter(cause="hazard")["posts"].sum()
     accounts = set(counts.filter(cause="author")["entry"].drop_nulls())
     accounts |= {at for at, name in enumerate(mute) if posts.recipe.muted_authors and authors.owners(store, [name])}

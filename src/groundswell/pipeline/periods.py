@@ -4,22 +4,24 @@ from bisect import bisect_left
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeGuard
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from groundswell.core.clock import Clock
-from groundswell.core.files import atomic, fingerprint
+from groundswell.core.files import fingerprint
 from groundswell.core.parallel import Item, Workers, runs_of
-from groundswell.detect.protocol import Detector, Summary
+from groundswell.detect.protocol import Detector
 from groundswell.pipeline import index, plans
 from groundswell.pipeline.summaries import Revision, carry_over, crowd_record, revise_all, revised, save
 from groundswell.places import Locator
 from groundswell.places.crowd import Crowd
 from groundswell.store import code_version
+from groundswell.store.cache import SMALL_TABLE, save_small_table
 from groundswell.store.key import load_key
 from groundswell.store.store import scan_posts
 from groundswell.store.timeline import Timeline, within
@@ -31,7 +33,12 @@ if TYPE_CHECKING:
     from groundswell.detect.muting import Muting
 
 _POSTS_AT_ONCE = 3_000_000  # on this machine, periods are taken one by one where several would hold more together
-_POSTS_IN_A_BATCH = 1000  # small periods are read, tokenised and placed together, up to this many posts
+# Small periods are read, tokenised, placed and counted together, so that each distinct word is looked up once.
+# Larger batches were no quicker, since their words no longer fit the processor's cache.
+_POSTS_IN_A_BATCH, _PERIODS_IN_A_BATCH = 40_000, 100
+_POSTS_IN_A_PIECE = 200_000  # a larger period is read in pieces, and its text is not kept
+
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -67,6 +74,7 @@ class _Task:
     period: int
     files: list[str]
     span: tuple[int, int]
+    posts: int
     entries: Entries
 
 
@@ -94,10 +102,10 @@ def plan(timeline: Timeline, recipe: Recipe) -> dict[int, Entries]:
     for period in timeline.live:
         content, revision = timeline.entry_name(period), timeline.entry_name(period, holds_posts=False)
         planned[period] = Entries(
-            cache.path(f"counts-{unit}", revision, placing),
-            {name: cache.path(f"counts-{unit}", revision, topic) for name, topic in topics.items()},
+            cache.path(f"counts-{unit}", revision, placing, SMALL_TABLE),
+            {name: cache.path(f"counts-{unit}", revision, topic, SMALL_TABLE) for name, topic in topics.items()},
             {name: cache.path(f"terms-{name}", content, own, ".npz") for name, own in summaries.items()},
-            cache.path(f"counts-{unit}", revision, muting) if recipe.mute else None,
+            cache.path(f"counts-{unit}", revision, muting, SMALL_TABLE) if recipe.mute else None,
             cache.path(index.KIND, content, indexed, ".bin") if recipe.detectors else None,
             cache.path(plans.KIND, content, announcing, ".json") if recipe.plans_zone else None,
         )
@@ -146,7 +154,7 @@ def _in_windows(periods: list[int], ends: list[int], window: int) -> set[int]:
 
 
 def _task(timeline: Timeline, period: int, entries: Entries) -> _Task:
-    return _Task(period, timeline.files(period), timeline.span(period), entries)
+    return _Task(period, timeline.files(period), timeline.span(period), timeline.posts[period], entries)
 
 
 def _runs(tasks: list[Item], largest: int, workers: Workers) -> list[list[Item]]:
@@ -158,7 +166,8 @@ def make(timeline: Timeline, recipe: Recipe, wanted: Mapping[int, Entries], work
     """Write those of these periods' entries that are missing."""
     if wanted:
         batches = [
-            [_task(timeline, period, wanted[period]) for period in batch] for batch in _batches(timeline, wanted)
+            [_task(timeline, period, wanted[period]) for period in batch]
+            for batch in _batches(timeline, wanted, workers)
         ]
         runs = _runs(batches, max(timeline.posts[period] for period in wanted), workers)
         workers.map(
@@ -166,16 +175,17 @@ def make(timeline: Timeline, recipe: Recipe, wanted: Mapping[int, Entries], work
         )
 
 
-def _batches(timeline: Timeline, wanted: Collection[int]) -> list[list[int]]:
+def _batches(timeline: Timeline, wanted: Collection[int], workers: Workers) -> list[list[int]]:
     """The wanted periods, each alone or with small ones that follow it with no other posts between them."""
-    batches, space = list[list[int]](), 0
+    total, batches, space = sum(timeline.posts[period] for period in wanted), list[list[int]](), 0
+    most = min(_POSTS_IN_A_BATCH, total // (4 * workers.count))  # so that the workers end at about one time
     for period, posts in timeline.posts.items():
         if period not in wanted:
             space = 0
             continue
-        if posts > space:
+        if posts > space or len(batches[-1]) == _PERIODS_IN_A_BATCH:
             batches.append([])
-            space = _POSTS_IN_A_BATCH
+            space = most
         batches[-1].append(period)
         space -= posts
     return batches
@@ -190,13 +200,24 @@ def _revise(timeline: Timeline, recipe: Recipe, revisions: list[Revision], worke
 
 
 def _for_detectors(root: Path, recipe: Recipe, period: int, stored: pl.DataFrame, crowd: Crowd) -> PeriodPosts:
-    posts = PeriodPosts.prepare(period, stored, _BatchPlacer(recipe.locator, [], crowd))
+    posts = PeriodPosts.prepare(period, stored, _BatchPlacer(recipe.locator, period, crowd))
     muting = muting_of(posts, root, recipe)
     return posts.where(muting.kept) if muting else posts
 
 
-def load_period(root: Path, period: int, files: list[str], span: tuple[int, int], locator: Placer) -> PeriodPosts:
-    return PeriodPosts.prepare(period, scan_posts(root, files).filter(within(span)).collect(), locator)
+def load_periods(
+    root: Path, spans: Mapping[int, tuple[int, int]], files: list[str], locator: Placer, pieces: int = 1
+) -> PeriodPosts:
+    """The posts of one period, or of several with no other posts between them. Only one can be read in `pieces`."""
+    periods, starts = np.array(list(spans), np.int32), [start for start, _ in spans.values()]
+
+    def read(files: list[str]) -> pl.DataFrame:
+        posts = scan_posts(root, files).filter(within((starts[0], spans[periods[-1]][1]))).collect()
+        at = np.searchsorted(starts, posts["time"].to_physical().to_numpy(), "right") - 1
+        posts = posts.with_columns(period=periods[at])
+        return posts if (at[1:] >= at[:-1]).all() else posts[np.argsort(at, kind="stable")]
+
+    return PeriodPosts.from_pieces([partial(read, run) for run in runs_of(files, pieces) or [[]]], locator)
 
 
 def muting_of(posts: PeriodPosts, root: Path, recipe: Recipe) -> "Muting | None":
@@ -210,19 +231,13 @@ class _BatchPlacer:
     """Places the posts of several periods at once. A post follows its author or the crowd only within its period."""
 
     locator: Locator
-    starts: list[int]
+    first: int  # the period that the crowd numbers 0
     crowd: Crowd = field(default_factory=Crowd)
 
-    def positions(self, posts: pl.DataFrame) -> NDArray[np.intp]:
-        """That of each post's period in the batch."""
-        return np.searchsorted(self.starts, posts["time"].to_physical().to_numpy(), "right") - 1
-
     def place(self, posts: pl.DataFrame, tokens: Tokens) -> pl.DataFrame:
-        if len(self.starts) > 1:
-            self.crowd.periods = self.positions(posts)
-            author = posts["author"].rank("dense").cast(pl.UInt64) * len(self.starts) + pl.Series(self.crowd.periods)
-            posts = posts.with_columns(author=author.cast(pl.UInt64))
-        return self.locator.place(posts, tokens, self.crowd)
+        self.crowd.periods = posts["period"].to_numpy() - self.first
+        author = pl.col("author") ^ pl.Series(self.crowd.periods, dtype=pl.UInt64)  # another hash in each period
+        return self.locator.place(posts.with_columns(author), tokens, self.crowd)
 
 
 def _summarise(work: tuple[Path, Recipe, list[list[_Task]]]) -> None:
@@ -232,40 +247,81 @@ def _summarise(work: tuple[Path, Recipe, list[list[_Task]]]) -> None:
 
 
 def _summarise_batch(root: Path, recipe: Recipe, batch: list[_Task]) -> None:
-    first = batch[0]
     files = list(dict.fromkeys(name for task in batch for name in task.files))
-    placer = _BatchPlacer(recipe.locator, [task.span[0] for task in batch])
-    together = load_period(root, first.period, files, (first.span[0], batch[-1].span[1]), placer)
-    uses, positions = placer.crowd.uses, placer.positions(together.posts) if len(batch) > 1 else None
-    for position, task in enumerate(batch):
-        posts = together if positions is None else replace(together.where(positions == position), period=task.period)
-        own = uses[uses["period"] == position]
-        crowd = {} if recipe.locator.level == "as-given" else crowd_record(own, together.posts["id"])
-        _write_entries(posts, root, recipe, task.entries, crowd)
+    placer = _BatchPlacer(recipe.locator, batch[0].period)
+    reads_text = any(detector.reads_text for detector in recipe.detectors.values())
+    pieces = 1 if reads_text else batch[0].posts // _POSTS_IN_A_PIECE + 1
+    posts = load_periods(root, {task.period: task.span for task in batch}, files, placer, pieces)
+    kept = _write_muted(posts, root, recipe, batch) if recipe.mute else None
+    selected = _write_counts(posts, kept, recipe, batch)
+    _write_indexes(posts, kept, batch)
+    _write_plans(posts, kept, recipe, batch)
+    _write_summaries(posts, kept, selected, placer.crowd.uses, recipe, batch)
 
 
-def _write_entries(posts: PeriodPosts, root: Path, recipe: Recipe, entries: Entries, crowd: Summary) -> None:
+def _missing(path: Path | None) -> TypeGuard[Path]:
+    return path is not None and not path.exists()
+
+
+def _write_muted(posts: PeriodPosts, root: Path, recipe: Recipe, batch: list[_Task]) -> Mask:
+    """Returns which posts are not muted."""
+    kept = []
+    for task, own in zip(batch, posts.split(), strict=True):
+        if muting := muting_of(own, root, recipe):
+            kept.append(muting.kept)
+            if _missing(task.entries.muted):
+                save_small_table(muting.counts, task.entries.muted)
+    return np.concatenate(kept)
+
+
+def _write_counts(posts: PeriodPosts, kept: Mask | None, recipe: Recipe, batch: list[_Task]) -> dict[str, Mask]:
+    """Returns the posts of each topic."""
     from groundswell.text.counts import count_topic, count_volumes
 
-    muting = muting_of(posts, root, recipe)
-    kept = muting.kept if muting else None
+    def write(table: pl.DataFrame, paths: list[Path]) -> None:
+        ends = np.searchsorted(table["period"].to_numpy(), [task.period for task in batch], "right").tolist()
+        for path, (first, end) in zip(paths, pairwise([0, *ends]), strict=True):
+            if _missing(path):
+                save_small_table(table.slice(first, end - first), path)
+
+    write(count_volumes(posts), [task.entries.volumes for task in batch])
     topics = {name: count_topic(posts, query, kept) for name, query in recipe.queries.items()}
-    tables = {entries.volumes: count_volumes(posts), **{entries.topics[name]: topics[name].table for name in topics}}
-    if muting and entries.muted:
-        tables[entries.muted] = muting.counts
-    for path, table in tables.items():
-        if not path.exists():
-            with atomic(path, durable=False) as temporary:
-                table.write_parquet(temporary, statistics=False)
-    if entries.index and not entries.index.exists():
-        index.Index.of(posts, kept).save(entries.index)
-    if entries.plans and recipe.plans_zone and not entries.plans.exists():
-        plans.save(plans.read_plans(posts, recipe.plans_zone, kept), entries.plans)
-    selected = {name: topic.selected for name, topic in topics.items()}
-    if not any(detector.reads_text for detector in recipe.detectors.values()):
-        posts = replace(posts, posts=posts.posts.drop("text"))
-    if kept is not None:
-        posts, selected = posts.where(kept), {name: chosen[kept] for name, chosen in selected.items()}
-    for name, path in entries.summaries.items():
-        if not path.exists():
-            save({**recipe.detectors[name].summarise(posts, selected), **crowd}, path)
+    for name, topic in topics.items():
+        write(topic.table, [task.entries.topics[name] for task in batch])
+    return {name: topic.selected for name, topic in topics.items()}
+
+
+def _write_indexes(posts: PeriodPosts, kept: Mask | None, batch: list[_Task]) -> None:
+    if any(_missing(task.entries.index) for task in batch):
+        for task, made in zip(batch, index.Index.of_each(posts, kept), strict=True):
+            if _missing(task.entries.index):
+                made.save(task.entries.index)
+
+
+def _write_plans(posts: PeriodPosts, kept: Mask | None, recipe: Recipe, batch: list[_Task]) -> None:
+    paths = {task.period: task.entries.plans for task in batch if _missing(task.entries.plans)}
+    if paths and recipe.plans_zone:
+        read = plans.read_plans(posts, recipe.plans_zone, kept)
+        for period, path in paths.items():
+            plans.save([plan for plan in read if plan.period == period], path)
+
+
+def _write_summaries(
+    posts: PeriodPosts,
+    kept: Mask | None,
+    selected: dict[str, Mask],
+    uses: NDArray[np.void],
+    recipe: Recipe,
+    batch: list[_Task],
+) -> None:
+    """`uses` are those of the crowd."""
+    ids = posts.posts["id"]
+    for task, own, (first, end) in zip(batch, posts.split(), pairwise(posts.bounds()), strict=True):
+        topics = {name: chosen[first:end] for name, chosen in selected.items()}
+        own_uses = uses[uses["period"] == task.period - batch[0].period]
+        crowd = {} if recipe.locator.level == "as-given" else crowd_record(own_uses, ids)
+        if kept is not None:
+            own, topics = own.where(kept[first:end]), {name: chosen[kept[first:end]] for name, chosen in topics.items()}
+        for name, path in task.entries.summaries.items():
+            if _missing(path):
+                save({**recipe.detectors[name].summarise(own, topics), **crowd}, path)

@@ -72,13 +72,13 @@ def announcers(among: pl.Expr) -> pl.Expr:
 
 def read_plans(period: PeriodPosts, timezone: str, unmuted: NDArray[np.bool_] | None = None) -> list[Read]:
     rows, zone, found = may_announce(period.tokens), ZoneInfo(timezone), []
-    times, texts = period.posts["time"].to_physical(), period.posts["text"]
-    for row in (rows if unmuted is None else rows[unmuted[rows]]).tolist():
-        if plan := read_plan(texts[row], moment(times[row]).astimezone(zone).date()):
+    rows, times = rows if unmuted is None else rows[unmuted[rows]], period.posts["time"].to_physical()
+    for row, text in zip(rows.tolist(), period.texts(rows), strict=True):
+        if plan := read_plan(text, moment(times[row]).astimezone(zone).date()):
             post = period.posts.row(row, named=True)
             is_original = post["repost_of"] is None
             read = Read(
-                period.period,
+                post["period"],
                 post["id"],
                 times[row],
                 author=post["author"] or post["id_check"] or post["id"] if is_original else None,

@@ -16,6 +16,7 @@ from groundswell.pipeline.ingest import inputs_table
 from groundswell.places import Locator
 from groundswell.settings import Settings
 from groundswell.store import Inbox, Store, coverage, last_run
+from groundswell.store.cache import load_small_table
 from groundswell.store.key import checked_key
 from groundswell.store.manifest import QUARTER
 from groundswell.store.timeline import Timeline
@@ -170,12 +171,12 @@ def _recent_volumes(locator: Locator, timeline: Timeline) -> pl.DataFrame:
     planned = periods.plan(timeline, periods.Recipe(locator))
     for period in reversed(timeline.live[-round(_RECENT_DAYS / timeline.clock.days) :]):
         if planned[period].volumes.exists():
-            tables.append(pl.read_parquet(planned[period].volumes.read_bytes()))
+            tables.append(load_small_table(planned[period].volumes))
         elif placed < _MOST_TO_PLACE:
             from groundswell.text.counts import count_volumes  # Numba is slow to import
 
-            posts = periods.load_period(
-                timeline.store.root, period, timeline.files(period), timeline.span(period), locator
+            posts = periods.load_periods(
+                timeline.store.root, {period: timeline.span(period)}, timeline.files(period), locator
             )
             tables.append(count_volumes(posts))
             placed += timeline.posts[period]

@@ -7,11 +7,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from groundswell.places.gazetteer import gazetteer
-from groundswell.places.index import Table, index
+from groundswell.places.index import index
 from groundswell.places.lookup import LANGUAGES
 from groundswell.places.once import once
 from groundswell.text import tokenise
 from groundswell.text.languages import languages
+from groundswell.text.table import Table
 
 # A bit for each of a language's `places` lists that applies to running text, and one for the stop words.
 _LISTS = (

@@ -1,7 +1,6 @@
 """The gazetteer's names and words as hash tables, for the search."""
 
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,29 +10,10 @@ from groundswell.places.gazetteer import gazetteer
 from groundswell.places.lookup import DEMONYM, MAIN_LANGUAGES, NAME
 from groundswell.places.once import once
 from groundswell.places.sense_kernels import Senses
-from groundswell.text.kernels import fill_slots
+from groundswell.text.table import Table
 
 _ANY_LANGUAGE = 0.5  # powers of ten added for a country's own name, which every language uses; set by judgement
 _OTHER_LANGUAGE = 0.5  # powers of ten against a word of a hashtag that none of `MAIN_LANGUAGES` has; set by judgement
-
-
-class Table(NamedTuple):
-    """Distinct hashes, and an open-addressing table of their positions."""
-
-    keys: NDArray[np.uint64]
-    slots: NDArray[np.int32]
-
-    @classmethod
-    def of(cls, keys: NDArray[np.uint64]) -> "Table":
-        slots = np.full(1 << (len(keys) * 3 // 2).bit_length(), -1, np.int32)
-        fill_slots(keys, slots)
-        return cls(keys, slots)
-
-    def rows(self, wanted: NDArray[np.uint64]) -> NDArray[np.int32]:
-        """The position of each hash, or -1. The result has the shape of `wanted`."""
-        rows = np.empty(wanted.shape, np.int32)
-        kernels.find_rows(self.keys, self.slots, wanted.reshape(-1), rows.reshape(-1))
-        return rows
 
 
 class Index:

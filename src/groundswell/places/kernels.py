@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from groundswell.core.jit import kernel
 from groundswell.places.lookup import KEY_FACTOR
 from groundswell.text import AFTER_COMMA, AFTER_PUNCTUATION, ALL_CAPS, CAPITAL
-from groundswell.text.kernels import MAX_TERM_BYTES, hash_term
+from groundswell.text.kernels import MAX_TERM_BYTES, hash_term, row_of
 
 Array = NDArray[Any]
 
@@ -43,22 +43,6 @@ _MOST_COST = (
 _SHORTEST_BASE, _SHORTEST_WIDE_BASE = 3, 6  # bytes, in Latin script and in others
 
 
-@kernel(inline="always")
-def _row(keys: Array, slots: Array, key: np.uint64) -> int:
-    """Where the key is among `keys`, or -1. `slots` is their hash table."""
-    mask = len(slots) - 1
-    slot = np.int64(key >> np.uint64(1)) & mask
-    while slots[slot] >= 0 and keys[slots[slot]] != key:
-        slot = (slot + 1) & mask
-    return slots[slot]
-
-
-@kernel(_nrt=False)
-def find_rows(keys: Array, slots: Array, wanted: Array, rows: Array) -> None:
-    for at in range(len(wanted)):
-        rows[at] = _row(keys, slots, wanted[at])
-
-
 @kernel(_nrt=False)
 def hash_spellings(data: Array, starts: Array, ends: Array, hashes: Array) -> None:
     for at in range(len(starts)):
@@ -68,7 +52,7 @@ def hash_spellings(data: Array, starts: Array, ends: Array, hashes: Array) -> No
 @kernel(_nrt=False)
 def _word_cost(word: Array, keys: Array, slots: Array, costs: Array) -> float:
     """By how many powers of ten a word makes a hashtag rarer. It is infinite if the word is not known."""
-    row, letters = _row(keys, slots, hash_term(word, len(word))), len(word) if word[0] < 0x80 else len(word) // 2
+    row, letters = row_of(keys, slots, hash_term(word, len(word))), len(word) if word[0] < 0x80 else len(word) // 2
     if row < 0 or costs[row] > _MOST_COST[min(letters, len(_MOST_COST) - 1)]:
         return np.inf
     return costs[row]
@@ -106,7 +90,7 @@ def cut_hashtags(
         start, end = starts[tag], ends[tag]
         cuts[start] = True
         whole = hash_term(data[start:end], end - start)
-        if _row(entries[0], entries[1], whole) >= 0 and _row(words[0], words[1], whole) >= 0:  # McAllen
+        if row_of(entries[0], entries[1], whole) >= 0 and row_of(words[0], words[1], whole) >= 0:  # McAllen
             continue
         first = start
         for at in range(start + 1, end + 1):
@@ -119,7 +103,7 @@ def cut_hashtags(
                 if not (written or digits or unspaced):
                     continue
             cuts[first], key = True, hash_term(data[first:at], at - first)
-            if at - first > 5 and _row(words[0], words[1], key) < 0 and _row(entries[0], entries[1], key) < 0:
+            if at - first > 5 and row_of(words[0], words[1], key) < 0 and row_of(entries[0], entries[1], key) < 0:
                 _cut_joined(data[first:at], words[0], words[1], costs, best, previous, cuts[first:at])
             first = at
 
@@ -167,8 +151,8 @@ def find_bases(
                 for at in range(added):
                     base[kept + at if side else at] = spellings[replacement + at]
                 key = hash_term(base, kept + added)
-                entry = _row(keys, slots, key)
-                score = entry_scores[entry] if entry >= 0 else word_scores[_row(word_keys, word_slots, key)]
+                entry = row_of(keys, slots, key)
+                score = entry_scores[entry] if entry >= 0 else word_scores[row_of(word_keys, word_slots, key)]
                 if score > best:
                     best, bases[word], used[word] = score, key, affix
 
@@ -263,7 +247,7 @@ def find_mentions(
                         key = start + hashes[words[at], later_form]
                         bit = np.int64(key >> np.uint64(64 - FILTER_BITS))
                         if key_filter[bit >> 3] >> (bit & 7) & 1:
-                            entry = _row(entries[0], entries[1], key)
+                            entry = row_of(entries[0], entries[1], key)
                         if entry >= 0:
                             if entry_roles[entry] & (IS_NAME | IS_OTHER) and at > last:
                                 last, forms = at, form + 2 * later_form

@@ -198,4 +198,5 @@ class Content:
 
 def count_lines(data: bytes) -> int:
     """The number of line feeds."""
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+    text, starts = np.frombuffer(data, np.uint8), range(0, len(data), PIECE_BYTES)
+    return sum(int(np.count_nonzero(text[start : start + PIECE_BYTES] == ord("\n"))) for start in starts)

@@ -6,8 +6,25 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import polars as pl
+
+from groundswell.core.files import atomic
+
 PACKAGE = Path(__file__).parent.parent
+SMALL_TABLE = ".arrows"  # the suffix of an Arrow stream, which is written and read in a seventh of Parquet's time
+_END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 _LARGE_BYTES = 1 << 18
+
+
+def save_small_table(table: pl.DataFrame, path: Path) -> None:
+    with atomic(path, durable=False) as temporary:
+        temporary.write_bytes(table.write_ipc_stream(None, compression="zstd").getvalue())
+
+
+def load_small_table(path: Path) -> pl.DataFrame:
+    if not (data := path.read_bytes()).endswith(_END_OF_STREAM):
+        raise pl.exceptions.ComputeError(f"{path} is cut short")
+    return pl.read_ipc_stream(data)
 
 
 @cache

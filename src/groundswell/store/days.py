@@ -2,12 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
 from math import ceil
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from groundswell.core.files import atomic, unique_name
 from groundswell.store import copies, stored_copies, tombstones
@@ -19,6 +23,11 @@ NOT_NAMED = pl.DataFrame(schema={"row": pl.UInt32, "origin": pl.UInt64, "kind": 
 _MOST_POSTS = 30_000  # in a file, all of which are written again when one is deleted. See benchmarks/deletes.py.
 _SMALL, _MOST_SMALL = 10_000, 4  # a day with too many small files has them merged
 _MERGED_AT_ONCE = 250_000
+_WRITERS = 4  # threads, which mostly wait for Polars and for the disk; by judgement
+
+
+def _filled(posts: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame([column for column in posts if column.null_count() < posts.height or column.name == "time"])
 
 
 def _write(root: Path, posts: pl.DataFrame) -> dict[str, int]:
@@ -26,15 +35,15 @@ def _write(root: Path, posts: pl.DataFrame) -> dict[str, int]:
         return {}
     files, n_files = {}, ceil(posts.height / _MOST_POSTS)
     for piece in posts.iter_slices(ceil(posts.height / n_files)):
-        filled = pl.DataFrame([column for column in piece if column.null_count() < piece.height])
-        files[write_table(root, "posts", filled, f"{piece['time'][0].date()}-")] = piece.height
+        files[write_table(root, "posts", _filled(piece), f"{piece['time'][0].date()}-")] = piece.height
     return files
 
 
 def stage(root: Path, posts: pl.DataFrame) -> dict[int, dict[str, int]]:
     """Write stored posts into a file for each of their days."""
-    days = posts.with_columns(day=MICROS // DAY).partition_by("day", as_dict=True, include_key=False)
-    return {day: _write(root, part) for (day,), part in days.items()}
+    days = _filled(posts).with_columns(day=MICROS // DAY).partition_by("day", as_dict=True, include_key=False)
+    with ThreadPoolExecutor(_WRITERS) as threads:
+        return dict(zip((day for (day,) in days), threads.map(partial(_write, root), days.values()), strict=True))
 
 
 @dataclass(frozen=True)
@@ -67,8 +76,10 @@ def settle(change: Change) -> Settled:
     """The day without copies and without what is removed."""
     root, old = change.root, change.day
     files, found, dropped = {**old.files, **change.staged}, change.copies or {}, Counter[int]()
+    tally = lru_cache(1)(partial(tally_of, root))  # mostly, the files stay as they are
     if change.staged:
-        found, dropped = stored_copies.within_day(root, list(old.files), list(change.staged), change.read_before)
+        ids = tally(*files).ids
+        found, dropped = stored_copies.within_day(root, list(old.files), list(change.staged), ids, change.read_before)
     named_in = dict(change.named)
     if change.staged and change.tombstones:
         posts = scan_posts(root, change.staged, row_index_name="row")
@@ -76,8 +87,7 @@ def settle(change: Change) -> Settled:
     kept, barred, noticed = dict[str, int](), Counter[int](), []
     gained = lost = beaten = False
     for name, rows in files.items():
-        own = found.get(name, stored_copies.NONE)
-        named = pl.concat([named_in.get(name, NOT_NAMED), _too_old(change, name)])
+        own, named = found.get(name, stored_copies.NONE), named_in.get(name, NOT_NAMED).vstack(_too_old(change, name))
         if own.is_empty() and named.is_empty():
             kept[name] = rows
             gained |= name in change.staged
@@ -96,14 +106,15 @@ def settle(change: Change) -> Settled:
             )
     if kept == old.files:
         return Settled(old, None, dropped, barred)
-    day = recounted(root, change.number, old, _compact(root, kept), change.expired_before)
+    kept = _compact(root, kept)
+    day = recounted(change.number, old, kept, tally(*kept), change.expired_before)
     day = changed(day, counts=gained or beaten or (lost and change.recount), posts=lost)
     if not gained:
         only_notices = lost and day.revision == old.revision and change.cutoff <= change.number * DAY
         return Settled(day, None, dropped, barred, Loss(old.content, pl.concat(noticed)) if only_notices else None)
     path = root / "staging" / f"{day.content}.ids"
-    with atomic(path, durable=False) as temporary, temporary.open("wb") as file:
-        stored_copies.sorted_ids(root, day.files).tofile(file)
+    with atomic(path, durable=False) as temporary:
+        temporary.write_bytes(tally(*kept).ids.data)
     return Settled(day, path, dropped, barred)
 
 
@@ -163,7 +174,7 @@ def edit_day(task: tuple[Path, int, Day, int, Edit]) -> Day:
             files[name] = rows
     if files == day.files:
         return day
-    edited = recounted(root, number, day, files, expired_before)
+    edited = recounted(number, day, files, tally_of(root, *files), expired_before)
     lost = sum(files.values()) < sum(day.files.values())
     return changed(edited, counts=lost and edit.recount, posts=lost)
 
@@ -179,22 +190,40 @@ def _compact(root: Path, files: dict[str, int]) -> dict[str, int]:
     return merged
 
 
-def recounted(root: Path, number: int, day: Day, files: dict[str, int], expired_before: int) -> Day:
-    """The day with these files, and the numbers of their posts."""
-    posts = scan_posts(root, files).select(
-        "origin", "author", quarter=MICROS % DAY // QUARTER, at=pl.col("location").is_not_null()
+class Tally(NamedTuple):
+    """What one reading of a day's files tells."""
+
+    ids: NDArray[np.uint64]  # sorted
+    quarters: NDArray[np.int64]  # as in `Day`, as are the rest
+    labelled: int
+    authored: int
+    most_by_one: int
+    collected: int
+
+
+def tally_of(root: Path, *files: str) -> Tally:
+    posts = scan_posts(root, files).select("id", "time", "author", "location", "origin").collect()
+    authors = np.sort(posts["author"].drop_nulls().to_numpy())
+    author_bounds = np.flatnonzero(np.concatenate([[True], authors[1:] != authors[:-1], [True]]))
+    return Tally(
+        ids=np.sort(posts["id"].to_numpy()),
+        quarters=np.bincount(posts["time"].to_physical().to_numpy() % DAY // QUARTER, minlength=QUARTERS),
+        labelled=posts["location"].count(),
+        authored=len(authors),
+        most_by_one=int(np.diff(author_bounds).max()) if len(authors) else 0,
+        collected=posts["origin"].null_count(),
     )
-    counted = posts.collect()
-    authors = np.sort(counted["author"].drop_nulls().to_numpy())
-    author_bounds = np.flatnonzero(np.r_[True, authors[1:] != authors[:-1], True])
-    quarters = np.bincount(counted["quarter"].to_numpy(), minlength=QUARTERS)
+
+
+def recounted(number: int, day: Day, files: dict[str, int], tally: Tally, expired_before: int) -> Day:
+    """The day with these files, and the numbers of their posts."""
     expired = number * DAY + np.arange(QUARTERS) * QUARTER < expired_before
     return replace(
         day,
         files=files,
-        quarters=np.where(expired, day.quarters, quarters).tolist(),
-        labelled=int(counted["at"].sum()),
-        authored=len(authors),
-        most_by_one=int(np.diff(author_bounds).max()) if len(authors) else 0,
-        collected=counted["origin"].null_count(),
+        quarters=np.where(expired, day.quarters, tally.quarters).tolist(),
+        labelled=tally.labelled,
+        authored=tally.authored,
+        most_by_one=tally.most_by_one,
+        collected=tally.collected,
     )

@@ -154,12 +154,12 @@ def _repeated_ids(search: tuple[Path, list[Path], list[str], int, int]) -> np.nd
     low, high = (np.uint64(bound) for bound in (2**64 * part // parts, 2**64 * (part + 1) // parts - 1))
     pieces = []
     for path in id_files:
-        day = np.memmap(path, np.uint64, "r")
-        pieces.append(np.array(day[day.searchsorted(low) : day.searchsorted(high, "right")]))
+        day = np.fromfile(path, np.uint64)
+        pieces.append(day[day.searchsorted(low) : day.searchsorted(high, "right")].copy())
     ids = np.concatenate(pieces)
     ids.sort()
     found = [stored_copies.repeated(ids)]
     if others:
         old = scan_posts(root, others).select("id").filter(pl.col("id").is_in(pl.Series(ids).implode()))
-        found.append(old.collect(engine="streaming")["id"])
-    return pl.concat(found).to_numpy()
+        found.append(old.collect(engine="streaming")["id"].to_numpy())
+    return np.concatenate(found)

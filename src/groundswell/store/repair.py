@@ -7,6 +7,7 @@ from zipfile import ZipFile
 import polars as pl
 
 from groundswell.core.errors import GroundswellError
+from groundswell.store.cache import SMALL_TABLE, load_small_table
 from groundswell.store.store import Store
 
 UNREADABLE = (Exception, pl.exceptions.PanicException)  # what reading a damaged file may raise
@@ -32,6 +33,8 @@ def _is_damaged(path: Path) -> bool:
     try:
         if path.suffix == ".parquet":
             pl.read_parquet(path.read_bytes())
+        elif path.suffix == SMALL_TABLE:
+            load_small_table(path)
         elif path.suffix == ".json":
             json.loads(path.read_bytes())
         elif path.suffix in (".zip", ".npz"):

@@ -1,7 +1,7 @@
 """Applies the rule for copies to the store's files."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,24 +16,26 @@ NONE = pl.DataFrame(schema={"row": pl.UInt32, "is_copy": pl.Boolean, "other_orig
 Found = tuple[dict[str, pl.DataFrame], Counter[int]]  # those rows by file, and the number of copies by origin
 
 
-def sorted_ids(root: Path, files: Iterable[str]) -> NDArray[np.uint64]:
-    return np.sort(scan_posts(root, files).select("id").collect()["id"].to_numpy())
-
-
-def repeated(ids: NDArray[np.uint64]) -> pl.Series:
+def repeated(ids: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """The values that a sorted array holds more than once."""
-    return pl.Series(ids[1:][ids[1:] == ids[:-1]]).unique()
+    return np.unique(ids[1:][ids[1:] == ids[:-1]])
 
 
-def within_day(root: Path, stored: Sequence[str], staged: Sequence[str], read_before: Collection[int]) -> Found:
+def within_day(
+    root: Path,
+    stored: Sequence[str],
+    staged: Sequence[str],
+    sorted_ids: NDArray[np.uint64],
+    read_before: Collection[int],
+) -> Found:
     """The copies among a day's files. Rows that were corrected in a file `read_before` may have another id."""
-    ids = repeated(sorted_ids(root, [*stored, *staged]))
-    suspects = pl.col("id").is_in(ids.implode())
+    ids = repeated(sorted_ids)
+    if not len(ids) and not (read_before and stored):
+        return {}, Counter()
+    suspects = pl.col("id").is_in(pl.Series(ids).implode())
     if read_before and stored:
         origins = pl.Series(list(read_before), dtype=pl.UInt64).implode()
         suspects |= copies.ORIGINS.list.eval(pl.element().is_in(origins)).list.any()
-    elif ids.is_empty():
-        return {}, Counter()
     incoming = pl.col("file") >= len(stored)
     rows = _facts(root, [*stored, *staged], suspects)
     return _find(rows.with_columns(incoming=incoming, source=pl.when(incoming).then("origin")), [*stored, *staged])

@@ -4,7 +4,7 @@ import polars as pl
 
 from groundswell.core.parallel import Workers
 from groundswell.store import authors, tombstones
-from groundswell.store.days import Edit, recounted
+from groundswell.store.days import Edit, recounted, tally_of
 from groundswell.store.key import checked_key, load_key
 from groundswell.store.manifest import FORMAT
 from groundswell.store.merge import edit_posts
@@ -16,7 +16,9 @@ def upgrade(store: Store, workers: Workers) -> None:
     manifest = store.manifest
     manifest.key_check = checked_key(store.root, "")
     for number, day in manifest.days.items():
-        manifest.days[number] = recounted(store.root, number, day, day.files, manifest.expired_before)
+        manifest.days[number] = recounted(
+            number, day, day.files, tally_of(store.root, *day.files), manifest.expired_before
+        )
     # It took a placeholder such as "anonymous" for an author. One that was forgotten stays so, now as a handle.
     spellings = [spell(name) for name in authors.PLACEHOLDERS for spell in (str.lower, str.title, str.upper)]
     key = load_key(store.root)

@@ -1,4 +1,4 @@
-"""What a period's posts say about a topic, and how many there are."""
+"""What the posts of each period say about a topic, and how many there are. Tables are sorted by period."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,10 +11,19 @@ from numpy.typing import NDArray
 from groundswell.core.schema import VOLUMES, conform, stack
 from groundswell.text import Phrases
 from groundswell.text.expansion import TOP, expand
-from groundswell.text.period import PeriodPosts
+from groundswell.text.period import TEXT, PeriodPosts
 from groundswell.text.topic_text import TOPIC_TABLE, Query
 
 _MIN_DYNAMIC_WORDS = 3  # that put a post without a static keyword into the topic; set by judgement
+# The letters that open a text, without its links, hashtags and mentions. Three passes are quicker than one.
+_WORDING = (
+    TEXT.str.slice(0, 120)
+    .str.replace_all(r"https?://\S+|[#@]\w+", "")
+    .str.replace_all(" ", "", literal=True)
+    .str.replace_all(r"\P{L}+", "")
+    .str.to_lowercase()
+    .hash()
+)
 
 _phrases = lru_cache(maxsize=64)(Phrases)
 
@@ -26,13 +35,13 @@ class TopicCounts:
 
 
 def count_volumes(period: PeriodPosts) -> pl.DataFrame:
-    counts = period.posts.group_by("location", "placed_by").agg(posts=pl.len(), reposts=pl.count("repost_of"))
-    return conform(counts.sort("location", "placed_by").with_columns(period=period.period), VOLUMES)
+    keys = ["period", "location", "placed_by"]
+    return conform(period.posts.group_by(keys).agg(posts=pl.len(), reposts=pl.count("repost_of")).sort(keys), VOLUMES)
 
 
 def count_topic(period: PeriodPosts, query: Query, unmuted: NDArray[np.bool_] | None = None) -> TopicCounts:
     """Posts in each location with each static keyword, and with any of the top k dynamic ones."""
-    size, locations = len(period.tokens), period.posts["location"]
+    size, locations = len(period.tokens), period.posts.select("period", "location")
     counted = ~_phrases(query.exclude).any_in(period.tokens)
     static = _phrases(query.seeds + query.keywords)
     posts, phrases = static.find(period.tokens)
@@ -47,26 +56,25 @@ def count_topic(period: PeriodPosts, query: Query, unmuted: NDArray[np.bool_] | 
         expansion = expand(period, np.bincount(seeded, minlength=size), counted)
         ranked = np.flatnonzero(expansion.best_rank)
         by_rank = _by_location(locations, ranked, k=expansion.best_rank[ranked])
-        parts["dynamic"] = (
-            by_rank.with_columns(k=pl.int_ranges("k", TOP + 1)).explode("k").group_by("location", "k").sum()
-        )
+        up_to = by_rank.with_columns(k=pl.int_ranges("k", TOP + 1, dtype=pl.Int32)).explode("k")
+        parts["dynamic"] = up_to.group_by("period", "location", "k").sum()
         parts["keywords"] = expansion.keywords.rename({"rank": "k", "term": "keyword", "weight": "count"})
         selected |= expansion.n_words >= _MIN_DYNAMIC_WORDS
     parts["authors"] = _count_authors(period, selected if unmuted is None else selected & unmuted)
-    tables = (
-        conform(t.with_columns(period=period.period, part=pl.lit(name)), TOPIC_TABLE) for name, t in parts.items()
+    table = stack(
+        (conform(part.with_columns(part=pl.lit(name)), TOPIC_TABLE) for name, part in parts.items()), TOPIC_TABLE
     )
-    return TopicCounts(stack(tables, TOPIC_TABLE).sort("part", "country", "location", "k", "keyword"), selected)
+    return TopicCounts(table.sort("period", "part", "country", "location", "k", "keyword"), selected)
 
 
 def _count_authors(period: PeriodPosts, chosen: NDArray[np.bool_]) -> pl.DataFrame:
     """Per location, the distinct authors of these posts or their distinct wordings, whichever are fewer."""
-    posts = period.posts.select("location", "text", author=period.authors()).filter(chosen).drop_nulls("location")
-    wording = pl.col("text").str.slice(0, 120).str.replace_all(r"https?://\S+|[#@]\w+|[^\p{L}]", "").str.to_lowercase()
-    distinct = posts.with_columns(wording).group_by("location").agg(pl.col("author", "text").n_unique())
-    return distinct.select("location", count=pl.min_horizontal("author", "text"))
+    rows = np.flatnonzero(chosen & period.posts["location"].is_not_null().to_numpy())
+    posts = period.posts.select("period", "location", author=period.authors())[rows]
+    posts = posts.with_columns(text=period.texts(rows, _WORDING))
+    distinct = posts.group_by("period", "location").agg(pl.col("author", "text").n_unique())
+    return distinct.select("period", "location", count=pl.min_horizontal("author", "text"))
 
 
-def _by_location(locations: pl.Series, posts: Any, **key: Any) -> pl.DataFrame:
-    placed = pl.DataFrame({"location": locations.gather(posts), **key}).drop_nulls()
-    return placed.group_by("location", *key).len("count")
+def _by_location(locations: pl.DataFrame, posts: Any, **key: Any) -> pl.DataFrame:
+    return locations[posts].with_columns(**key).drop_nulls().group_by("period", "location", *key).len("count")

@@ -1,6 +1,7 @@
 """Dynamic query expansion: the words that go with a topic's seeds in one period (Zhao et al. 2017, section 3)."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from groundswell.core.jit import kernel
-from groundswell.core.schema import KEYWORDS, conform, stack
-from groundswell.text import HASHTAG, STOP_WORD
+from groundswell.core.schema import KEYWORDS, conform
+from groundswell.text import HASHTAG, STOP_WORD, Tokens
 from groundswell.text.masking import is_private
 from groundswell.text.period import PeriodPosts
 from groundswell.text.written import spellings
@@ -19,6 +20,8 @@ TOP = 20  # dynamic words kept for each period and country
 _MIN_AUTHORS = 2  # of a dynamic word
 _MIN_RATE_RATIO = 2  # how much likelier than elsewhere a word must be in the posts around the seeds
 _SPELLING_POSTS = 200  # that are read to spell the words as people do
+
+_POSTS, _NEARBY, _WEIGHT, _AUTHORS, _LAST_POST, _LAST_AUTHOR = range(6)  # what is tallied of a term
 
 Array = NDArray[Any]
 
@@ -30,89 +33,146 @@ class Expansion:
     n_words: NDArray[np.int32]  # per post: how many of the top words it has
 
 
-@kernel
-def _tally(
-    offsets: Array, terms: Array, flags: Array, rows: Array, groups: Array, weights: Array, totals: Array
-) -> None:
-    """Add each row's weight to its terms' totals, counting a term once among adjacent rows of one group.
+@kernel(_nrt=False)
+def _find_candidates(
+    offsets: Array,
+    terms: Array,
+    flags: Array,
+    rows: Array,
+    bounds: Array,
+    authors: Array,
+    weights: Array,
+    tallies: Array,
+    seen: Array,
+    found: Array,
+) -> int:
+    """Write each group's terms that go with the seeds: the group, the term, its posts and its weight. Returns how many.
 
-    Here and in `_rank_posts`, stop words are skipped.
+    Group g has `rows[bounds[g]:bounds[g + 1]]`: first those with a weight, sorted by author. `tallies` holds zeros and
+    `seen` is scratch space. Here and in `_rank_posts`, stop words are skipped.
     """
-    last = np.full(len(totals), -1, np.int64)
-    for at, row in enumerate(rows):
-        for token in range(offsets[row], offsets[row + 1]):
-            term = terms[token]
-            if not flags[token] & STOP_WORD and last[term] != groups[at]:
-                totals[term] += weights[at]
-                last[term] = groups[at]
+    count = 0
+    for group in range(len(bounds) - 1):
+        n_seen = n_near = author = 0
+        for post in range(bounds[group] + 1, bounds[group + 1] + 1):  # from 1, as 0 stands for none
+            row = rows[post - 1]
+            weight = weights[row]
+            n_near += weight > 0
+            if weight and (not author or authors[row] != authors[rows[post - 2]]):
+                author = post
+            for token in range(offsets[row], offsets[row + 1]):
+                term = terms[token]
+                is_new = (flags[token] & STOP_WORD == 0) & (tallies[term, _LAST_POST] != post)
+                tallies[term, _POSTS] += is_new
+                tallies[term, _LAST_POST] = post if is_new else tallies[term, _LAST_POST]
+                if weight and is_new:
+                    if not tallies[term, _NEARBY]:
+                        seen[n_seen], tallies[term, _POSTS], n_seen = term, 1, n_seen + 1
+                    tallies[term, _NEARBY] += 1
+                    tallies[term, _WEIGHT] += weight
+                    tallies[term, _AUTHORS] += tallies[term, _LAST_AUTHOR] != author
+                    tallies[term, _LAST_AUTHOR] = author
+        n_others = bounds[group + 1] - bounds[group] - n_near
+        for at in range(n_seen):
+            term = seen[at]
+            posts, nearby = tallies[term, _POSTS], tallies[term, _NEARBY]
+            more_common = nearby * n_others >= _MIN_RATE_RATIO * (posts - nearby) * n_near
+            if more_common and tallies[term, _AUTHORS] >= _MIN_AUTHORS:
+                found[count, 0], found[count, 1], found[count, 2] = group, term, posts
+                found[count, 3], count = tallies[term, _WEIGHT], count + 1
+            tallies[term, _NEARBY] = tallies[term, _WEIGHT] = tallies[term, _AUTHORS] = 0
+    return count
 
 
-@kernel
+@kernel(_nrt=False)
 def _rank_posts(
     offsets: Array, terms: Array, flags: Array, rows: Array, ranks: Array, best_rank: Array, n_words: Array
 ) -> None:
     """Fill `best_rank` and `n_words` of `Expansion` for these rows. `ranks` is per term, and 0 outside the top."""
-    for row in rows:
-        seen = 0  # a bit for each rank
+    for at in range(len(rows)):
+        row, seen = rows[at], 0  # a bit for each rank
         for token in range(offsets[row], offsets[row + 1]):
             rank = ranks[terms[token]]
             if rank and not flags[token] & STOP_WORD and not seen >> rank & 1:
                 seen |= 1 << rank
                 n_words[row] += 1
-                best_rank[row] = min(best_rank[row], rank) if best_rank[row] else rank
+                if not 0 < best_rank[row] < rank:
+                    best_rank[row] = rank
 
 
 def expand(period: PeriodPosts, seeds: Array, counted: NDArray[np.bool_]) -> Expansion:
-    """Rank words by `F (B'B + B'RB) P0` within each country. `seeds` is `B P0`: how many seeds each post holds.
+    """Rank words by `F (B'B + B'RB) P0` in each period and country. `seeds` is `B P0`: how many each post holds.
 
     `R` links a reply and its parent both ways, and `F` is the logarithm of posts over posts with the word.
+    A post is near the seeds if it, its parent or a reply has one.
     """
     tokens, size = period.terms, len(period.terms)
-    parent_of = period.rows_of(period.posts["reply_to"])
+    parent_of = period.rows_of(period.posts["reply_to"], period.posts["period"])
     replies = np.flatnonzero(parent_of >= 0)
     parents = parent_of[replies]
-    seed_weights = seeds + np.bincount(replies, seeds[parents], size) + np.bincount(parents, seeds[replies], size)
-    authors = period.authors().to_numpy().view(np.int64)
-    best_rank, n_words, tables = np.zeros(size, np.int32), np.zeros(size, np.int32), []
-    groups = period.posts.select("country").with_row_index("row").filter(counted).group_by("country").agg("row")
-    for country, members in zip(groups["country"], groups["row"], strict=True):
-        rows = members.to_numpy().astype(np.int64)
-        if not seeds[rows].any():
-            continue
-        top = _top_terms(period, rows, seed_weights, authors)
-        ranks = np.zeros(len(tokens.vocabulary), np.int32)
-        ranks[top["number"].to_numpy()] = top["rank"].to_numpy()
-        _rank_posts(tokens.offsets, tokens.terms, tokens.flags, rows, ranks, best_rank, n_words)
-        top = _as_written(top, period.posts["text"].gather(rows[seed_weights[rows] > 0]))
-        tables.append(conform(top.with_columns(period=period.period, country=pl.lit(country)), KEYWORDS))
-    return Expansion(stack(tables, KEYWORDS).sort("country", "rank"), best_rank, n_words)
+    linked = np.bincount(replies, seeds[parents], size) + np.bincount(parents, seeds[replies], size)
+    weights, authors = (seeds + linked).astype(np.int32), period.authors().to_numpy(writable=True)
+    groups, rows, bounds = _grouped(period.posts, seeds, counted, weights > 0, authors)
+    top = _top_terms(tokens, rows, bounds, authors, weights)
+
+    best_rank, n_words, ranks = (
+        np.zeros(size, np.int32),
+        np.zeros(size, np.int32),
+        np.zeros(len(tokens.kinds), np.uint8),
+    )
+    numbers, firsts = top["number"].to_numpy(), np.searchsorted(top["group"].to_numpy(), np.arange(len(bounds)))
+    digests, samples = period.posts["digest"].to_numpy(), []
+    for (start, stop), (first, end) in zip(pairwise(bounds), pairwise(firsts), strict=True):
+        own, ranks[numbers[first:end]] = rows[start:stop], np.arange(1, end - first + 1)
+        _rank_posts(tokens.offsets, tokens.terms, tokens.flags, own, ranks, best_rank, n_words)
+        near, ranks[numbers[first:end]] = own[weights[own] > 0], 0
+        samples.append(near[np.argsort(digests[near])][:: len(near) // _SPELLING_POSTS + 1].tolist())
+    top = _as_written(top, firsts, period, samples)
+    return Expansion(conform(top.with_columns(groups[top["group"]]), KEYWORDS), best_rank, n_words)
 
 
-def _as_written(top: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
-    """The words as the texts spell them. Overlapping pairs of characters become one run, with the best one's rank."""
-    sample = texts.sort().gather_every(len(texts) // _SPELLING_POSTS + 1)
-    written = pl.Series("term", spellings(top["term"].to_list(), sample), pl.String)
-    return top.with_columns(written).unique("term", keep="first", maintain_order=True)
+def _grouped(
+    posts: pl.DataFrame, seeds: Array, counted: Array, is_near: Array, authors: Array
+) -> tuple[pl.DataFrame, Array, Array]:
+    """Each `period` and `country` with a seed, and the `rows` and `bounds` of `_find_candidates`."""
+    table = posts.select("period", "country", seeded=seeds > 0).with_row_index("row").filter(counted)
+    groups = table.group_by("period", "country").agg("row", pl.any("seeded")).filter("seeded")
+    rows, sizes = groups["row"].explode().drop_nulls().to_numpy(), groups["row"].list.len().to_numpy()
+    group = np.repeat(np.arange(len(sizes), dtype=np.min_scalar_type(len(sizes))), sizes)
+    near, others = np.flatnonzero(is_near[rows]), np.flatnonzero(~is_near[rows])
+    order = np.append(near[np.argsort(authors[rows[near]])], others)
+    order = order[np.argsort(group[order], kind="stable")]
+    return groups.select("period", "country"), rows[order], np.append(0, np.cumsum(sizes, dtype=np.int64))
 
 
-def _top_terms(period: PeriodPosts, rows: Array, seed_weights: Array, authors: Array) -> pl.DataFrame:
-    """The ranked words of one country's `rows`. A post is near the seeds if it, its parent or a reply has one."""
-    tokens = period.terms
-
-    def tally(chosen: Array, groups: Array, weights: Array | None = None) -> Array:
-        totals = np.zeros(len(tokens.vocabulary))
-        if weights is None:
-            weights = np.ones(len(chosen))
-        _tally(tokens.offsets, tokens.terms, tokens.flags, chosen, groups, weights, totals)
-        return totals
-
-    near = rows[seed_weights[rows] > 0]
-    near = near[np.argsort(authors[near], kind="stable")]
-    posts, nearby, n_authors = tally(rows, rows), tally(near, near), tally(near, authors[near])
-    more_common = nearby * (len(rows) - len(near)) >= _MIN_RATE_RATIO * (posts - nearby) * len(near)
-    numbers = np.flatnonzero((n_authors >= _MIN_AUTHORS) & more_common & (tokens.kinds <= HASHTAG))
+def _top_terms(tokens: Tokens, rows: Array, bounds: Array, authors: Array, weights: Array) -> pl.DataFrame:
+    """Each group's ranked words, in order."""
+    n_terms = len(tokens.kinds)
+    scratch = np.zeros((n_terms, 6), np.int32), np.empty(n_terms, np.int32)
+    found = np.empty((min(len(tokens.terms) // _MIN_AUTHORS, n_terms * len(bounds)), 4), np.int64)
+    count = _find_candidates(
+        tokens.offsets, tokens.terms, tokens.flags, rows, bounds, authors, weights, *scratch, found
+    )
+    group, number, posts, total = found[:count][tokens.kinds[found[:count, 1]] <= HASHTAG].T
     # One is added so that a word keeps a weight in posts that were all collected for it.
-    weights = tally(near, near, seed_weights[near])[numbers] * np.log(1 + len(rows) / posts[numbers])
-    words = pl.DataFrame({"number": numbers, "term": tokens.vocabulary.gather(numbers), "weight": weights})
-    words = words.filter(~pl.col("term").str.contains("^[a-z]$"), ~is_private(pl.col("term")))
-    return words.sort("weight", "term", descending=[True, False]).head(TOP).with_row_index("rank", offset=1)
+    weight = total * np.log(1 + np.diff(bounds)[group] / posts)
+    words = pl.DataFrame({"group": group, "number": number, "term": tokens.vocabulary[number], "weight": weight})
+    words = words.remove(pl.col("term").str.contains("^[a-z]$") | is_private(pl.col("term")))
+    words = words.sort("group", "weight", "term", descending=[False, True, False])
+    return words.with_columns(rank=pl.int_range(1, pl.len() + 1).over("group")).filter(pl.col("rank") <= TOP)
+
+
+def _as_written(top: pl.DataFrame, firsts: Array, period: PeriodPosts, samples: list[list[int]]) -> pl.DataFrame:
+    """The words as each group's sample of rows spells them.
+
+    Overlapping pairs of characters become one run, with the best one's rank.
+    """
+    rows = sorted(row for sample in samples for row in sample)
+    texts, terms = dict(zip(rows, period.texts(np.array(rows, np.int64)), strict=True)), top["term"].to_list()
+    written = [
+        word
+        for (first, end), sample in zip(pairwise(firsts), samples, strict=True)
+        for word in spellings(terms[first:end], map(texts.get, sample))
+    ]
+    top = top.with_columns(term=pl.Series(written, dtype=pl.String))
+    return top.unique(["group", "term"], keep="first", maintain_order=True)

@@ -259,6 +259,35 @@ def fill_slots(hashes: Array, slots: Array) -> None:
         slots[slot] = number
 
 
+@kernel(_nrt=False, forceinline=True)
+def row_of(keys: Array, slots: Array, key: np.uint64) -> int:
+    """Where the key is among `keys`, or -1. `slots` is their hash table. Other files' kernels call this too."""
+    mask = len(slots) - 1
+    slot = np.int64(key >> np.uint64(1)) & mask
+    while slots[slot] >= 0 and keys[slots[slot]] != key:
+        slot = (slot + 1) & mask
+    return slots[slot]
+
+
+@kernel(_nrt=False)
+def find_rows(keys: Array, slots: Array, wanted: Array, rows: Array) -> None:
+    for at in range(len(wanted)):
+        rows[at] = row_of(keys, slots, wanted[at])
+
+
+@kernel(_nrt=False)
+def renumber(terms: Array, numbers: Array, new_terms: Array, old_terms: Array) -> int:
+    """Number the terms in the order of their first use, and list their old numbers. `numbers` holds -1 for each."""
+    count = 0
+    for at in range(len(terms)):
+        term = terms[at]
+        if numbers[term] < 0:
+            numbers[term], old_terms[count] = count, term
+            count += 1
+        new_terms[at] = numbers[term]
+    return count
+
+
 @kernel(_nrt=False)  # counting references to the arrays would take a third of the time
 def split(
     data: Array,

@@ -7,7 +7,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from groundswell.text import kernels
-from groundswell.text.tokens import Tokens, tokenise
+from groundswell.text.table import Table
+from groundswell.text.tokens import Tokens, hashes_of, tokenise
 
 
 class Phrases:
@@ -16,8 +17,11 @@ class Phrases:
     def __init__(self, phrases: Iterable[str]) -> None:
         texts = tokenise(pl.Series(list(phrases), dtype=pl.String)).lists()
         split = sorted({tuple(word.removeprefix("#") for word in text) for text in texts if text})
-        self._words = sorted({word for phrase in split for word in phrase})
-        number = {word: position for position, word in enumerate(self._words)}
+        words = sorted({word for phrase in split for word in phrase})
+        number = {word: position for position, word in enumerate(words)}
+        spelt = pl.Series([*words, *(f"#{word}" for word in words)], dtype=pl.String)
+        self._terms = Table.of(hashes_of(spelt), 8 * len(spelt))  # with few slots in use, most terms miss at once
+        self._word_of_row = np.array([*number.values(), *number.values(), -1], np.int32)
         self.names = [" ".join(phrase) for phrase in split]
         self._starts = np.cumsum([0, *map(len, split)])
         self._sequence = np.array([number[word] for phrase in split for word in phrase], np.int64)
@@ -28,9 +32,7 @@ class Phrases:
         texts, phrases = np.empty((2, len(tokens)), np.int32)
         if not self.names:
             return texts[:0], phrases[:0]
-        words = tokens.vocabulary.str.strip_prefix("#").cast(pl.Enum(self._words), strict=False)
-        word_of_term = words.to_physical().cast(pl.Int32).fill_null(-1).to_numpy(writable=True)
-        word_of_term[tokens.kinds == kernels.LINK] = -1
+        word_of_term = self._word_of_row[self._terms.rows(tokens.hashes)]
         search = (tokens.offsets, tokens.terms, word_of_term, self._firsts, self._starts, self._sequence)
         count = kernels.find_phrases(*search, texts, phrases)
         if count > len(texts):

@@ -8,10 +8,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from groundswell.text import kernels
 from groundswell.text.kernels import JOINS_PREVIOUS, STOP_WORD, WORD
 from groundswell.text.languages import languages
-from groundswell.text.tokens import Tokens, utf8_bytes
+from groundswell.text.tokens import Tokens, hashes_of
 
 Array = NDArray[Any]
 
@@ -43,11 +42,9 @@ def as_terms(tokens: Tokens, flags: NDArray[np.uint8]) -> Tokens:
     terms[at[runs]] = len(tokens.vocabulary) + len(pair_words) + run_numbers
     flags[at] |= STOP_WORD
     flags[at[np.concatenate([pairs, runs])]] ^= STOP_WORD
-    hashes = np.empty(len(words), np.uint64)
-    kernels.hash_terms(*utf8_bytes(words), hashes)
     kinds = np.append(tokens.kinds, np.full(len(words), WORD, np.uint8))
     vocabulary = pl.concat([tokens.vocabulary, words], rechunk=True)
-    hashes = np.append(tokens.hashes, hashes)
+    hashes = np.append(tokens.hashes, hashes_of(words))
     return replace(tokens, terms=terms, flags=flags, vocabulary=vocabulary, hashes=hashes, kinds=kinds)
 
 

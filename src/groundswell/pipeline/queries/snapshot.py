@@ -15,9 +15,9 @@ from groundswell.core.schema import TIME
 from groundswell.detect.protocol import Array
 from groundswell.pipeline import index
 from groundswell.pipeline.area import locator_for, workspace_locator
-from groundswell.pipeline.index import Index, text_digest
+from groundswell.pipeline.index import Index
 from groundswell.pipeline.inputs import read_inputs
-from groundswell.pipeline.periods import Recipe, load_period, muting_of
+from groundswell.pipeline.periods import Recipe, load_periods, muting_of
 from groundswell.places import Locator, labels
 from groundswell.settings import Settings
 from groundswell.store import Store, authors
@@ -25,7 +25,7 @@ from groundswell.store.key import load_key
 from groundswell.store.store import scan_posts
 from groundswell.store.timeline import Timeline
 from groundswell.text.masking import for_display
-from groundswell.text.period import PeriodPosts
+from groundswell.text.period import DIGEST, PeriodPosts
 
 # Posts as an index lists them.
 LISTED = pl.Schema(
@@ -98,7 +98,7 @@ class Snapshot:
         """A period's posts as a run reads them, and which of them are not muted."""
         mute, (start, end) = tuple(self.settings.detect.mute), self.timeline.span(period)
         root, span = self.store.root, (start, min(end, self.end))
-        posts = load_period(root, period, self.timeline.files(period), span, self.locator)
+        posts = load_periods(root, {period: span}, self.timeline.files(period), self.locator)
         muting = muting_of(posts, root, Recipe(self.locator, mute=mute, muted_authors=authors.owners(self.store, mute)))
         return posts, muting.kept if muting else None
 
@@ -133,7 +133,7 @@ class Snapshot:
         posts = stored.select("id", "time", "text", "author", "url", "quoting").collect()
         # Two tables may give different posts the same id and time.
         found = wanted.join(posts.filter(pl.col("quoting").is_null()), ["id", "time"])
-        found = found.sort("index", text_digest(pl.col("text")) != pl.col("digest"))
+        found = found.sort("index", pl.col("digest") != DIGEST)
         found = found.unique("index", keep="first", maintain_order=True)
         if handles := self.store.manifest.kept.get("handles"):
             found = authors.mask_own_domains(found, pl.scan_parquet(root / handles, glob=False), load_key(root))

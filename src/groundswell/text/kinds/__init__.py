@@ -70,7 +70,12 @@ def classify(texts: Iterable[str | None]) -> pl.DataFrame:
 
 def kinds_of(subkind: NDArray[np.int8], probability: NDArray[np.float32]) -> pl.Series:
     """The name of each text's kind, from those fields of its `Reading`."""
-    return pl.Series(KINDS).gather(_KIND_OF[np.where(probability >= THRESHOLD, subkind, -1)])
+    return pl.Series(KINDS)[kind_numbers(subkind, probability)]
+
+
+def kind_numbers(subkind: NDArray[np.int8], probability: NDArray[np.float32]) -> NDArray[np.intp]:
+    """The same, as positions in `KINDS`."""
+    return _KIND_OF[np.where(probability >= THRESHOLD, subkind, -1)]
 
 
 def _as_series(texts: Iterable[str | None]) -> pl.Series:
