@@ -11,6 +11,7 @@ import pytest
 from support import PLACES, WORDS, configure, day, stored, stream, workspace
 
 import groundswell as gs
+from groundswell.core.arrays import load_arrays
 from groundswell.core.schema import REMOVALS, conform
 from groundswell.pipeline import inputs, periods, scans
 from groundswell.sources.events import load_events
@@ -302,8 +303,8 @@ def test_a_delete_moves_the_posts_that_follow_the_crowd_as_one_run_would(tmp_pat
     def summary(folder):
         name = space.results.clock.period(posts[300, "time"])
         (path,) = (path for path in folder.glob("store/derived/terms-default/*") if path.name.startswith(f"{name}"))
-        with np.load(path) as arrays:
-            return dict(zip(arrays["places"].tolist(), np.diff(arrays["bounds"]).tolist(), strict=True)), path.name
+        arrays = load_arrays(path)
+        return dict(zip(arrays["places"].tolist(), np.diff(arrays["bounds"]).tolist(), strict=True)), path.name
 
     space.run()
     assert summary(space.folder)[0].get("Missouri", 0) == texts.count("Hail in Springfield, MO") + 2 * bool(before)
@@ -311,5 +312,5 @@ def test_a_delete_moves_the_posts_that_follow_the_crowd_as_one_run_would(tmp_pat
         notify(each.folder, deleted)
         each.run()
     (revised, name), (fresh, _) = summary(space.folder), summary(whole.folder)
-    assert name.endswith(".past.npz") and revised == fresh
+    assert name.endswith(".past.arrays") and revised == fresh
     assert (revised["Missouri"] > texts[1:].count("Hail in Springfield, MO")) == bool(after)

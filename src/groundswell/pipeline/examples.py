@@ -1,9 +1,12 @@
 """The posts shown with recent alerts. They are looked up in the store, so a deleted post is shown no more."""
 
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import accumulate, pairwise
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from groundswell.core.clock import Clock
@@ -15,7 +18,7 @@ from groundswell.store import code_version
 from groundswell.store.authors import mask_own_domains
 from groundswell.store.key import load_key
 from groundswell.store.store import scan_posts
-from groundswell.store.timeline import Timeline, within
+from groundswell.store.timeline import Timeline
 from groundswell.text.masking import for_display
 
 _PERIODS = 90  # the latest that have alerts
@@ -55,15 +58,16 @@ def with_ids(lists: Iterable[list[int] | None]) -> pl.Expr:
 
 def quotable(posts: pl.DataFrame, lists: Iterable[list[int] | None]) -> pl.DataFrame:
     """The first few stored posts of each list of `examples` that may be quoted, no two with one text."""
-    posts = posts.filter(pl.col("quoting").is_null()).unique("id", keep="none")  # two tables may share an id
-    texts = dict(posts.select("id", "text").iter_rows())
-    chosen = []
+    uses = Counter(posts["id"].filter(allowed := posts["quoting"].is_null()))  # two tables may share an id
+    rows = enumerate(zip(posts["id"], posts["text"], allowed, strict=True))
+    known = {id: (row, text) for row, (id, text, is_allowed) in rows if is_allowed and uses[id] == 1}
+    chosen = set[int]()
     for ids in lists:
         first_with_text: dict[str, int] = {}
-        for id in filter(texts.__contains__, ids or []):
-            first_with_text.setdefault(texts[id], id)
-        chosen.append(list(first_with_text.values())[:SHOWN_POSTS])
-    return posts.filter(with_ids(chosen))
+        for row, text in filter(None, map(known.get, ids or [])):
+            first_with_text.setdefault(text, row)
+        chosen.update(list(first_with_text.values())[:SHOWN_POSTS])
+    return posts[sorted(chosen)] if chosen else posts.clear()
 
 
 def shown(posts: pl.DataFrame) -> pl.DataFrame:
@@ -74,10 +78,15 @@ def shown(posts: pl.DataFrame) -> pl.DataFrame:
 
 def _fetch(work: tuple[Path, str | None, list[tuple[Path, list[str], tuple[int, int], list[list[int]]]]]) -> None:
     root, handles, tasks = work
-    for path, files, span, lists in tasks:
-        posts = scan_posts(root, files).filter(within(span), with_ids(lists))
-        found = quotable(posts.select("id", "time", "text", "author", "url", "quoting").collect(), lists)
-        if handles:
-            found = mask_own_domains(found, pl.scan_parquet(root / handles, glob=False), load_key(root))
+    files = dict.fromkeys(name for _, own, _, _ in tasks for name in own)
+    posts = scan_posts(root, files).filter(with_ids(ids for *_, lists in tasks for ids in lists))
+    stored = posts.select("id", "time", "text", "author", "url", "quoting").collect().sort("time")
+    spans = np.searchsorted(stored["time"].to_physical().to_numpy(), [span for _, _, span, _ in tasks]).tolist()
+    parts = [quotable(stored[first:last], lists) for (first, last), (*_, lists) in zip(spans, tasks, strict=True)]
+    found = pl.concat(parts)
+    if handles:
+        found = mask_own_domains(found, pl.scan_parquet(root / handles, glob=False), load_key(root))
+    examples, ends = shown(found), accumulate(map(len, parts), initial=0)  # the periods ascend, and so do the times
+    for (path, *_), (first, last) in zip(tasks, pairwise(ends), strict=True):
         with atomic(path, durable=False) as temporary:
-            shown(found).write_parquet(temporary)
+            examples[first:last].write_parquet(temporary, statistics=False)

@@ -12,12 +12,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from groundswell.core.arrays import SUFFIX, save_arrays
 from groundswell.core.clock import Clock
 from groundswell.core.files import fingerprint
 from groundswell.core.parallel import Item, Workers, runs_of
 from groundswell.detect.protocol import Detector
 from groundswell.pipeline import index, plans
-from groundswell.pipeline.summaries import Revision, carry_over, crowd_record, revise_all, revised, save
+from groundswell.pipeline.summaries import Revision, carry_over, crowd_record, revise_all, revised
 from groundswell.places import Locator
 from groundswell.places.crowd import Crowd
 from groundswell.store import code_version
@@ -104,7 +105,7 @@ def plan(timeline: Timeline, recipe: Recipe) -> dict[int, Entries]:
         planned[period] = Entries(
             cache.path(f"counts-{unit}", revision, placing, SMALL_TABLE),
             {name: cache.path(f"counts-{unit}", revision, topic, SMALL_TABLE) for name, topic in topics.items()},
-            {name: cache.path(f"terms-{name}", content, own, ".npz") for name, own in summaries.items()},
+            {name: cache.path(f"terms-{name}", content, own, SUFFIX) for name, own in summaries.items()},
             cache.path(f"counts-{unit}", revision, muting, SMALL_TABLE) if recipe.mute else None,
             cache.path(index.KIND, content, indexed, ".bin") if recipe.detectors else None,
             cache.path(plans.KIND, content, announcing, ".json") if recipe.plans_zone else None,
@@ -324,4 +325,4 @@ def _write_summaries(
             own, topics = own.where(kept[first:end]), {name: chosen[kept[first:end]] for name, chosen in topics.items()}
         for name, path in task.entries.summaries.items():
             if _missing(path):
-                save({**recipe.detectors[name].summarise(own, topics), **crowd}, path)
+                save_arrays({**recipe.detectors[name].summarise(own, topics), **crowd}, path)

@@ -4,13 +4,12 @@ import json
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
-from zipfile import ZipFile
 
 import polars as pl
 
+from groundswell.core.arrays import ArrayReader
 from groundswell.core.files import atomic, fingerprint
 from groundswell.core.parallel import Workers, runs_of
 from groundswell.core.schema import CANDIDATES, COUNTS, conform, stack
@@ -127,9 +126,9 @@ def _scan_summaries(
 
 def _scan(task: tuple[Detector, list[int], dict[int, Path]]) -> pl.DataFrame:
     detector, periods, paths = task
-    opened = lru_cache(8)(ZipFile)  # a window may hold hundreds of files, and each closes as it is dropped
-    summaries = {period: SavedSummary(path, opened) for period, path in paths.items()}
-    return stack(detector.scan(periods, summaries.get), CANDIDATES)
+    with ArrayReader() as reader:
+        summaries = {period: SavedSummary(path, reader) for period, path in paths.items()}
+        return stack(detector.scan(periods, summaries.get), CANDIDATES)
 
 
 def scan_topic(counts: Counts, area: Area, topic: str, workers: Workers) -> Scans:

@@ -1,18 +1,15 @@
-"""A detector's summaries in the cache: saving them, and taking out the posts that a service has deleted."""
+"""A detector's summaries in the cache: reading them, and taking out the posts that a service has deleted."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from threading import Lock
 from typing import TYPE_CHECKING, Any
-from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 import polars as pl
-from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from groundswell.core.files import atomic
+from groundswell.core.arrays import SUFFIX, ArrayReader, DamagedError, save_arrays
 from groundswell.detect.protocol import Detector, Remainder, Revising, Summary
 from groundswell.places import Locator
 from groundswell.places.crowd import Crowd, after_deletes
@@ -22,10 +19,6 @@ from groundswell.store.timeline import Timeline, within
 
 if TYPE_CHECKING:
     from groundswell.text.period import PeriodPosts
-
-# NumPy parses an array's header with `ast`, which early releases of Python 3.11 and 3.12 cannot do on two threads.
-_PARSING = Lock()
-_READ_BYTES = 1 << 18
 
 _USES, _USERS = "crowd_uses", "crowd_ids"  # saved beside a summary's own arrays: see `crowd_record`
 
@@ -43,11 +36,6 @@ class Revision:
     path: Path
 
 
-def save(summary: Summary, path: Path) -> None:
-    with atomic(path, durable=False) as temporary, temporary.open("wb") as file:
-        np.savez(file, allow_pickle=False, **summary)
-
-
 def crowd_record(uses: NDArray[np.void], ids: pl.Series) -> Summary:
     """A period's `Crowd.uses` and the id of each one's post. They tell which other posts a delete can move."""
     users, uses = ids.gather(uses["row"]).to_numpy(), uses.copy()
@@ -58,23 +46,14 @@ def crowd_record(uses: NDArray[np.void], ids: pl.Series) -> Summary:
 class SavedSummary(Mapping[str, NDArray[Any]]):
     """A summary on disk, from which an array is read each time that it is asked for."""
 
-    def __init__(self, path: Path, opened: Callable[[Path], ZipFile]) -> None:
-        self._path, self._opened = path, opened
+    def __init__(self, path: Path, reader: ArrayReader) -> None:
+        self._path, self._reader = path, reader
 
     def __getitem__(self, name: str) -> NDArray[Any]:
-        with self._opened(self._path).open(f"{name}.npy") as file:
-            with _PARSING:
-                npy.read_magic(file)
-                shape, fortran_order, dtype = npy.read_array_header_1_0(file)
-            array = np.empty(shape, dtype, "F" if fortran_order else "C")
-            data = array.reshape(-1, order="A").view(np.uint8).data
-            for start in range(0, len(data), _READ_BYTES):
-                data[start : start + _READ_BYTES] = file.read(_READ_BYTES)
-            return array
+        return self._reader.read(self._path, name)
 
     def __iter__(self) -> Iterator[str]:
-        names = (name.removesuffix(".npy") for name in self._opened(self._path).namelist())
-        return (name for name in names if name not in (_USES, _USERS))
+        return (name for name in self._reader.names(self._path) if name not in (_USES, _USERS))
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
@@ -82,7 +61,7 @@ class SavedSummary(Mapping[str, NDArray[Any]]):
 
 def revised(summary: Path) -> Path:
     """Where a summary is kept once posts were taken out of it. It then serves only as the past of later periods."""
-    return summary.with_suffix(".past.npz")
+    return summary.with_suffix(f".past{SUFFIX}")
 
 
 def carry_over(
@@ -114,17 +93,17 @@ def revise_all(work: tuple[Path, Prepare, list[Revision]]) -> None:
 
 def _revise(root: Path, prepare: Prepare, revision: Revision) -> None:
     try:
-        with ZipFile(revision.earlier) as archive:
-            summary = _revised_summary(root, prepare, revision, archive)
-    except BadZipFile:  # a scan that needs it makes it again
+        with ArrayReader() as reader:
+            summary = _revised_summary(root, prepare, revision, reader)
+    except DamagedError:  # a scan that needs it makes it again
         summary = None
     revision.earlier.unlink()
     if summary is not None:
-        save(summary, revision.path)
+        save_arrays(summary, revision.path)
 
 
-def _revised_summary(root: Path, prepare: Prepare, revision: Revision, archive: ZipFile) -> Summary | None:
-    earlier, noticed = SavedSummary(revision.earlier, lambda _: archive), revision.noticed
+def _revised_summary(root: Path, prepare: Prepare, revision: Revision, reader: ArrayReader) -> Summary | None:
+    earlier, noticed = SavedSummary(revision.earlier, reader), revision.noticed
     posts = scan_posts(root, revision.files, row_index_name="row")
     links = posts.filter(within(revision.span)).select("row", *LINKS).collect()
 
@@ -132,7 +111,7 @@ def _revised_summary(root: Path, prepare: Prepare, revision: Revision, archive: 
         return posts.filter(pl.col("row").is_in(links["row"].filter(chosen).implode())).drop("row").collect()
 
     crowd, record = Crowd(), {}
-    if f"{_USES}.npy" in archive.namelist():
+    if _USES in reader.names(revision.earlier):
         unplaced = links["id"].is_in(noticed.filter(~pl.col("removed"))["id"].implode()).to_numpy()
         if unplaced.any() and _name_any_place(read(unplaced)):  # such a post may now say otherwise, or follow others
             return None

@@ -6,6 +6,7 @@ from zipfile import ZipFile
 
 import polars as pl
 
+from groundswell.core.arrays import SUFFIX, load_arrays
 from groundswell.core.errors import GroundswellError
 from groundswell.store.cache import SMALL_TABLE, load_small_table
 from groundswell.store.store import Store
@@ -37,6 +38,8 @@ def _is_damaged(path: Path) -> bool:
             load_small_table(path)
         elif path.suffix == ".json":
             json.loads(path.read_bytes())
+        elif path.suffix == SUFFIX:
+            load_arrays(path)
         elif path.suffix in (".zip", ".npz"):
             with ZipFile(path) as archive:
                 return archive.testzip() is not None

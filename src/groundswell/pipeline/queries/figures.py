@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, lru_cache
-from zipfile import ZipFile
+from functools import cache
 
 import polars as pl
 
+from groundswell.core.arrays import ArrayReader
 from groundswell.detect.protocol import Summary
 from groundswell.detect.registry import make_detector
 from groundswell.detect.terms import TermDetector
@@ -21,7 +21,9 @@ from groundswell.store import authors, coverage
 _MOST_POSTS = 2_000_000  # whose summaries are made in memory where the cache lacks them: some tens of seconds' work
 
 
-def explainer(snapshot: Snapshot, period: int, locations: Sequence[str], neighbours: pl.DataFrame) -> Explainer | None:
+def explainer(
+    snapshot: Snapshot, period: int, locations: Sequence[str], neighbours: pl.DataFrame, reader: ArrayReader
+) -> Explainer | None:
     """None for another detector, or where the cache lacks too much."""
     settings, timeline, method = snapshot.settings, snapshot.timeline, snapshot.settings.detect.method
     detector = make_detector(method, snapshot.clock, settings.detect.alerts_per_day)
@@ -40,14 +42,13 @@ def explainer(snapshot: Snapshot, period: int, locations: Sequence[str], neighbo
             paths[each] = None if is_cut else next((path for path in choices if path.exists()), None)
     if sum(timeline.posts[each] for each, path in paths.items() if not path) > _MOST_POSTS:
         return None
-    opened = lru_cache(8)(ZipFile)
 
     @cache
     def summary(each: int) -> Summary | None:
         if each not in paths:
             return None
         if path := paths[each]:
-            return SavedSummary(path, opened)
+            return SavedSummary(path, reader)
         posts, kept = snapshot.prepared(each)
         return detector.summarise(posts if kept is None else posts.where(kept), {})
 

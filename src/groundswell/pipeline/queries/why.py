@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from groundswell.core.answers import Explanation
+from groundswell.core.arrays import ArrayReader
 from groundswell.core.clock import micros, moment
 from groundswell.core.errors import InputError
 from groundswell.core.kinds import HAZARDS, KINDS, OTHER
@@ -118,11 +119,13 @@ class _Question:
 
     def figures(self, period: int) -> pl.DataFrame:
         """`FIGURES` of the word or the kind, or else of the terms that stood out most."""
-        if self.kind == OTHER or not (found := explainer(self.snapshot, period, self.locations, self.neighbours)):
-            return FIGURES.to_frame()
-        if self.kind:
-            return found.of_kind(self.kind)
-        terms = found.of_terms(self.word).with_columns(shown_terms(pl.col("term"))).drop_nulls()
+        with ArrayReader() as reader:
+            found = self.kind != OTHER and explainer(self.snapshot, period, self.locations, self.neighbours, reader)
+            if not found:
+                return FIGURES.to_frame()
+            if self.kind:
+                return found.of_kind(self.kind)
+            terms = found.of_terms(self.word).with_columns(shown_terms(pl.col("term"))).drop_nulls()
         if self.word:
             return terms.head(1)
         return terms.filter(pl.col("authors") >= _SHOWN_AUTHORS, pl.col("score") >= MIN_SURPRISE).head(_MOST_TERMS)
