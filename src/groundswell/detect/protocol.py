@@ -40,7 +40,7 @@ class Detector(Protocol):
         """All that scans need of one period. `topics` is true for the posts that each topic's query selects."""
 
     def scan(self, periods: Sequence[int], summaries: Summaries) -> Iterator[pl.DataFrame]:
-        """The `CANDIDATES` of each period in turn. The periods ascend, and each has a summary and its warm-up."""
+        """The `CANDIDATES` by period, in any number of parts. Periods ascend, and each has a summary and a warm-up."""
 
 
 class Registered(Detector, Protocol):

@@ -224,8 +224,9 @@ def test_candidates_do_not_depend_on_how_the_work_is_split(eventful, clock, monk
     summaries = summarise(scanner, posts)
     ready = list(summaries)[scanner.warm_up :]
     whole = list(scanner.scan(ready, summaries.get))
-    assert [set(part["period"]) <= {period} for period, part in zip(ready, whole, strict=True)] == [True] * len(ready)
+    assert stack(whole, CANDIDATES)["period"].is_sorted()
     monkeypatch.setattr(detector, "BATCH_PERIODS", 3)
+    monkeypatch.setattr(detector, "STACK_USES", 1)
     monkeypatch.setattr(summary, "_MAX_TABLE_BITS", 10)
     summaries = summarise(scanner, posts)
     pieces = [part for run in (ready[:1], ready[1:8], ready[8:]) for part in scanner.scan(run, summaries.get)]
@@ -247,6 +248,6 @@ def test_periods_without_terms_are_harmless(texts, clock):
     last = list(posts)[-5:]
     blank = periods(frame([0] * 2, (texts * 2 or ["", ""])[:2], ["a", "b"], [A, None]), clock=clock).popitem()[1]
     posts |= dict.fromkeys(last, blank.where(np.arange(2) < len(texts)))
-    found = list(scanner.scan(last, summarise(scanner, posts, ["flu"]).get))
-    assert [part.height for part in found] == [0] * 5
-    assert found[0].schema == CANDIDATES
+    (found,) = scanner.scan(last, summarise(scanner, posts, ["flu"]).get)
+    assert found.is_empty()
+    assert found.schema == CANDIDATES

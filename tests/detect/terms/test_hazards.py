@@ -1,6 +1,7 @@
 """Reports of one kind, pooled over places and periods, and what used to hide them."""
 
 from datetime import timedelta
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -161,16 +162,19 @@ def test_another_subject_of_the_same_authors_is_left_out():
 
 def test_a_pool_comes_close_to_the_best_connected_set_of_places():
     def score(counts, places):
-        seen, usual = np.sum([counts[place][0] for place in places], axis=0)
+        seen, usual = np.sum([counts[place] for place in places], axis=0)
         shape = pools.LOCAL_SHAPE
         raised, ordinary = (nbinom.logpmf(seen, shape, shape / (shape + mean)) for mean in (seen, usual))
         return raised - ordinary - pools.WIDE_COST * (len(places) - 1)
 
-    ratios, numbers = [], {name: number for number, name in enumerate(PLACES)}
+    def links(place):
+        return [(PLACES.index(name), nested) for name, nested in adjacency_of(NEIGHBOURS)[PLACES[place]].items()]
+
+    ratios = []
     for seed in range(30):
         rng = np.random.default_rng(seed)
-        counts = {place: [(int(rng.integers(1, 5)), rng.uniform(0.05, 0.9))] for place in range(8)}
-        search = (counts, PLACES, numbers, adjacency_of(NEIGHBOURS), WINDOWS["week"])
+        counts = {place: (int(rng.integers(1, 5)), rng.uniform(0.05, 0.9)) for place in range(8)}
+        search = (counts, cache(links), WINDOWS["week"])
         grown = max((pools._grow(HAZARDS.index("storm"), place, *search) for place in counts), key=lambda p: p.score)
         assert grown.score == pytest.approx(score(counts, grown.places))
         ratios.append(grown.score / max(score(counts, range(*ends)) for ends in combinations(range(9), 2)))

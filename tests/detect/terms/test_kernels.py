@@ -1,6 +1,7 @@
 """The detector's arithmetic against plain Python and SciPy."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -11,9 +12,9 @@ from scipy.stats import nbinom
 
 from groundswell.detect.terms import TermDetector, search
 from groundswell.detect.terms.history import read_history
-from groundswell.detect.terms.nodes import find_nodes
 from groundswell.detect.terms.summary import Uses, merge
 from groundswell.detect.terms.weights import ONE
+from groundswell.detect.terms.windows import WINDOWS
 
 
 def uses_of(posts):
@@ -65,17 +66,19 @@ def test_history_matches_counting():
     summaries = summarise(TermDetector(DAY), periods(posts))
     first = min(summaries)
     del summaries[first + 1]
-    uses = Uses.of(summaries[first + 5])
-    nodes = find_nodes(uses, np.ones(len(uses.ids), np.bool_), np.ones(len(uses.places), np.bool_))
-    history, (rows,) = read_history([(uses, nodes)], range(first, first + 6), summaries.get, frozenset())
+    _, (current,) = next(
+        (excluded, list(own)) for excluded, own in TermDetector(DAY).inputs([first + 4, first + 5], summaries.get)
+    )
+    uses, nodes = current.uses, current.nodes
+    history, (rows,) = read_history([current], replace(WINDOWS["day"], window=4), summaries.get, frozenset())
     counted = [counts_of(Uses.of(summaries[p])) if p in summaries else Counter() for p in range(first, first + 6)]
-    assert nodes.bounds[-2] > 20
+    assert np.count_nonzero(~current.stack.is_area[nodes.places]) > 20
     for place, word, row in zip(nodes.places, uses.spell(nodes.terms), rows, strict=True):
         stored, span = np.zeros(6), slice(history.starts[row], history.starts[row + 1])
         stored[history.columns[span]] = history.counts[span]
-        names = PLACES[place : place + 1] or PLACES
+        names = PLACES if current.stack.is_area[place] else [uses.places[place]]
         assert stored == pytest.approx([sum(counts[name, word] for name in names) for counts in counted])
-    assert history.volume[-1] == pytest.approx([counts.total() for counts in counted])
+    assert history.volume[:, -1] == pytest.approx([counts.total() for counts in counted])
 
 
 def score(order, users, expected):
@@ -98,7 +101,7 @@ def test_the_search_comes_close_to_the_best_subset():
         expected = np.r_[rng.uniform(0.02, 0.3, 4), np.ones(3)]
         users, authors = [set(np.flatnonzero(column)) for column in used.T], np.arange(30)
         terms, starts = np.nonzero(used)[1].astype(np.int32), np.r_[0, used.sum(axis=1).cumsum()]
-        found, shown, labels = np.zeros((1, 1, 3)), np.zeros((1, 1, 10), np.int64), np.zeros(30, np.int32)
+        found, shown, labels = np.zeros((1, 3)), np.zeros((1, 10), np.int64), np.zeros(30, np.int32)
         posts = (
             np.array([0, 30]),
             authors,
@@ -107,13 +110,13 @@ def test_the_search_comes_close_to_the_best_subset():
             terms,
             np.full(len(terms), ONE, np.uint16),
         )
-        nodes = (7, np.array([0, 7]), np.arange(7, dtype=np.int32), expected)
-        search.search(*posts, *nodes, np.array([50.0]), np.array([1]), found, shown, labels)
+        nodes = (7, np.array([0, 7]), np.arange(7), expected)
+        search.search(*posts, *nodes, np.array([50.0]), np.array([0, 1]), found, shown, labels)
 
         ranked = sorted(filter(users.__getitem__, range(7)), key=lambda t: -score([t], users, expected))
         best = max(score(subset, users, expected) for size in range(1, 8) for subset in combinations(ranked, size))
-        assert found[0, 0, 1] == np.count_nonzero(labels)
-        ratios.append(found[0, 0, 0] / best)
+        assert found[0, 1] == np.count_nonzero(labels)
+        ratios.append(found[0, 0] / best)
     assert max(ratios) < 1.05  # the score depends a little on the order of the terms
     assert min(ratios) > 0.8
     assert np.median(ratios) == pytest.approx(1, abs=0.01)

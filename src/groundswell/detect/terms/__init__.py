@@ -5,11 +5,11 @@ A term's *count* is the sum of its weights: its weighted authors. A place's *vol
 A *node* is a term in a place, and a *cluster* a set of nodes that share authors. A *report* is a post that may tell of
 a hazard, and a *pool* the reports of one kind in some places and periods. A *lag* counts periods back.
 
-`summary` and `weights` turn a period's posts into uses. To scan the period, `nodes` picks its nodes, `history` reads
-their past, and `expectation` says what counts would be ordinary. `scan` finds `clusters` with `search`, adds `evidence`
-to their scores, and has `subjects` say what each is about. `pools` finds the pools of `reports` that exceed their
-`report_rates`, and `hazards` unites each with its clusters. `describe` makes them all candidates. `revision` takes
-deleted posts out of a summary.
+`summary` and `weights` turn a period's posts into uses. Periods are scanned side by side, in `stacks`. `nodes` picks
+their nodes, `history` reads their past, and `expectation` says what counts would be ordinary. `scan` finds `clusters`
+with `search`, adds `evidence` to their scores, and has `regions` say where each is and `subjects` what it is about.
+`pools` finds the pools of `reports` that exceed their `report_rates`, `pooled` reads their posts, and `hazards` unites
+each with its clusters. `describe` makes them all candidates. `revision` takes deleted posts out of a summary.
 """
 
 from groundswell.detect.terms.detector import TermDetector

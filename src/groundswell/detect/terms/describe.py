@@ -1,16 +1,17 @@
 """Clusters as `CANDIDATES`: their terms, counts, example posts, past and links."""
 
 from collections.abc import Sequence
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from groundswell.core.jit import kernel
 from groundswell.core.schema import CANDIDATES, MOST_MEMBERS, TIME, TYPICAL_POSTS, WORDS, conform
 from groundswell.detect.kinds import kind_columns
 from groundswell.detect.protocol import Array
 from groundswell.detect.terms.clusters import Clusters, ScanInput
+from groundswell.detect.terms.groups import groups_of, lists, ranges, ranks
 from groundswell.detect.terms.history import Past
 from groundswell.detect.terms.reports import KIND_OF
 from groundswell.detect.terms.search import MAX_TERMS
@@ -35,15 +36,14 @@ Columns = dict[str, Any]  # arrays with a row per candidate
 
 def describe(current: ScanInput, clusters: Clusters, past: Past, windows: Windows) -> Columns:
     columns = describe_posts(current, clusters.cluster_of, clusters.posts, clusters.terms(current.nodes))
-    expected = clusters.expected * columns["authors"] / clusters.weighted_authors
-    counts = np.zeros((len(clusters.scores), _CHART_TERMS, windows.shown + windows.span - 1))
-    history, rows = past.history, np.where(clusters.nodes >= 0, past.rows[clusters.nodes], -1)
-    _counts_by_lag(history.starts, history.columns, history.counts, rows, past.column, counts)
-    observed = np.ceil(chart(current, counts, windows).max(axis=1))
-    observed[:, -1] = columns["authors"]
-    relative_volume = (
-        chart(current, past.volume[clusters.places], windows) / current.nodes.volume[clusters.places, None]
+    columns["members"] = earliest(
+        clusters.cluster_of, current.uses.ids[clusters.posts], current.uses.seconds[clusters.posts]
     )
+    expected = clusters.expected * columns["authors"] / clusters.weighted_authors
+    counts = _counts_by_lag(past, clusters, windows.shown + windows.span - 1)
+    observed = np.ceil(np.max([chart(past, clusters.places, own, windows) for own in counts], axis=0))
+    observed[:, -1] = columns["authors"]
+    volume = chart(past, clusters.places, past.volume[:, clusters.places], windows)
     return columns | {
         "topic": np.full(len(expected), clusters.topic, object),
         "locations": clusters.locations,
@@ -51,7 +51,7 @@ def describe(current: ScanInput, clusters: Clusters, past: Past, windows: Window
         "score": clusters.scores,
         "expected": expected,
         "observed_history": observed,
-        "expected_history": relative_volume * expected[:, None],
+        "expected_history": volume / current.nodes.volume[clusters.places, None] * expected[:, None],
     }
 
 
@@ -60,12 +60,12 @@ def describe_posts(
 ) -> Columns:
     """The columns that follow from each candidate's posts, which are sorted by candidate and author, and its terms."""
     uses, size = current.uses, len(terms)
-    term_bits, relevance, text_hash = match_terms(uses, cluster_of, posts, terms)
+    term_bits, relevance, text_hash = match_terms(current.stack, cluster_of, posts, terms)
     seconds, starts = uses.seconds[posts], np.searchsorted(cluster_of, np.arange(size))
     first = first_of_authors(cluster_of, uses.authors[posts])
     authors = np.bincount(cluster_of[first], minlength=size)
-    together = np.zeros((size, _LINKED_TERMS, _LINKED_TERMS), np.int64)
-    _count_pairs(cluster_of[first], np.bitwise_or.reduceat(term_bits, np.flatnonzero(first)), together)
+    together = _count_pairs(np.bitwise_or.reduceat(term_bits, np.flatnonzero(first)), np.cumsum(authors) - authors)
+    period_of = current.stack.period_of[uses.place_of_post[posts[starts]]]
 
     relevance += prefer_reports * MAX_TERMS * uses.reports[posts].astype(np.int64)
     order = np.lexsort((text_hash, seconds, -relevance, cluster_of))
@@ -77,7 +77,7 @@ def describe_posts(
     words = np.full(terms.shape, None)
     words[terms >= 0] = uses.spell(terms[terms >= 0])
     return {
-        "period": np.full(size, current.period),
+        "period": current.stack.periods[period_of],
         "terms": words,
         "spare_terms": np.full(size, None),  # more words, of which those that name its kind are shown
         "posts": np.bincount(cluster_of, minlength=size),
@@ -87,27 +87,26 @@ def describe_posts(
         "n_examples": authors,
         "independent": np.bincount(cluster_of, is_independent(uses.shares[posts]), size),
         "pooled_hours": np.zeros(size, np.int64),
-        "members": np.fromiter(
-            map(earliest, np.split(uses.ids[posts], starts[1:]), np.split(seconds, starts[1:])), object
-        ),
         "first_post": np.minimum.reduceat(np.where(is_typical, seconds, seconds.max()), starts),
-        "is_current": np.maximum.reduceat(seconds, starts) >= current.start,
+        "is_current": np.maximum.reduceat(seconds, starts) >= current.starts[period_of],
     }
 
 
-def earliest(ids: Array, seconds: Array) -> Array:
-    """The ids of as many posts as a candidate may list."""
-    return ids[np.argsort(seconds, kind="stable")[:MOST_MEMBERS]]
+def earliest(groups: Array, ids: Array, seconds: Array) -> Array:
+    """For each group, the ids of as many posts as a candidate may list. No group is empty."""
+    order = np.lexsort((seconds, groups))
+    order = order[ranks(groups[order]) < MOST_MEMBERS]
+    return lists(groups[order], ids[order], groups.max() + 1)
 
 
-def chart(current: ScanInput, by_lag: Array, windows: Windows) -> Array:
-    """Values whose last axis goes by lag, for the periods that a candidate shows: the earliest first, NaN in a gap."""
-    total = np.sum([by_lag[..., lag : lag + windows.shown] for lag in range(windows.span)], axis=0, dtype=np.float64)
-    return np.where(current.usable[: windows.shown], total, np.nan)[..., ::-1]
+def chart(past: Past, places: Array, by_lag: Array, windows: Windows) -> Array:
+    """From values as (lags, candidates), a row of the periods that each shows: the earliest first, NaN in a gap."""
+    total = np.sum([by_lag[lag : lag + windows.shown] for lag in range(windows.span)], axis=0, dtype=np.float64)
+    return np.where(past.usable[: windows.shown, places], total, np.nan)[::-1].T
 
 
 def tabulate(parts: Sequence[Columns]) -> pl.DataFrame:
-    """`CANDIDATES` of those that are strong enough, and have a post in the period itself."""
+    """`CANDIDATES` of those that are strong enough and have a post in the period itself, by period."""
     if not parts:
         return pl.DataFrame(schema=CANDIDATES)
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
@@ -117,6 +116,7 @@ def tabulate(parts: Sequence[Columns]) -> pl.DataFrame:
     kept &= is_hazard | (columns.pop("independent") >= MIN_AUTHORS)  # a post that is much reposted is no event
     if not kept.any():
         return pl.DataFrame(schema=CANDIDATES)
+    kept = np.flatnonzero(kept)[np.argsort(columns["period"][kept], kind="stable")]
     columns = {name: column[kept] for name, column in columns.items()}
     named = _naming(columns.pop("spare_terms"), columns["subkind"])
     words = pl.Series(columns.pop("terms").ravel().tolist(), dtype=pl.String)
@@ -167,21 +167,22 @@ def _edges(together: Array, words: pl.Series, locations: pl.Series) -> pl.DataFr
     return edges.group_by("row").agg(edges=pl.struct("one", "other", "authors"))
 
 
-@kernel
-def _count_pairs(cluster_of: Array, term_bits: Array, together: Array) -> None:
-    """Count the authors who used each pair of a cluster's terms. The first two arrays are per author."""
-    for author in range(len(cluster_of)):
-        for one in range(together.shape[1]):
-            for other in range(one, together.shape[1] if term_bits[author] >> one & 1 else 0):
-                together[cluster_of[author], one, other] += term_bits[author] >> other & 1
+def _count_pairs(term_bits: Array, starts: Array) -> Array:
+    """The authors who used each pair of a cluster's terms, given each author's bits and each cluster's first author."""
+    together = np.zeros((len(starts), _LINKED_TERMS, _LINKED_TERMS), np.int64)
+    for one, other in combinations_with_replacement(range(_LINKED_TERMS), 2):
+        together[:, one, other] = np.add.reduceat(term_bits >> one & term_bits >> other & 1, starts)
+    return together
 
 
-@kernel
-def _counts_by_lag(starts: Array, columns: Array, counts: Array, rows: Array, now: int, by_lag: Array) -> None:
-    """Fill `by_lag` (clusters, terms, lags) from the history's `rows`."""
-    for cluster in range(by_lag.shape[0]):
-        for rank in range(by_lag.shape[1]):
-            row = rows[cluster, rank]
-            for at in range(starts[row], starts[row + 1] if row >= 0 else 0):
-                if 0 <= now - columns[at] < by_lag.shape[2]:
-                    by_lag[cluster, rank, now - columns[at]] = counts[at]
+def _counts_by_lag(past: Past, clusters: Clusters, n_lags: int) -> Array:
+    """The history of the clusters' leading terms, as (terms, lags, clusters)."""
+    history, counts = past.history, np.zeros((_CHART_TERMS, n_lags, len(clusters.places)))
+    for rank in range(_CHART_TERMS):
+        rows = past.rows[clusters.nodes[:, rank]]
+        lengths = (history.starts[rows + 1] - history.starts[rows]) * (clusters.nodes[:, rank] >= 0)
+        cluster_of, at = groups_of(lengths), ranges(history.starts[rows], lengths)
+        lags = past.columns[clusters.places][cluster_of] - history.columns[at]
+        shown = (lags >= 0) & (lags < n_lags)
+        counts[rank, lags[shown], cluster_of[shown]] = history.counts[at[shown]]
+    return counts

@@ -2,25 +2,26 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
+from itertools import groupby
 from math import ceil
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
 from groundswell.core.clock import Clock
-from groundswell.detect.locations import adjacency_of
+from groundswell.detect.locations import Adjacency, adjacency_of
 from groundswell.detect.protocol import Array, Remainder, Summaries, Summary
 from groundswell.detect.terms.clusters import ScanInput
 from groundswell.detect.terms.describe import describe, tabulate
 from groundswell.detect.terms.hazards import HazardScan
-from groundswell.detect.terms.history import read_history
+from groundswell.detect.terms.history import Past, read_history
 from groundswell.detect.terms.nodes import find_nodes
-from groundswell.detect.terms.platforms import comparable, included_posts, posts_by_platform
-from groundswell.detect.terms.reports import Reports
+from groundswell.detect.terms.platforms import comparable, posts_by_platform
 from groundswell.detect.terms.revision import revise
 from groundswell.detect.terms.scan import find_clusters
+from groundswell.detect.terms.stacks import STACK_USES, Stack, packed
 from groundswell.detect.terms.summary import Uses, merge, summarise
 from groundswell.detect.terms.windows import WINDOWS, Windows
 
@@ -30,6 +31,14 @@ if TYPE_CHECKING:
 # Periods are scanned in batches that share one reading of the past. These bound a batch's memory.
 BATCH_USES = 10_000_000
 BATCH_PERIODS = 500
+_USES_IN_A_CELL = 4  # a place's past takes about as much memory, for each lag, as so many uses
+
+
+class _Period(NamedTuple):
+    number: int
+    uses: Uses
+    excluded: frozenset[str]  # the platforms that its scan leaves out
+    usable: Array  # per lag
 
 
 @dataclass(frozen=True)
@@ -82,58 +91,49 @@ class TermDetector:
         return revise(summary, remainder, lambda posts: self.summarise(posts, {}))
 
     def scan(self, periods: Sequence[int], summaries: Summaries) -> Iterator[pl.DataFrame]:
-        batch: list[ScanInput] = []
-        batch_excluded, size = frozenset[str](), 0
-        for current, excluded in self.inputs(periods, summaries):
-            if batch and (excluded != batch_excluded or current.period - batch[0].period >= BATCH_PERIODS):
-                yield from self._scan_batch(batch, summaries, batch_excluded)
-                batch, size = [], 0
-            batch.append(current)
-            batch_excluded, size = excluded, size + len(current.uses.terms)
-            if size >= BATCH_USES or current.period == periods[-1]:
-                yield from self._scan_batch(batch, summaries, batch_excluded)
-                batch, size = [], 0
+        adjacency = adjacency_of(self.neighbours)
+        for excluded, inputs in self.inputs(periods, summaries):
+            for batch in packed(inputs, lambda current: len(current.uses.terms), BATCH_USES):
+                yield self._scan_batch(batch, summaries, excluded, adjacency)
 
-    def inputs(self, periods: Sequence[int], summaries: Summaries) -> Iterator[tuple[ScanInput, frozenset[str]]]:
-        """Each period's nodes, and the platforms that its scan leaves out."""
+    def inputs(
+        self, periods: Sequence[int], summaries: Summaries
+    ) -> Iterator[tuple[frozenset[str], Iterator[ScanInput]]]:
+        """Stretches of the periods whose scans leave out the same platforms: those platforms, and the stacks."""
         windows = self._windows
         platforms = cache(lambda period: posts_by_platform(summaries(period)))
         load = lru_cache(windows.span)(lambda period: None if (found := summaries(period)) is None else Uses.of(found))
-        for period in periods:
-            excluded, usable = comparable([platforms(period - lag) for lag in range(windows.window + 1)], windows)
-            uses = merge([part for part in map(load, range(period - windows.span + 1, period + 1)) if part])
-            included = included_posts(uses.platform_names, uses.platforms, excluded)
-            watched = np.isin(uses.places, list(self.watch)) if self.watch else np.ones(len(uses.places), np.bool_)
-            start = int(self.clock.start(period).timestamp())
-            nodes = find_nodes(uses, included, watched)
-            yield (
-                ScanInput(period, start, round(self.clock.days * 86_400), uses, nodes, included, watched, usable),
-                excluded,
-            )
+
+        def read(period: int) -> _Period:
+            compared = comparable([platforms(period - lag) for lag in range(windows.window + 1)], windows)
+            parts = map(load, range(period - windows.span + 1, period + 1))
+            return _Period(period, merge([part for part in parts if part]), *compared)
+
+        def size(period: _Period) -> int:
+            return max(len(period.uses.terms), _USES_IN_A_CELL * (len(period.uses.places) + 1) * windows.window)
+
+        alike = groupby(map(read, periods), lambda own: (own.excluded, (own.number - periods[0]) // BATCH_PERIODS))
+        for (excluded, _), stretch in alike:
+            yield excluded, map(self._stacked, packed(stretch, size, STACK_USES))
+
+    def _stacked(self, run: Sequence[_Period]) -> ScanInput:
+        periods, parts, excluded, usable = zip(*run, strict=True)
+        stack = Stack.of(periods, parts, excluded[0])
+        watched = ~stack.is_area & (np.isin(stack.uses.places, list(self.watch)) if self.watch else True)
+        starts = np.array([int(self.clock.start(period).timestamp()) for period in periods])
+        seconds = round(self.clock.days * 86_400)
+        return ScanInput(stack, find_nodes(stack, watched), watched, seconds, starts, np.array(usable))
 
     def _scan_batch(
-        self, batch: Sequence[ScanInput], summaries: Summaries, excluded: frozenset[str]
-    ) -> Iterator[pl.DataFrame]:
-        windows = self._windows
+        self, batch: Sequence[ScanInput], summaries: Summaries, excluded: frozenset[str], adjacency: Adjacency
+    ) -> pl.DataFrame:
+        windows, parts = self._windows, []
         max_clusters = ceil(self.candidates_per_day * max(self.clock.days * windows.span, 1 / 4))
-        window = range(batch[0].period - windows.window, batch[-1].period + 1)
-        history, rows = read_history([(current.uses, current.nodes) for current in batch], window, summaries, excluded)
-        adjacency, parts = adjacency_of(self.neighbours), []
-        reports = lru_cache(max(windows.pooled))(partial(read_reports, summaries, excluded))
-        for current, row in zip(batch, rows, strict=True):
-            past = history.past_of(current, row, windows)
-            hazards = HazardScan(current, past, reports, adjacency, windows)
+        history, rows = read_history(batch, windows, summaries, excluded)
+        for current, own_rows in zip(batch, rows, strict=True):
+            past = Past(history, current, own_rows, windows)
+            hazards = HazardScan(current, past, adjacency, windows)
             of_all_posts, *of_topics = map(hazards.with_kinds, find_clusters(current, past, windows, max_clusters))
             pooled, left = hazards.describe(of_all_posts, max_clusters)
             parts += pooled + [describe(current, own, past, windows) for own in (left, *of_topics) if len(own.scores)]
-        table = tabulate(parts)
-        ends = np.searchsorted(table["period"].to_numpy(), [current.period for current in batch], "right").tolist()
-        for begin, end in zip([0, *ends], ends, strict=False):
-            yield table[begin:end]
-
-
-def read_reports(summaries: Summaries, excluded: frozenset[str], period: int) -> Reports | None:
-    """A period's reports, without those of the `excluded` platforms."""
-    if (summary := summaries(period)) is None:
-        return None
-    return Reports.of(summary, included_posts(summary["platform_names"], summary["platforms"], excluded))
+        return tabulate(parts)

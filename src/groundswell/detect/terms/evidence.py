@@ -3,7 +3,8 @@
 import numpy as np
 
 from groundswell.detect.protocol import Array
-from groundswell.detect.terms.clusters import ScanInput
+from groundswell.detect.terms.clusters import Clusters, ScanInput, Times
+from groundswell.detect.terms.groups import paired
 from groundswell.detect.terms.search import surprises
 from groundswell.detect.terms.summary import first_of_authors
 
@@ -29,39 +30,38 @@ def activity_evidence(authors: Array, usual: Array, excess: Array) -> Array:
     return surprises(np.minimum(authors, usual + AUTHORS_PER_EXCESS * excess), usual, AUTHORS_SHAPE)
 
 
-def timing_evidence(current: ScanInput, cluster_of: Array, posts: Array, weighted_authors: Array) -> Array:
+def timing_evidence(current: ScanInput, clusters: Clusters) -> Array:
     """The binomial log-likelihood ratio of each cluster's authors having first posted within one short interval.
 
     Time is measured in posts of the whole area, so the interval may last longer at night.
     """
-    uses, times = current.uses, current.times
-    if not len(posts) or not len(times) or times[0] == times[-1]:  # posts that have only a date
-        return np.zeros(len(weighted_authors))
-    firsts = np.flatnonzero(first_of_authors(cluster_of, uses.authors[posts]))
-    cluster_of, seconds = cluster_of[firsts], np.minimum.reduceat(uses.seconds[posts], firsts)
-    positions = np.sort(cluster_of * 2 * len(times) + np.searchsorted(times, seconds))
-    within = np.searchsorted(positions, positions + int(INTERVAL_SHARE * len(times)), "right") - np.arange(
-        len(positions)
-    )
-    most = np.zeros(len(weighted_authors), np.int64)
-    np.maximum.at(most, np.sort(cluster_of), within)
+    uses, times, period_of = current.uses, current.times, current.stack.period_of[clusters.places]
+    firsts = np.flatnonzero(first_of_authors(clusters.cluster_of, uses.authors[clusters.posts]))
+    cluster_of, seconds = clusters.cluster_of[firsts], np.minimum.reduceat(uses.seconds[clusters.posts], firsts)
+    positions = np.sort((cluster_of << 32) + times.earlier(period_of[cluster_of], seconds))
+    lengths = (INTERVAL_SHARE * times.counts[period_of]).astype(np.int64)[positions >> 32]
+    within = np.searchsorted(positions, positions + lengths, "right") - np.arange(len(positions))
+    most = np.zeros(len(period_of), np.int64)
+    np.maximum.at(most, positions >> 32, within)
     divergence = _divergence(most / np.bincount(cluster_of), INTERVAL_SHARE)
-    return INTERVAL_WEIGHT * np.maximum(weighted_authors * divergence - INTERVAL_COST, 0)
+    evidence = INTERVAL_WEIGHT * np.maximum(clusters.weighted_authors * divergence - INTERVAL_COST, 0)
+    return evidence * times.differ[period_of]
 
 
-def burst_evidence(times: Array, seconds: Array, weights: Array, excess: float) -> float:
-    """As `timing_evidence`, for one pool's reports with their weights. `times` are those of all posts, ascending."""
-    if not len(times) or times[0] == times[-1]:
-        return 0.0
-    order, shares = np.lexsort((weights, seconds)), np.array(BURST_SHARES)
-    positions, sums = np.searchsorted(times, seconds[order]) / len(times), np.append(0, np.cumsum(weights[order]))
-    most = (sums[np.searchsorted(positions, positions + shares[:, None], "right")] - sums[:-1]).max(axis=1)
-    # The first report only says where the interval lies.
-    first = weights.max()
-    divergence = _divergence((most - first) / max(sums[-1] - first, 1e-9), shares).max()
-    return BURST_WEIGHT * max(float((min(sums[-1], excess) - first) * divergence), 0.0)
+def burst_evidence(
+    times: Times, period_of: Array, excess: Array, pool_of: Array, seconds: Array, weights: Array
+) -> Array:
+    """As `timing_evidence`, for pools. The last three arrays are their reports', sorted by pool. Each pool has some."""
+    order, shares = np.lexsort((weights, seconds, pool_of)), np.array(BURST_SHARES)[:, None]
+    positions = times.earlier(period_of[pool_of], seconds[order]) / np.maximum(times.counts, 1)[period_of[pool_of]]
+    ends = np.searchsorted(paired(pool_of, positions), paired(pool_of, positions + shares), "right")
+    sums, starts = np.append(0, np.cumsum(weights[order])), np.searchsorted(pool_of, np.arange(len(excess)))
+    most, total = np.maximum.reduceat(sums[ends] - sums[:-1], starts, axis=1), np.add.reduceat(weights, starts)
+    first = np.maximum.reduceat(weights, starts)  # the first report only says where the interval lies
+    divergence = _divergence((most - first) / np.maximum(total - first, 1e-9), shares).max(axis=0)
+    return BURST_WEIGHT * np.maximum((np.minimum(total, excess) - first) * divergence, 0.0) * times.differ[period_of]
 
 
-def agreement_evidence(share: float, usual: float, excess: float) -> float:
+def agreement_evidence(share: Array, usual: Array, excess: Array) -> Array:
     """The surprise at the share of a pool's reports that name its subkind. Rail accidents are rarer than accidents."""
-    return AGREEMENT_WEIGHT * excess * float(_divergence(np.array(share), usual))
+    return AGREEMENT_WEIGHT * excess * _divergence(share, usual)

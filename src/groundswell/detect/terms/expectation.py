@@ -4,8 +4,9 @@ import numpy as np
 
 from groundswell.core.jit import kernel
 from groundswell.detect.protocol import Array
+from groundswell.detect.terms.clusters import ScanInput
 from groundswell.detect.terms.history import Past
-from groundswell.detect.terms.nodes import Nodes
+from groundswell.detect.terms.search import surprises
 from groundswell.detect.terms.windows import Windows
 
 # Chosen together on planted events, as in `benchmarks/detection.py days`.
@@ -20,74 +21,110 @@ FLOOR, FLOOR_VOLUME, FLOOR_POWER = 0.02, 300.0, 0.75
 ORDINARY_GROWTH, GROWTH_POWER = 1.5, 0.6
 
 
-def expected_counts(nodes: Nodes, past: Past, windows: Windows) -> Array:
-    """Each node's ordinary count.
+def raised_nodes(current: ScanInput, past: Past, windows: Windows, shapes: Array, least: float) -> tuple[Array, Array]:
+    """The nodes whose surprise is at least `least`, given each place's `shapes`, and their ordinary counts.
 
     A term is expected at its place's own rate, shrunk to the whole area's, or at its rate in another of the sets if
     that is higher; and its rise in the other places is added.
     """
-    history, volume, sets = past.history, past.volume, past.sets
-    sums, peaks = np.zeros((2, len(sets), len(past.rows)))
-    _sum_past(history.starts, history.columns, history.counts, past.rows, past.column, sets, sums, peaks)
-    place, local = nodes.places, nodes.bounds[-2]  # the first `local` nodes are the places', the rest the whole area's
-    exposures = [volume[:, members >= 0].sum(axis=1) for members in sets]
-    own, area = exposures[0][place], max(exposures[0][-1], 1.0)
-    overall = np.zeros(len(nodes.totals))
-    overall[nodes.terms[local:]] = sums[0, local:]
-    overall = overall[nodes.terms]  # per node: its term's past count in the whole area
-    rate = (sums[0] + PRIOR_COUNT + PRIOR_VOLUME * overall / area) / (own + PRIOR_VOLUME)
+    stack, nodes, volumes = current.stack, current.nodes, past.by_set(past.volume)
+    history, place, area_of = past.history, nodes.places, stack.area_of
+    exposures = [volume.sum(axis=0) for volume in volumes]
+    stretches = np.where(current.usable[:, None], past.sets, -1)
 
-    for members, total, peak, exposure in zip(sets[1:], sums[1:], peaks[1:], exposures[1:], strict=True):
-        n_stretches = len(set(members[(members >= 0) & (volume[-1] > 0)].tolist()))
-        if n_stretches > 1:  # leave out the largest stretch, so that a single event is not expected again
-            total, exposure = total - peak, exposure * (n_stretches - 1) / n_stretches
-        rate = np.maximum(rate, total / np.maximum(exposure, nodes.volume / 2 + 1)[place])
+    def sum_past(chosen: Array, which: int) -> Array:
+        found, places = np.empty((2, len(chosen))), place[chosen]
+        rows = past.rows[chosen], past.columns[places], stack.period_of[places]
+        _sum_past(history.starts, history.columns, history.counts, *rows, stretches, which, found)
+        return found
+
+    chosen, is_area = np.arange(len(place)), stack.is_area[place]
+    own, sums = exposures[0][place], sum_past(chosen, 0)[0]
+    area, overall = np.maximum(exposures[0][area_of], 1.0)[place], np.zeros(len(nodes.totals))
+    overall[nodes.terms[is_area]] = sums[is_area]
+    overall = overall[nodes.terms]  # per node: its term's past count in the whole area
+    rate = (sums + PRIOR_COUNT + PRIOR_VOLUME * overall / area) / (own + PRIOR_VOLUME)
 
     # The term's rate in the other places, now and in the past.
-    now = (nodes.totals[nodes.terms] - nodes.counts) / np.maximum(nodes.volume[-1] - nodes.volume, PRIOR_VOLUME)[place]
-    before = (overall - sums[0]) / np.maximum(area - own, PRIOR_VOLUME)
-    ordinary = exposures[0] * windows.span / np.maximum(np.count_nonzero(volume[:, sets[0] >= 0], axis=1), 1)
+    elsewhere = np.maximum(nodes.volume[area_of] - nodes.volume, PRIOR_VOLUME)
+    now = (nodes.totals[nodes.terms] - nodes.counts) / elsewhere[place]
+    rise = np.maximum(now - (overall - sums) / np.maximum(area - own, PRIOR_VOLUME), 0)
+    ordinary = exposures[0] * windows.span / np.maximum(np.count_nonzero(volumes[0], axis=0), 1)
     floor = FLOOR * np.maximum(ordinary / FLOOR_VOLUME, 0.1) ** FLOOR_POWER
-    return nodes.volume[place] * (rate + np.maximum(now - before, 0)) + floor[place]
+
+    # Each further set can only raise an expectation, so it is summed only for the nodes that are still raised.
+    for which, (members, exposure) in enumerate(zip(past.sets, exposures, strict=True)):
+        places = place[chosen]
+        if which:
+            firsts = np.unique(members[members >= 0], return_index=True)[1]
+            n_stretches = np.logical_or.reduceat(volumes[which][:, stack.areas] > 0, firsts).sum(axis=0)[
+                stack.period_of
+            ]
+            # The largest stretch is left out, so that a single event is not expected again.
+            (total, peak), several = sum_past(chosen, which), n_stretches > 1
+            rest = np.where(several, exposure * (n_stretches - 1) / np.maximum(n_stretches, 1), exposure)
+            rate = np.maximum(rate, (total - peak * several[places]) / np.maximum(rest, nodes.volume / 2 + 1)[places])
+        expected = nodes.volume[places] * (rate + rise[chosen]) + floor[places]
+        kept = surprises(nodes.counts[chosen], expected, shapes[places]) >= least
+        chosen, rate, expected = chosen[kept], rate[kept], expected[kept]
+    return chosen, expected
 
 
 @kernel
 def _sum_past(
-    starts: Array, columns: Array, counts: Array, rows: Array, now: int, sets: Array, sums: Array, peaks: Array
+    starts: Array,
+    columns: Array,
+    counts: Array,
+    rows: Array,
+    now: Array,
+    period_of: Array,
+    stretches: Array,
+    which: int,
+    found: Array,
 ) -> None:
-    """For each set and row, sum the counts and find the largest stretch."""
+    """For each row, the sum of its counts in one set and that of its largest stretch.
+
+    `stretches` are the comparison sets of each period, without its unusable lags.
+    """
     for node in range(len(rows)):
+        # Bisect for the first column in the window: a row may be many windows long.
         first, last = starts[rows[node]], starts[rows[node] + 1]
-        while first < last and now - columns[first] >= sets.shape[1]:
-            first += 1
-        while first < last and columns[last - 1] >= now:
-            last -= 1
-        for which in range(len(sets)):
-            stretch, running, total, peak = -1, 0.0, 0.0, 0.0
-            for at in range(first, last):
-                number = sets[which, now - columns[at]]
-                if number >= 0:
-                    running = counts[at] + (running if number == stretch else 0.0)
-                    stretch, total, peak = number, total + counts[at], max(peak, running)
-            sums[which, node], peaks[which, node] = total, peak
+        while first < last:
+            middle = (first + last) >> 1
+            if now[node] - columns[middle] >= stretches.shape[2]:
+                first = middle + 1
+            else:
+                last = middle
+        stretch, running, total, peak = -1, 0.0, 0.0, 0.0
+        for at in range(first, starts[rows[node] + 1]):
+            if columns[at] >= now[node]:
+                break
+            number = stretches[period_of[node], which, now[node] - columns[at]]
+            if number >= 0:
+                running = counts[at] + (running if number == stretch else 0.0)
+                stretch, total, peak = number, total + counts[at], max(peak, running)
+        found[0, node], found[1, node] = total, peak
 
 
-def usual_authors(nodes: Nodes, authors: Array, sets: Array) -> Array:
-    """Each place's ordinary number of authors, given how busy the others are now. `authors` is the past's, by lag.
+def usual_authors(current: ScanInput, past: Past) -> Array:
+    """Each place's ordinary number of authors, given how busy the others are now.
 
     It is infinite where there are no other posts to compare with, as for the whole area.
     """
-    usual = np.zeros(len(nodes.authors) - 1)
-    for members in sets[:2]:
-        past = authors[:-1, members >= 0]
-        now = np.where(past.any(axis=1), nodes.authors[:-1], 0)
-        others = ((past.sum(axis=0) - past) * (past > 0)).sum(axis=1)  # in the periods when the place had posts
-        share = np.divide(past.sum(axis=1), others, out=np.zeros(len(past)), where=others > 0)
-        usual = np.maximum(usual, share * (now.sum() - now))
-    return np.append(np.where(usual > 0, usual, np.inf), np.inf)
+    stack, usual = current.stack, np.zeros(len(current.watched))
+    for by_lag in past.by_set(past.authors)[:2]:
+        own = (by_lag * ~stack.is_area).T
+        now = np.where(own.any(axis=1), current.nodes.authors, 0)
+        others = ((stack.totals(own)[stack.period_of] - own) * (own > 0)).sum(axis=1)  # when the place had posts
+        share = np.divide(own.sum(axis=1), others, out=np.zeros(len(own)), where=others > 0)
+        usual = np.maximum(usual, share * (stack.totals(now)[stack.period_of] - now))
+    return np.where(usual > 0, usual, np.inf)
 
 
-def growth_divisor(nodes: Nodes, authors: Array, sets: Array, windows: Windows) -> float:
-    """What scores are divided by when there are many more authors than usual, and so more chance clusters."""
-    usual = max(authors[-1, members >= 0].mean() if members.max() >= 0 else 0.0 for members in sets[:2]) * windows.span
-    return float(max(1.0, nodes.authors[-1] / max(usual, 1.0) / ORDINARY_GROWTH) ** GROWTH_POWER)
+def growth_divisors(current: ScanInput, past: Past, windows: Windows) -> Array:
+    """What a period's scores are divided by when it has many more authors than usual, and so more chance clusters."""
+    areas, members = current.stack.areas, past.sets[:2, :, None] >= 0
+    counted = members & current.usable.T
+    usual = ((counted * past.authors[:, areas]).sum(axis=1) / np.maximum(counted.sum(axis=1), 1)).max(axis=0)
+    growth = current.nodes.authors[areas] / np.maximum(usual * windows.span, 1.0)
+    return np.maximum(1.0, growth / ORDINARY_GROWTH) ** GROWTH_POWER

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import polars as pl
@@ -11,10 +10,11 @@ from groundswell.core.kinds import HAZARDS
 from groundswell.detect.locations import adjacency_of
 from groundswell.detect.protocol import Array, Summaries
 from groundswell.detect.terms.clusters import ScanInput
-from groundswell.detect.terms.detector import TermDetector, read_reports
-from groundswell.detect.terms.expectation import expected_counts
+from groundswell.detect.terms.detector import TermDetector
+from groundswell.detect.terms.expectation import raised_nodes
 from groundswell.detect.terms.hazards import HazardScan
 from groundswell.detect.terms.history import Past, read_history
+from groundswell.detect.terms.nodes import with_areas
 from groundswell.detect.terms.scan import LOCAL_SHAPE
 from groundswell.detect.terms.search import surprises
 from groundswell.detect.terms.weights import ONE
@@ -31,19 +31,18 @@ class Explainer:
 
     def __init__(self, detector: TermDetector, period: int, summaries: Summaries, locations: Collection[str]) -> None:
         self._detector, self._summaries, self._windows = detector, summaries, WINDOWS[detector.clock.unit]
-        self._current, self._excluded = next(detector.inputs([period], summaries))
-        self._places = np.flatnonzero(np.isin(self._current.uses.places, list(locations)))
+        self._excluded, inputs = next(detector.inputs([period], summaries))
+        self._current = current = next(inputs)
+        self._places = np.flatnonzero(np.isin(current.uses.places, list(locations)) & ~current.stack.is_area)
 
     def _past(self, current: ScanInput) -> Past:
-        window = range(current.period - self._windows.window, current.period + 1)
-        history, (rows,) = read_history([(current.uses, current.nodes)], window, self._summaries, self._excluded)
-        return history.past_of(current, rows, self._windows)
+        history, (rows,) = read_history([current], self._windows, self._summaries, self._excluded)
+        return Past(history, current, rows, self._windows)
 
     def of_kind(self, kind: str) -> pl.DataFrame:
         """A row of `FIGURES` for the reports of a hazard."""
-        earlier = partial(read_reports, self._summaries, self._excluded)
         adjacency = adjacency_of(self._detector.neighbours)
-        scan = HazardScan(self._current, self._past(self._current), earlier, adjacency, self._windows)
+        scan = HazardScan(self._current, self._past(self._current), adjacency, self._windows)
         return pl.DataFrame([(kind, *scan.figures(HAZARDS.index(kind), self._places))], FIGURES, orient="row")
 
     def of_terms(self, text: str | None) -> pl.DataFrame:
@@ -53,7 +52,7 @@ class Explainer:
             wanted = np.isin(uses.hashes, _hashes([text.lstrip("#"), f"#{text.lstrip('#')}"]))
         else:
             wanted = np.bincount(nodes.terms[np.isin(nodes.places, self._places)], minlength=len(uses.hashes)) > 0
-        posts = np.flatnonzero(current.included & np.isin(uses.place_of_post, self._places))
+        posts = np.flatnonzero(current.stack.included & np.isin(uses.place_of_post, self._places))
         at, posts = uses.uses_of(posts), np.repeat(posts, np.diff(uses.starts)[posts])
         columns = {"place": uses.place_of_post[posts], "term": uses.terms[at], "author": uses.authors[posts]}
         used = pl.DataFrame({**columns, "weight": uses.weights[at] / ONE}).filter(wanted[uses.terms[at]])
@@ -62,15 +61,14 @@ class Explainer:
         if local.is_empty():
             return FIGURES.to_frame()
         # These pairs become the nodes, whether or not a scan would choose them.
-        overall, counts = local["term"].unique().sort().to_numpy(), local["weight"].to_numpy(writable=True)
-        bounds = np.searchsorted(local["place"].to_numpy(), np.arange(len(uses.places) + 1))
-        nodes = replace(
-            nodes,
-            bounds=np.append(bounds, local.height + len(overall)),
-            terms=np.append(local["term"].to_numpy(), overall),
-            counts=np.append(counts, nodes.totals[overall]),
+        keys, counts = (
+            local["place"].to_numpy().astype(np.int64) << 32 | local["term"].to_numpy(),
+            local["weight"].to_numpy(writable=True),
         )
-        expected = expected_counts(nodes, self._past(replace(current, nodes=nodes)), self._windows)[: local.height]
+        places, numbers, all_counts = with_areas(current.stack, keys, counts, nodes.totals, np.zeros_like(wanted))
+        current = replace(current, nodes=replace(nodes, places=places, terms=numbers, counts=all_counts))
+        shapes = np.full(len(uses.places), LOCAL_SHAPE)
+        expected = raised_nodes(current, self._past(current), self._windows, shapes, -np.inf)[1][: local.height]
         local = local.with_columns(expected=expected, score=surprises(counts, expected, LOCAL_SHAPE))
         terms = local.group_by("term").agg(pl.sum("authors", "weight", "expected"), pl.max("score"))
         terms = terms.with_columns(

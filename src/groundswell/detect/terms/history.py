@@ -1,7 +1,7 @@
 """The past of the nodes of several periods, read from each earlier summary once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,10 +9,10 @@ from groundswell.core.jit import kernel
 from groundswell.core.kinds import HAZARDS, SUBKINDS
 from groundswell.detect.protocol import Array, Summaries
 from groundswell.detect.terms.clusters import ScanInput
-from groundswell.detect.terms.nodes import Nodes
-from groundswell.detect.terms.platforms import included_posts
+from groundswell.detect.terms.groups import distinct, positions
 from groundswell.detect.terms.reports import Reports, by_subkind
-from groundswell.detect.terms.summary import PER_POST, Uses, count_authors, is_independent
+from groundswell.detect.terms.stacks import STACK_USES, Stack, packed
+from groundswell.detect.terms.summary import Uses
 from groundswell.detect.terms.weights import ONE
 from groundswell.detect.terms.windows import Windows
 
@@ -29,94 +29,102 @@ class History:
     starts: Array
     columns: Array
     counts: Array
-    volume: Array  # (places, periods); 0 in a gap
-    authors: Array  # (places, periods)
-    kinds: Array  # (places, periods, kinds of hazard): the weighted authors who report each
+    volume: Array  # (periods, places); 0 in a gap
+    authors: Array  # (periods, places)
+    kinds: Array  # (periods, places, kinds of hazard): the weighted authors who report each
     subkinds: Array  # (periods, subkinds): the weight of the whole area's reports
+    reports: Reports  # of the periods that can be pooled. Their `places` are `report_keys`.
 
-    def past_of(self, current: ScanInput, rows: Array, windows: Windows) -> "Past":
-        """`rows` are those of the period's nodes."""
-        places = np.append(np.searchsorted(self.places, current.uses.places), len(self.places))
-        now = current.period - self.first
-        by_lag = (
-            table[places, now - windows.window : now + 1][:, ::-1] for table in (self.volume, self.authors, self.kinds)
-        )
-        subkinds = self.subkinds[now - windows.window : now + 1 - max(windows.pooled)].sum(axis=0)
-        return Past(self, rows, now, windows.comparison_sets(current.usable), subkinds, *by_lag)
+    def report_keys(self, periods: Array, names: Array) -> Array:
+        return _report_keys(self.places, periods, names)
 
 
-@dataclass(frozen=True)
 class Past:
-    """The history as one period sees it. Its tables have a row for each of that period's places, and go by lag."""
+    """The history as the periods of a stack see it. Its tables go by lag, and then by the stack's places."""
 
-    history: History
-    rows: Array  # of the period's nodes
-    column: int  # of the period
-    sets: Array  # see `Windows.comparison_sets`
-    subkinds: Array  # summed over the periods before any that are pooled
-    volume: Array
-    authors: Array
-    kinds: Array
+    def __init__(self, history: History, current: ScanInput, rows: Array, windows: Windows) -> None:
+        stack, now = current.stack, current.stack.periods - history.first
+        self.history, self.rows = history, rows  # those of the nodes
+        self.columns = now[stack.period_of]  # per place: that of its period
+        self.sets, self.usable = windows.comparison_sets(), current.usable.T[:, stack.period_of]
+        cells = (self.columns - np.arange(windows.window + 1)[:, None]) * history.volume.shape[1]
+        cells += _numbers(history.places, stack)
+        self.volume, self.authors = history.volume.take(cells), history.authors.take(cells)
+        self.kinds = history.kinds.reshape(-1, len(HAZARDS)).take(cells, axis=0)
+        # Per period: summed over the periods before any that are pooled.
+        before = np.cumsum(history.subkinds, axis=0) - history.subkinds
+        self.subkinds = before[now + 1 - max(windows.pooled)] - before[now - windows.window]
+
+    def by_set(self, table: Array) -> list[Array]:
+        """For each of the `sets`, its lags of one of the tables, with zeros where they are not usable."""
+        if not self.usable.all():
+            table = (table.T * self.usable.T).T
+        return [table[members] for members in self.sets >= 0]
 
 
-def _positions(known: Array, wanted: Array) -> Array:
-    """Where each wanted value is among the sorted known ones, or -1."""
-    if not len(known):
-        return np.full(len(wanted), -1)
-    at = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
-    return np.where(known[at] == wanted, at, -1)
+def _numbers(places: Array, stack: Stack) -> Array:
+    """The position of each of a stack's places among a history's, or -1."""
+    return np.where(stack.is_area, len(places), positions(places, stack.uses.places))
+
+
+def _report_keys(places: Array, periods: Array, names: Array) -> Array:
+    """Numbers that ascend with the period and then the name. Each of `places` has one of its own in each period."""
+    return (periods << 32) + np.searchsorted(places, names) + np.searchsorted(places, names, "right")
 
 
 def read_history(
-    scans: Sequence[tuple[Uses, Nodes]], periods: range, summaries: Summaries, excluded: frozenset[str]
+    scans: Sequence[ScanInput], windows: Windows, summaries: Summaries, excluded: frozenset[str]
 ) -> tuple[History, list[Array]]:
-    """Count the posts of `periods`, without the `excluded` platforms. Also returns the rows of each scan's nodes."""
-    places = np.unique(np.concatenate([uses.places for uses, _ in scans]))
-    common = [nodes.terms[nodes.bounds[-2] :] for _, nodes in scans]
-    hashes = _distinct(np.concatenate([uses.hashes[terms] for (uses, _), terms in zip(scans, common, strict=True)]))
-    keys = []
-    for (uses, nodes), terms in zip(scans, common, strict=True):
-        number = np.zeros(len(uses.hashes), np.int64)
-        number[terms] = np.searchsorted(hashes, uses.hashes[terms])
-        place = np.append(np.searchsorted(places, uses.places), len(places))
-        keys.append(place[nodes.places] << 32 | number[nodes.terms])
-    pairs = _distinct(np.concatenate(keys))
+    """Count the posts of the scans' windows, without the `excluded` platforms. Also returns their nodes' rows."""
+    periods = range(scans[0].stack.periods[0] - windows.window, scans[-1].stack.periods[-1] + 1)
+    first_pooled = scans[0].stack.periods[0] - max(windows.pooled) + 1
+    places, hashes, pairs, keys = _wanted(scans)
     wanted = np.searchsorted(pairs, np.arange(len(places) + 2) << 32), (pairs & 0xFFFFFFFF).astype(np.int32)
 
     volume, authors = np.zeros((2, len(periods), len(places) + 1))
     kinds = np.zeros((len(periods), len(places) + 1, len(HAZARDS)), np.float32)
     subkinds = np.zeros((len(periods), len(SUBKINDS)))
-    found, rows, counts = [], np.empty(len(pairs), np.int32), np.empty(len(pairs), np.float32)
-    starts = np.zeros(len(pairs) + 2, np.int64)
-    for column, period in enumerate(periods):
-        if (summary := summaries(period)) is None:
-            continue
-        arrays = {name: summary[name] for name in ("places", "bounds", *PER_POST)}
-        included = included_posts(summary["platform_names"], summary["platforms"], excluded)
-        posts = (arrays["bounds"], included, summary["starts"], summary["terms"], summary["weights"])
-        numbers = _positions(places, arrays["places"]), _positions(hashes, summary["hashes"])
-        size = _count(*posts, *numbers, *wanted, volume[column], starts[2:], rows, counts)
-        rows_there = np.append(numbers[0], len(places))
-        known, independent = rows_there >= 0, included & is_independent(arrays["shares"])
-        authors[column, rows_there[known]] = count_authors(arrays["bounds"], arrays["authors"], independent)[known]
-        reports = Reports.of(arrays, included)
-        kinds[column, rows_there[known]] = reports.by_kind()[known]
-        subkinds[column] = by_subkind(reports.subkinds, reports.reports)
-        found.append((column, rows[:size].copy(), counts[:size].copy()))
+    found, pooled, starts = [], [], np.zeros(len(pairs) + 2, np.int64)
+    sums = np.zeros((2, len(hashes) + 1), np.int64)
+    parts = ((period, Uses.of_past(own)) for period in periods if (own := summaries(period)) is not None)
+    for run in packed(parts, lambda part: len(part[1].terms), STACK_USES):
+        stack = Stack.of([period for period, _ in run], [uses for _, uses in run], excluded)
+        uses, numbers, period_of = stack.uses, _numbers(places, stack), stack.periods[stack.period_of]
+        columns, capacity = period_of - periods.start, min(2 * len(uses.terms), len(run) * len(pairs))
+        entries = np.empty(capacity, np.int32), np.empty(capacity, np.int16), np.empty(capacity, np.float32)
+        posts = (uses.bounds, stack.included, uses.starts, uses.terms, uses.weights)
+        terms = positions(hashes, uses.hashes)
+        size = _count(*posts, columns, numbers, terms, *wanted, sums, volume, starts[2:], *entries)
+        found.append([array[:size].copy() for array in entries])
+
+        known, reports = numbers >= 0, Reports.of(stack)
+        authors[columns[known], numbers[known]] = stack.count_authors()[known]
+        kinds[columns[known], numbers[known]] = reports.by_kind(stack)[known]
+        by_period = by_subkind(stack.period_of[reports.places], reports.subkinds, reports.reports, len(run))
+        subkinds[columns[stack.areas]] = by_period
+        reports = reports.take(period_of[reports.places] >= first_pooled)
+        pooled.append(replace(reports, places=_report_keys(places, period_of, uses.places)[reports.places]))
     np.cumsum(starts, out=starts)
-    columns, counts = np.empty(starts[-1], np.int16), np.empty(starts[-1], np.float32)
-    for column, rows, values in found:
-        _append(column, rows, values, starts[1:], columns, counts)
+    matrix = np.empty(starts[-1], np.int16), np.empty(starts[-1], np.float32)
+    while found:
+        _append(*found.pop(0), starts[1:], *matrix)
     history = History(
-        periods.start, places, starts[:-1], columns, counts, volume.T / ONE, authors.T, kinds.swapaxes(0, 1), subkinds
+        periods.start, places, starts[:-1], *matrix, volume / ONE, authors, kinds, subkinds, Reports.joined(pooled)
     )
     return history, [np.searchsorted(pairs, key) for key in keys]
 
 
-def _distinct(values: Array) -> Array:
-    """As `np.unique`, which is several times slower on integers."""
-    values = np.sort(values)
-    return np.concatenate([values[:1], values[1:][values[1:] != values[:-1]]])
+def _wanted(scans: Sequence[ScanInput]) -> tuple[Array, Array, Array, list[Array]]:
+    """The nodes' sorted places and hashes, each distinct `place << 32 | term` by those, and each scan's nodes so."""
+    places = np.unique(np.concatenate([scan.uses.places for scan in scans]))
+    common = [scan.nodes.terms[scan.stack.is_area[scan.nodes.places]] for scan in scans]
+    hashes = distinct(np.concatenate([scan.uses.hashes[terms] for scan, terms in zip(scans, common, strict=True)]))
+    keys = []
+    for scan, terms in zip(scans, common, strict=True):
+        number = np.zeros(len(scan.uses.hashes), np.int64)
+        number[terms] = np.searchsorted(hashes, scan.uses.hashes[terms])
+        keys.append(_numbers(places, scan.stack)[scan.nodes.places] << 32 | number[scan.nodes.terms])
+    return places, hashes, distinct(np.concatenate(keys)), keys
 
 
 @kernel
@@ -126,50 +134,50 @@ def _count(
     starts: Array,
     terms: Array,
     weights: Array,
+    place_columns: Array,
     place_numbers: Array,
     term_numbers: Array,
     bounds: Array,
     wanted: Array,
+    sums: Array,
     volume: Array,
     lengths: Array,
     rows: Array,
+    columns: Array,
     counts: Array,
 ) -> int:
-    """List one period's count for each row that has any. Place j wants `wanted[bounds[j]:bounds[j + 1]]`."""
-    area = len(volume) - 1
-    n_terms = bounds[-1] - bounds[area]
-    local, overall = np.zeros(n_terms + 1, np.int64), np.zeros(n_terms + 1, np.int64)  # the last for all other terms
-    size = 0
-    for place in range(len(place_numbers) + 1):
-        number, sums = area, overall
-        if place < len(place_numbers):
-            number, sums = place_numbers[place], local
-            weight = 0
-            for post in range(posts[place], posts[place + 1]):
-                if included[post]:
-                    for at in range(starts[post], starts[post + 1]):
-                        local[term_numbers[terms[at]]] += weights[at]
-                        overall[term_numbers[terms[at]]] += weights[at]
-                        weight += weights[at]
-            volume[area] += weight
-            if number >= 0:
-                volume[number] = weight
+    """List a stack's counts that are not zero. Place j of the history wants `wanted[bounds[j]:bounds[j + 1]]`.
+
+    `sums` is all zeros. It is for a place's terms and the whole area's, with a last column for all unwanted terms.
+    """
+    area, size = volume.shape[1] - 1, 0
+    for place in range(len(place_numbers)):
+        column, number, weight = place_columns[place], place_numbers[place], 0
+        for post in range(posts[place], posts[place + 1]):
+            if included[post]:
+                for at in range(starts[post], starts[post + 1]):
+                    sums[0, term_numbers[terms[at]]] += weights[at]
+                    sums[1, term_numbers[terms[at]]] += weights[at]
+                    weight += weights[at]
+        volume[column, area] += weight
         if number >= 0:
+            volume[column, number] += weight
+            which = 1 if number == area else 0
             for row in range(bounds[number], bounds[number + 1]):
-                if sums[wanted[row]]:
-                    rows[size], counts[size] = row, sums[wanted[row]] / ONE
+                if sums[which, wanted[row]]:
+                    rows[size], columns[size], counts[size] = row, column, sums[which, wanted[row]] / ONE
+                    sums[which, wanted[row]] = 0
                     lengths[row] += 1
                     size += 1
-        if place < len(place_numbers):
-            for at in range(starts[posts[place]], starts[posts[place + 1]]):
-                local[term_numbers[terms[at]]] = 0
+        for at in range(starts[posts[place]], starts[posts[place + 1]]):
+            sums[0, term_numbers[terms[at]]] = 0
     return size
 
 
 @kernel
-def _append(column: int, rows: Array, values: Array, ends: Array, columns: Array, counts: Array) -> None:
-    """Add one period's values at the `ends` of their rows, and move those ends on."""
+def _append(rows: Array, new_columns: Array, values: Array, ends: Array, columns: Array, counts: Array) -> None:
+    """Add the values at the `ends` of their rows, and move those ends on."""
     for at in range(len(rows)):
         end = ends[rows[at]]
-        columns[end], counts[end] = column, values[at]
+        columns[end], counts[end] = new_columns[at], values[at]
         ends[rows[at]] = end + 1

@@ -3,9 +3,11 @@
 Witnesses of one event use different words, a city and its state each hold some of them, and a storm builds over days.
 """
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from math import log
+from operator import add
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,13 +31,14 @@ MAX_EARLIER_GAIN = 2.0  # the earlier periods can raise a score by this factor a
 MIN_SEED = 0.5  # the score of a place by itself, for a pool to be grown from it
 MAX_PLACES = 10
 
-_Counts = list[tuple[float, float]]  # weighted authors and their expectation, for each stretch of `Windows.pooled`
+_Counts = Sequence[float]  # the weighted authors in each stretch of `Windows.pooled`, and then their expectations
+_Links = Callable[[int], Sequence[tuple[int, bool]]]  # a place's neighbours, and whether one of the two holds the other
+_RELATED = [np.flatnonzero(weights).tolist() for weights in WEIGHT_FOR]
 
 
-@dataclass(frozen=True)
-class Pool:
+class Pool(NamedTuple):
     kind: int  # a position in `HAZARDS`
-    places: list[int]  # strongest first; the whole area is one more than the last
+    places: list[int]  # strongest first, or a whole area
     length: int  # in periods
     seen: float
     expected: float
@@ -46,80 +49,78 @@ def find_pools(
     current: ScanInput, now: Array, past: Past, rates: Array, windows: Windows, adjacency: Adjacency
 ) -> Iterator[Pool]:
     """Pools that share no reports, the strongest first. See `report_rates` for the arguments."""
+    stack, names = current.stack, current.uses.places.tolist()
     seen, usual = by_stretch(now, current.nodes.authors[:, None], past, rates, windows)
-    names, area = current.uses.places.tolist(), len(current.uses.places)
-    numbers = {name: place for place, name in enumerate(names) if name != UNPLACED}
-    raised = (now > usual[:, :, 0]) & np.append(current.uses.places != UNPLACED, True)[:, None]
-    free: list[dict[int, _Counts]] = [{} for _ in HAZARDS]
-    for place, kind, counts, expectations in zip(
-        *np.nonzero(raised), seen[raised].tolist(), usual[raised].tolist(), strict=True
-    ):
-        free[kind][int(place)] = list(zip(counts, expectations, strict=True))
+    raised = (now > usual[:, :, 0]) & ((current.uses.places != UNPLACED) | stack.is_area)[:, None]
+    areas, period_of, numbers = (
+        set(stack.areas.tolist()),
+        stack.period_of.tolist(),
+        [dict[str, int]() for _ in stack.periods],
+    )
+    for place in np.flatnonzero(raised.any(axis=1) & ~stack.is_area).tolist():
+        numbers[period_of[place]][names[place]] = place
 
-    def may_grow(place: int, own: Mapping[int, _Counts]) -> bool:
-        """Most raised places have a single report, and no neighbour with another."""
-        if max(own[place])[0] > 1:
-            return True
-        return place < area and any(numbers.get(name) in own for name in adjacency.get(names[place], ()))
+    @cache
+    def links(place: int) -> list[tuple[int, bool]]:
+        own, near = numbers[period_of[place]], adjacency.get(names[place], {})
+        return [(own[name], near[name]) for name in own.keys() & near.keys()]
 
     def grown(kind: int, seed: int) -> Pool:
-        if seed == area:
-            return _pool(kind, [area], free[kind][area], 0.0, OVERALL_SHAPE, windows)
-        return _grow(kind, seed, free[kind], names, numbers, adjacency, windows)
+        if seed in areas:
+            return _pool(kind, [seed], free[kind][seed], 0.0, OVERALL_SHAPE, windows)
+        return _grow(kind, seed, free[kind], links, windows)
 
-    seeds = [
-        (kind, place)
-        for kind, own in enumerate(free)
-        for place, counts in own.items()
-        if may_grow(place, own) and _score(counts, LOCAL_SHAPE)[0] >= MIN_SEED
-    ]
-    for first in sorted((grown(*seed) for seed in seeds), key=lambda pool: (-pool.score, pool.kind, pool.places)):
+    # Most raised places have a single report, and no neighbour with another.
+    several, free, seeds = seen.max(axis=2) > 1, [], []
+    raised &= several | np.array([name in adjacency for name in names])[:, None]
+    for kind in range(len(HAZARDS)):
+        places = np.flatnonzero(raised[:, kind])
+        own = dict(zip(places.tolist(), np.hstack([seen[places, kind], usual[places, kind]]).tolist(), strict=True))
+        free.append(own)
+        for (place, counts), has_several in zip(own.items(), several[places, kind].tolist(), strict=True):
+            may_grow = has_several or any(other in own for other, _ in links(place))
+            if may_grow and _score(counts, LOCAL_SHAPE)[0] >= MIN_SEED:
+                seeds.append(grown(kind, place))
+    for first in sorted(seeds, key=lambda pool: (-pool.score, pool.kind, pool.places)):
         if left := [place for place in first.places if place in free[first.kind]]:
             pool = first if left == first.places else grown(first.kind, left[0])
-            for kind in np.flatnonzero(WEIGHT_FOR[pool.kind]).tolist():
+            for kind in _RELATED[pool.kind]:
                 for place in pool.places:
                     free[kind].pop(place, None)
             yield pool
 
 
-def _grow(
-    kind: int,
-    seed: int,
-    counts: Mapping[int, _Counts],
-    names: list[str],
-    numbers: Mapping[str, int],
-    adjacency: Adjacency,
-    windows: Windows,
-) -> Pool:
+def _grow(kind: int, seed: int, counts: Mapping[int, _Counts], links: _Links, windows: Windows) -> Pool:
     """Add the adjacent place that raises the score most, while there is one."""
     beside = WIDE_COST if HAZARDS[kind] in WIDE else NARROW_COST
     places, total, cost, costs = [seed], counts[seed], 0.0, dict[int, float]()
     while len(places) < MAX_PLACES:
-        for name, is_nested in adjacency.get(names[places[-1]], {}).items():
-            if (place := numbers.get(name, -1)) in counts and place not in places:
+        for place, is_nested in links(places[-1]):
+            if place in counts and place not in places:
                 costs[place] = min(costs.get(place, beside), NESTED_COST if is_nested else beside)
-        sums = {
-            place: [(one[0] + other[0], one[1] + other[1]) for one, other in zip(total, counts[place], strict=True)]
-            for place in sorted(costs)
-        }
+        if not costs:
+            break
+        sums = {place: list(map(add, total, counts[place])) for place in sorted(costs)}
         scores = {place: _score(sums[place], LOCAL_SHAPE)[0] - costs[place] for place in sums}
-        best = max(scores, key=scores.__getitem__, default=None)
-        if best is None or scores[best] <= _score(total, LOCAL_SHAPE)[0]:
+        best = max(scores, key=scores.__getitem__)
+        if scores[best] <= _score(total, LOCAL_SHAPE)[0]:
             break
         places, total, cost = [*places, best], sums[best], cost + costs.pop(best)
-    places.sort(key=lambda place: (-_score(counts[place], LOCAL_SHAPE)[0], place))
+    if len(places) > 1:
+        places.sort(key=lambda place: (-_score(counts[place], LOCAL_SHAPE)[0], place))
     return _pool(kind, places, total, cost, LOCAL_SHAPE, windows)
 
 
 def _pool(kind: int, places: list[int], counts: _Counts, cost: float, shape: float, windows: Windows) -> Pool:
-    score, stretch = _score(counts, shape)
-    return Pool(kind, places, windows.pooled[stretch], *counts[stretch], score - cost)
+    score, at = _score(counts, shape)
+    return Pool(kind, places, windows.pooled[at], counts[at], counts[at + len(windows.pooled)], score - cost)
 
 
 def _score(counts: _Counts, shape: float) -> tuple[float, int]:
     """The best stretch's log-likelihood ratio, and its position."""
-    best, stretch, most = 0.0, 0, 0.0
-    for at, (seen, usual) in enumerate(counts):
+    best, stretch, most, size = 0.0, 0, 0.0, len(counts) // 2
+    for at in range(size):
+        seen, usual = counts[at], counts[at + size]
         if seen > usual:
             ratio = seen * log(seen / usual) - (seen + shape) * log((seen + shape) / (usual + shape))
             most = most if at else MAX_EARLIER_GAIN * ratio

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from groundswell.core.kinds import HAZARDS
 from groundswell.detect.protocol import Array
 from groundswell.detect.terms.clusters import ScanInput
+from groundswell.detect.terms.groups import first_largest
 from groundswell.detect.terms.history import Past
 from groundswell.detect.terms.windows import Windows
 
@@ -26,31 +26,36 @@ def report_rates(now: Array, current: ScanInput, past: Past) -> Array:
     sets if that is higher. The largest period is left out, so that one event is not expected again. The kind's rise
     in the other places is added.
     """
-    members = (past.sets >= 0).astype(np.float32)
-    totals, exposure = members @ past.kinds, (past.authors @ members.T)[:, :, None]  # (places, sets, kinds)
-    peaks = np.stack([past.kinds[:, own].max(axis=1, initial=0) for own in past.sets >= 0], axis=1)
-    overall = (totals[-1, 0] + 1) / (exposure[-1, 0] + PRIOR_AUTHORS)
+    kinds, area_of = past.by_set(past.kinds), current.stack.area_of
+    totals = np.array([own.sum(axis=0, dtype=np.float64) for own in kinds])  # (sets, places, kinds)
+    peaks = np.array([own.max(axis=0) for own in kinds])
+    exposure = np.array([own.sum(axis=0) for own in past.by_set(past.authors)])[:, :, None]
+    overall = (totals[0, area_of] + 1) / (exposure[0, area_of] + PRIOR_AUTHORS)
     rates = (totals - peaks + PRIOR_REPORTS) / (exposure + PRIOR_REPORTS / overall)
-    return rates.max(axis=1) + _rise_elsewhere(now, current.nodes.authors[:, None], totals[:, 0], exposure[:, 0])
+    return rates.max(axis=0) + _rise_elsewhere(current, now, totals[0], exposure[0])
 
 
-def _rise_elsewhere(now: Array, authors: Array, before: Array, authors_before: Array) -> Array:
+def _rise_elsewhere(current: ScanInput, now: Array, before: Array, authors_before: Array) -> Array:
     """How far each kind's rate in the other places is above their past rate. The whole area has no others.
 
     The few places with the most unexpected reports are left out, since that is where the event may be.
     """
-    excess = (now - authors * before / np.maximum(authors_before, 1))[:-1]
-    is_ordinary = np.argsort(np.argsort(-excess, axis=0, kind="stable"), axis=0) >= min(EVENT_PLACES, len(excess) // 4)
+    stack, authors = current.stack, current.nodes.authors[:, None]
+    excess = now - authors * before / np.maximum(authors_before, 1)
+    excess[stack.areas] = -np.inf  # marks what is left out
+    for rank in range(EVENT_PLACES):
+        has_enough = rank < (stack.areas - stack.first_places) // 4
+        np.put_along_axis(excess, first_largest(stack.period_of, excess)[has_enough], -np.inf, axis=0)
 
     def elsewhere(values: Array) -> Array:
-        counted = values[:-1] * is_ordinary
-        return counted.sum(axis=0) - counted
+        counted = values * (excess > -np.inf)
+        return stack.totals(counted)[stack.period_of] - counted
 
     rate, usual = (
         elsewhere(one) / np.maximum(elsewhere(other), PRIOR_AUTHORS)
         for one, other in ((now, authors), (before, authors_before))
     )
-    return np.vstack([np.maximum(rate - usual, 0), np.zeros(len(HAZARDS))])
+    return np.maximum(rate - usual, 0) * ~stack.is_area[:, None]
 
 
 def by_stretch(now: Array, authors: Array, past: Past, rates: Array, windows: Windows) -> tuple[Array, Array]:
@@ -60,9 +65,9 @@ def by_stretch(now: Array, authors: Array, past: Past, rates: Array, windows: Wi
     seen, usual = [], []
     for length in windows.pooled:
         lags = slice(windows.span, length)
-        usual.append(rates * past.authors[:, lags].sum(axis=1)[:, None])
-        earlier = past.kinds[:, lags].sum(axis=1)
+        usual.append(rates * past.authors[lags].sum(axis=0)[:, None])
+        earlier = past.kinds[lags].sum(axis=0)
         seen.append(np.where(earlier <= usual[-1] + SMALL_EXCESS, earlier, 0))
-    day_before = past.kinds[:, windows.aftermath : windows.aftermath + windows.span].sum(axis=1)
+    day_before = past.kinds[windows.aftermath : windows.aftermath + windows.span].sum(axis=0)
     expected += AFTERMATH * np.maximum(day_before - expected - SMALL_EXCESS, 0)
     return np.stack(seen, axis=-1) + now[:, :, None], np.stack(usual, axis=-1) + expected[:, :, None]

@@ -1,12 +1,13 @@
 """Posts as evidence for each kind of hazard."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
 
 from groundswell.core.kinds import HAZARDS, SUBKINDS, are_related
 from groundswell.detect.protocol import Array
+from groundswell.detect.terms.stacks import Stack
 from groundswell.detect.terms.summary import first_of_authors
 from groundswell.detect.terms.weights import ONE
 
@@ -45,22 +46,22 @@ def sum_by_author(groups: Array, authors: Array, weights: Array, n_groups: int) 
     return totals
 
 
-def by_subkind(subkinds: Array, reports: Array) -> Array:
-    """The weight of these posts' reports of each subkind."""
-    return np.bincount(subkinds + 1, reports, len(SUBKINDS) + 1)[1:] / ONE
+def by_subkind(groups: Array, subkinds: Array, reports: Array, n_groups: int) -> Array:
+    """The weight of each group's reports of each subkind, as (groups, subkinds)."""
+    width = len(SUBKINDS) + 1
+    return np.bincount(groups * width + subkinds + 1, reports, n_groups * width).reshape(-1, width)[:, 1:] / ONE
 
 
-def main_subkind(subkinds: Array, reports: Array, kind: int) -> int:
-    """The subkind with the most weight among the posts of a kind."""
-    return int(np.argmax(np.where(KIND_OF[:-1] == kind, by_subkind(subkinds, reports), -1)))
+def main_subkinds(weights: Array, kinds: Array) -> Array:
+    """The subkind of each group's kind that has the most weight, given `by_subkind`."""
+    return np.where(KIND_OF[:-1] == kinds[:, None], weights, -1).argmax(axis=1)
 
 
 @dataclass(frozen=True)
 class Reports:
-    """The posts of a summary that may report a hazard, sorted by place and author."""
+    """The included posts of a stack that may report a hazard, sorted by place and author."""
 
-    place_names: Array
-    posts: Array  # positions in the summary; this and the rest have an item per report
+    posts: Array  # positions in the stack
     places: Array
     ids: Array
     authors: Array
@@ -68,27 +69,32 @@ class Reports:
     shares: Array
     subkinds: Array
     reports: Array
-    weights: Array  # (reports, kinds)
 
     @classmethod
-    def of(cls, summary: Mapping[str, Array], included: Array) -> "Reports":
-        posts = np.flatnonzero(included & (summary["reports"] > summary["shares"] // WEAKEST))
-        ids, authors, seconds, shares, subkinds, reports = (summary[field.name][posts] for field in fields(cls)[3:-1])
-        places, weights = np.searchsorted(summary["bounds"], posts, "right") - 1, weights_by_kind(subkinds, reports)
-        return cls(summary["places"], posts, places, ids, authors, seconds, shares, subkinds, reports, weights)
+    def of(cls, stack: Stack) -> "Reports":
+        uses = stack.uses
+        posts = np.flatnonzero(stack.included & (uses.reports > uses.shares // WEAKEST))
+        return cls(posts, uses.place_of_post[posts], *(getattr(uses, field.name)[posts] for field in fields(cls)[2:]))
 
-    def by_kind(self) -> Array:
-        """The weighted authors of each kind, as (places, kinds). The whole area is one more place."""
-        counts = sum_by_author(self.places, self.authors, self.weights, len(self.place_names))
-        return np.vstack([counts, counts.sum(axis=0)])
+    @classmethod
+    def joined(cls, parts: Sequence["Reports"]) -> "Reports":
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
-    def tell_of(self, kind: int) -> Array:
+    def take(self, chosen: Array) -> "Reports":
+        return Reports(*(getattr(self, field.name)[chosen] for field in fields(self)))
+
+    def by_kind(self, stack: Stack) -> Array:
+        """The weighted authors of each kind, as (places, kinds)."""
+        weights = weights_by_kind(self.subkinds, self.reports)
+        counts = sum_by_author(self.places, self.authors, weights, len(stack.uses.places))
+        counts[stack.areas] = stack.totals(counts)
+        return counts
+
+    def weights_for(self, kinds: Array | int) -> Array:
+        """As `weights_by_kind`, for one kind each."""
+        return (WEIGHT_FOR[KIND_OF[self.subkinds], kinds] * self.reports).astype(np.int32)
+
+    def tell_of(self, kinds: Array | int) -> Array:
         """Which of them are likely enough to be about a kind to be shown as its posts."""
-        return (self.subkinds >= 0) & (self.weights[:, kind] >= _MIN_SHOWN_WEIGHT * self.shares)
-
-    def within(self, names: Array | None, kind: int) -> "Reports":
-        """Those that count for a kind in these places, or anywhere."""
-        chosen = self.weights[:, kind] > 0
-        if names is not None:
-            chosen &= (self.place_names[:, None] == names).any(axis=1)[self.places]
-        return Reports(self.place_names, *(getattr(self, field.name)[chosen] for field in fields(self)[1:]))
+        weights = self.weights_for(kinds)
+        return (self.subkinds >= 0) & (weights > 0) & (weights >= _MIN_SHOWN_WEIGHT * self.shares)

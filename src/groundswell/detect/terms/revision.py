@@ -13,13 +13,11 @@ import polars as pl
 
 from groundswell.core.jit import kernel
 from groundswell.detect.protocol import Array, Remainder, Summary
-from groundswell.detect.terms.summary import PER_POST
+from groundswell.detect.terms.summary import PAST, PER_POST
 from groundswell.detect.terms.weights import MAX_COPIES
 
 if TYPE_CHECKING:
     from groundswell.text.period import PeriodPosts
-
-_PAST = (*PER_POST, "places", "bounds", "starts", "terms", "weights", "hashes", "platforms", "platform_names")
 
 
 def revise(summary: Summary, remainder: Remainder, summarise: Callable[["PeriodPosts"], Summary]) -> Summary | None:
@@ -31,7 +29,7 @@ def revise(summary: Summary, remainder: Remainder, summarise: Callable[["PeriodP
     gone = _among(run_ids, removed.ids)
     lost_runs, runs, run_ids = runs[gone], runs[~gone], run_ids[~gone]
     authors, needed = _reach(posts, removed, _Ties(remainder.noticed).authors, lost_runs, runs, run_ids)
-    old = {name: summary[name] for name in _PAST}
+    old = {name: summary[name] for name in PAST}
     new = summarise(remainder.load(needed)) if needed.any() else _without_posts(old)
     return {**_replace_authors(old, new, authors), "runs": runs, "run_ids": run_ids}
 

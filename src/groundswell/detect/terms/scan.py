@@ -1,4 +1,4 @@
-"""The scan of one period, from its nodes and their past to its best clusters."""
+"""The scan for terms, from the nodes and their past to each period's best clusters."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -10,11 +10,12 @@ from groundswell.detect.protocol import Array
 from groundswell.detect.terms.clusters import Clusters, ScanInput
 from groundswell.detect.terms.describe import MIN_SCORE
 from groundswell.detect.terms.evidence import activity_evidence, timing_evidence
-from groundswell.detect.terms.expectation import expected_counts, growth_divisor, usual_authors
+from groundswell.detect.terms.expectation import growth_divisors, raised_nodes, usual_authors
+from groundswell.detect.terms.groups import bounds_of, groups_of, positions, ranks
 from groundswell.detect.terms.history import Past
-from groundswell.detect.terms.search import MAX_TERMS, MIN_SURPRISE, search, surprises
+from groundswell.detect.terms.regions import regions_of, watched_names
+from groundswell.detect.terms.search import MAX_TERMS, MIN_SURPRISE, search
 from groundswell.detect.terms.subjects import with_subjects
-from groundswell.detect.terms.summary import UNPLACED, is_independent
 from groundswell.detect.terms.weights import ONE
 from groundswell.detect.terms.windows import Windows
 from groundswell.text import tokenise
@@ -26,11 +27,7 @@ CLUSTERS_OVERALL = 6
 LOCAL_SHAPE = 50.0
 OVERALL_SHAPE = 2.0
 
-# Set by judgement. A cluster of the whole area is a region's if at most REGION_PLACES places, each at REGION_RATIO
-# times the rate of the rest, have REGION_SHARE of its placed posts.
-REGION_PLACES = 10
-REGION_RATIO = 3.0
-REGION_SHARE = 0.6
+# Set by judgement.
 # A place without a past may be a new source with its own ordinary words, so a cluster needs this share of its posts.
 NEW_PLACE_SHARE = 0.5
 
@@ -43,89 +40,90 @@ class _SearchSetup:
     expected: Array
     shapes: Array  # per place
     limits: Array  # per place: clusters to look for
-    by_author: Array  # the posts of the whole area, sorted by author
+    posts: Array  # of each place, sorted by author. A whole area has those of its places that have a past.
+    places: Array  # for each of those
 
 
 def find_clusters(current: ScanInput, past: Past, windows: Windows, max_clusters: int) -> Iterator[Clusters]:
-    """The `max_clusters` best clusters of all posts, and then of each topic's."""
-    uses, nodes = current.uses, current.nodes
-    expected = expected_counts(nodes, past, windows)
-    usual, divisor = (
-        usual_authors(nodes, past.authors, past.sets),
-        growth_divisor(nodes, past.authors, past.sets, windows),
-    )
-    has_past = past.volume[:, windows.new_for :] @ current.usable[windows.new_for :] > 0
-    min_posts = np.where(has_past, 0, NEW_PLACE_SHARE * np.append(current.sizes, 0))
-    by_author = np.argsort(uses.authors)
-    shapes = np.append(np.full(len(uses.places), LOCAL_SHAPE), OVERALL_SHAPE)
-    raised = np.flatnonzero(surprises(nodes.counts, expected, shapes[nodes.places]) >= MIN_SURPRISE)
-    if not has_past.all():
-        raised = raised[has_past[nodes.places[raised]] | ~_in_place_names(current, raised, ~has_past[:-1])]
-    per_place = max(CLUSTERS_IN_A_PLACE, 2 * max_clusters // (int(current.watched.sum()) + 1))
-    limits = np.append(np.full(len(uses.places), per_place), max(per_place, CLUSTERS_OVERALL))
-    setup = _SearchSetup(raised, expected[raised], shapes, limits, by_author[has_past[uses.place_of_post[by_author]]])
-    topics = zip(uses.topic_names.tolist(), uses.topics & current.included, strict=True)
-    for topic, chosen in [(None, current.included), *topics]:
+    """Each period's `max_clusters` best clusters of all posts, and then of each topic's."""
+    stack, uses, nodes = current.stack, current.uses, current.nodes
+    usual, divisors = usual_authors(current, past), growth_divisors(current, past, windows)[stack.period_of]
+    has_past = (past.volume * past.usable)[windows.new_for :].any(axis=0)
+    min_posts = np.where(has_past, 0, NEW_PLACE_SHARE * current.sizes)
+    setup = _prepare(current, past, windows, has_past, max_clusters)
+    topics = zip(uses.topic_names.tolist(), uses.topics & stack.included, strict=True)
+    for topic, chosen in [(None, stack.included), *topics]:
         found = _search(current, topic, chosen, setup)
-        excess = found.weighted_authors - found.expected
-        activity = activity_evidence(nodes.authors[found.places], usual[found.places], excess)
-        timing = timing_evidence(current, found.cluster_of, found.posts, found.weighted_authors)
+        activity = activity_evidence(
+            nodes.authors[found.places], usual[found.places], found.weighted_authors - found.expected
+        )
         # The other evidence can at most double the score of the terms.
-        scores = (found.scores + np.minimum(activity + timing, found.scores)) / divisor
+        evidence = np.minimum(activity + timing_evidence(current, found), found.scores)
+        scores = (found.scores + evidence) / divisors[found.places]
         large = np.bincount(found.cluster_of, minlength=len(scores)) >= min_posts[found.places]
         has_reports = np.bincount(found.cluster_of, uses.reports[found.posts], len(scores)) >= ONE
+        ranked = np.lexsort((-scores, stack.period_of[found.places]))
         eligible = large & (has_reports | (scores >= MIN_SCORE))
-        ranked = np.argsort(-scores, kind="stable").tolist()
-        best = [at for at in ranked if eligible[at] and found.locations[at] is not None][:max_clusters]
-        yield with_subjects(current, replace(found, scores=scores).take(np.array(best, np.int64)))
+        found = _located(current, replace(found, scores=scores).take(ranked[eligible[ranked]]))
+        shown = np.flatnonzero([names is not None for names in found.locations])
+        yield with_subjects(current, found.take(shown[ranks(stack.period_of[found.places[shown]]) < max_clusters]))
+
+
+def _prepare(current: ScanInput, past: Past, windows: Windows, has_past: Array, max_clusters: int) -> _SearchSetup:
+    stack, place_of_post = current.stack, current.uses.place_of_post
+    shapes = np.where(stack.is_area, OVERALL_SHAPE, LOCAL_SHAPE)
+    raised, expected = raised_nodes(current, past, windows, shapes, MIN_SURPRISE)
+    if not has_past.all():
+        kept = has_past[current.nodes.places[raised]] | ~_in_place_names(current, raised, np.flatnonzero(~has_past))
+        raised, expected = raised[kept], expected[kept]
+    per_place = np.maximum(CLUSTERS_IN_A_PLACE, 2 * max_clusters // (stack.totals(current.watched * 1) + 1))
+    limits = np.maximum(per_place[stack.period_of], CLUSTERS_OVERALL * stack.is_area)
+
+    posts, sizes = [], np.diff(current.uses.bounds)
+    for area, first, last in zip(stack.areas, *current.uses.bounds[[stack.first_places, stack.areas]], strict=True):
+        by_author = first + current.uses.authors[first:last].argsort()
+        posts += [np.arange(first, last), by_author[has_past[place_of_post[by_author]]]]
+        sizes[area] = len(posts[-1])
+    return _SearchSetup(raised, expected, shapes, limits, np.concatenate(posts), groups_of(sizes))
 
 
 def _in_place_names(current: ScanInput, nodes: Array, places: Array) -> Array:
-    """Which nodes are a word in the name of one of these places. Every post placed by its text has such a word."""
-    names = tokenise(pl.Series(current.uses.places[places].tolist(), dtype=pl.String))
-    return np.isin(current.uses.hashes[current.nodes.terms[nodes]], names.hashes)
+    """Which nodes are a word in the name of one of these places, in its period.
+
+    Every post placed by its text has such a word.
+    """
+    names, period_of = (
+        tokenise(pl.Series(current.uses.places[places].tolist(), dtype=pl.String)),
+        current.stack.period_of,
+    )
+    hashes = np.sort(names.hashes)
+    words = period_of[places[names.rows]] << 32 | positions(hashes, names.hashes[names.terms])
+    terms = positions(hashes, current.uses.hashes[current.nodes.terms[nodes]])
+    return positions(np.sort(words), period_of[current.nodes.places[nodes]] << 32 | terms) >= 0
 
 
 def _search(current: ScanInput, topic: str | None, chosen: Array, setup: _SearchSetup) -> Clusters:
-    """The clusters of the chosen posts, in each place and in the whole area."""
-    uses, area, per_place = current.uses, len(current.uses.places), setup.limits[-1]
-    local = np.flatnonzero(chosen)
-    posts = np.concatenate([local, setup.by_author[chosen[setup.by_author]]])
-    groups = np.append(np.searchsorted(local, uses.bounds), len(posts))
-    bounds, node_terms = np.searchsorted(setup.nodes, current.nodes.bounds), current.nodes.terms[setup.nodes]
-    found, shown = np.zeros((area + 1, per_place, 3)), np.empty((area + 1, per_place, MAX_TERMS), np.int64)
+    """The clusters of the chosen posts, in each place and each whole area. They have no `locations` yet."""
+    uses, nodes, n_places = current.uses, current.nodes, len(setup.limits)
+    posts, place_of = setup.posts[chosen[setup.posts]], setup.places[chosen[setup.posts]]
+    bounds, slots = bounds_of(nodes.places[setup.nodes], n_places), np.append(0, np.cumsum(setup.limits))
+    text = (bounds_of(place_of, n_places), posts, uses.authors, uses.starts, uses.terms, uses.weights, len(uses.hashes))
+    found, shown = np.zeros((slots[-1], 3)), np.empty((slots[-1], MAX_TERMS), np.int64)
     labels = np.zeros(len(posts), np.int32)
-    text = (uses.authors, uses.starts, uses.terms, uses.weights, len(uses.hashes))
-    search(groups, posts, *text, bounds, node_terms, setup.expected, setup.shapes, setup.limits, found, shown, labels)
+    search(*text, bounds, nodes.terms[setup.nodes], setup.expected, setup.shapes, slots, found, shown, labels)
 
-    places, numbers = np.nonzero(found[:, :, 0])
-    members = np.flatnonzero(labels)
-    cluster_of = np.searchsorted(places, np.searchsorted(groups, members, "right") - 1) + labels[members] - 1
-    posts, names, shown = posts[members], uses.places.tolist(), shown[places, numbers]
-    locations = (
-        [names[place]] if place < area else region_of(current, posts[cluster_of == at])
-        for at, place in enumerate(places.tolist())
-    )
-    scores, weighted_authors, usual = found[places, numbers].T
-    terms = np.where(shown >= 0, setup.nodes[shown + bounds[places, None]], -1)
-    by_cluster = (places, np.fromiter(locations, object), scores, weighted_authors, usual, terms)
-    return Clusters(topic, cluster_of, posts, *by_cluster, subkinds=np.full(len(scores), -1))
+    used, members = np.flatnonzero(found[:, 0]), np.flatnonzero(labels)
+    places = np.searchsorted(slots, used, "right") - 1
+    cluster_of = np.searchsorted(places, place_of[members]) + labels[members] - 1
+    terms = np.where(shown[used] >= 0, setup.nodes[shown[used] + bounds[places, None]], -1)
+    scores, weighted_authors, usual = found[used].T
+    by_cluster = (places, np.full(len(used), None), scores, weighted_authors, usual, terms, np.full(len(used), -1))
+    return Clusters(topic, cluster_of, posts[members], *by_cluster)
 
 
-def region_of(current: ScanInput, posts: Array) -> list[str] | None:
-    """The watched places of a cluster of the whole area: empty if it is everywhere, None if it is in none of them."""
-    uses, placed = current.uses, current.uses.places != UNPLACED
-    counts = np.bincount(uses.place_of_post[posts[is_independent(uses.shares[posts])]], minlength=len(placed)) * placed
-    sizes = current.sizes * placed
-    inside, all_posts = counts.sum(), sizes.sum()
-    above = counts * (all_posts - sizes) >= REGION_RATIO * (inside - counts) * sizes
-    high = np.flatnonzero(above & (counts >= max(3, counts.max() / 8)))
-    if 0 < len(high) <= REGION_PLACES and counts[high].sum() >= REGION_SHARE * inside:
-        high = high[np.argsort(-counts[high], kind="stable")]
-        return uses.places[high[current.watched[high]]].tolist() or None
-    if current.watched.all():
-        return []
-    # What the unwatched places talk about as much as the watched ones is no event of theirs.
-    watched, watched_size = counts[current.watched].sum(), sizes[current.watched].sum()
-    stands_out = watched * (all_posts - watched_size) >= REGION_RATIO * (inside - watched) * watched_size
-    return [] if watched >= 2 and (stands_out or 2 * watched > inside) else None
+def _located(current: ScanInput, clusters: Clusters) -> Clusters:
+    size, is_wide = len(clusters.places), current.stack.is_area[clusters.places]
+    locations = watched_names(current, np.arange(size), clusters.places, size)
+    wide = clusters.take(np.flatnonzero(is_wide))
+    locations[is_wide] = regions_of(current, current.stack.period_of[wide.places], wide.cluster_of, wide.posts)
+    return replace(clusters, locations=locations)

@@ -159,15 +159,15 @@ def search(
     node_terms: Array,
     expected: Array,
     shapes: Array,
-    limits: Array,
+    slots: Array,
     found: Array,
     shown: Array,
     labels: Array,
 ) -> None:
-    """Find up to `limits[j]` clusters in each place j, which share no author.
+    """Find clusters in each place j, which share no author, for the rows from `slots[j]` to `slots[j + 1]`.
 
     Place j has `posts[groups[j]:groups[j + 1]]`, sorted by author, and the nodes from `bounds[j]` to `bounds[j + 1]`.
-    Fills `found` (places, clusters, 3) with the score, the weighted authors and their expectation; `shown` with the
+    Fills `found` (rows, 3) with the score, the weighted authors and their expectation; `shown` with the
     nodes that describe each cluster; and `labels` with the cluster of each post's author, counting from 1.
     """
     node_of = np.zeros(n_terms, np.int32)
@@ -182,9 +182,8 @@ def search(
         graph = _graph(here, post_authors, starts, terms, weights, node_of, size, label)
         for node in range(size):
             node_of[node_terms[first + node]] = -1
-        taken = _clusters(
-            graph, expected[first : first + size], found[place, : limits[place]], shown[place], shapes[place]
-        )
+        row, end = slots[place], slots[place + 1]
+        taken = _clusters(graph, expected[first : first + size], found[row:end], shown[row:end], shapes[place])
         for index in range(len(label)):
             label[index] = taken[label[index]]
 

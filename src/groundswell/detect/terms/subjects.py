@@ -7,7 +7,8 @@ import numpy as np
 from groundswell.core.jit import kernel
 from groundswell.detect.protocol import Array
 from groundswell.detect.terms.clusters import Clusters, ScanInput
-from groundswell.detect.terms.reports import KIND_OF, main_subkind, sum_by_author, weights_by_kind
+from groundswell.detect.terms.reports import KIND_OF, by_subkind, main_subkinds, sum_by_author, weights_by_kind
+from groundswell.detect.terms.stacks import Stack
 from groundswell.detect.terms.summary import Uses
 from groundswell.detect.terms.weights import ONE
 from groundswell.text.kinds import THRESHOLD
@@ -24,10 +25,10 @@ def with_subjects(current: ScanInput, clusters: Clusters) -> Clusters:
 
     The posts must be sorted by cluster.
     """
-    uses, size = current.uses, len(clusters.scores)
+    size = len(clusters.scores)
     if not size:
         return clusters
-    bits = match_terms(uses, clusters.cluster_of, clusters.posts, clusters.terms(current.nodes))[0]
+    bits = match_terms(current.stack, clusters.cluster_of, clusters.posts, clusters.terms(current.nodes))[0]
     ranks = np.arange(clusters.nodes.shape[1])
     has_term = (bits[:, None] >> ranks & 1).astype(np.int32)
     has_leading = bits[:, None] & ((1 << np.minimum(ranks, _LEADING_TERMS)) - 1) > 0
@@ -46,25 +47,22 @@ def subkinds_of(uses: Uses, clusters: Clusters, rates: Array) -> Array:
     subkinds, reports = uses.subkinds[posts], uses.reports[posts]
     weights = np.column_stack([weights_by_kind(subkinds, reports), uses.shares[posts]])
     totals = sum_by_author(cluster_of, uses.authors[posts], weights, size)
-    kinds, found = totals[:, :-1].argmax(axis=1), np.full(size, -1)
+    kinds = totals[:, :-1].argmax(axis=1)
     names_it = (KIND_OF[subkinds] == kinds[cluster_of]) & (reports >= THRESHOLD * uses.shares[posts])
     is_named = np.bincount(cluster_of, names_it * reports, size) >= ONE
-    bounds = np.searchsorted(cluster_of, np.arange(size + 1))
     needed = _MIN_HAZARD_SHARE + np.minimum(2 * rates[clusters.places, kinds], _MAX_FURTHER_SHARE)
-    for at in np.flatnonzero(is_named & (totals[:, :-1].max(axis=1) >= needed * totals[:, -1])):
-        own = slice(bounds[at], bounds[at + 1])
-        found[at] = main_subkind(subkinds[own], reports[own], kinds[at])
-    return found
+    is_hazard = is_named & (totals[:, :-1].max(axis=1) >= needed * totals[:, -1])
+    return np.where(is_hazard, main_subkinds(by_subkind(cluster_of, subkinds, reports, size), kinds), -1)
 
 
-def match_terms(uses: Uses, cluster_of: Array, posts: Array, terms: Array) -> Array:
+def match_terms(stack: Stack, cluster_of: Array, posts: Array, terms: Array) -> Array:
     """Three rows, with an item per post: a bit for each of its cluster's `terms` that it has, their weight, and a hash.
 
     The hash orders equally relevant posts by their terms, which do not depend on the workspace's key.
     """
-    matched = np.zeros((3, len(posts)), np.int64)
-    numbers = (array.astype(np.int64) for array in (cluster_of, posts, terms))
-    _match_terms(*numbers, uses.starts, uses.terms, uses.weights, *matched)
+    uses, matched = stack.uses, np.zeros((3, len(posts)), np.int64)
+    first_terms = stack.first_terms[stack.period_of[uses.place_of_post[posts]]]
+    _match_terms(cluster_of, posts, first_terms, terms, uses.starts, uses.terms, uses.weights, *matched)
     return matched
 
 
@@ -72,6 +70,7 @@ def match_terms(uses: Uses, cluster_of: Array, posts: Array, terms: Array) -> Ar
 def _match_terms(
     cluster_of: Array,
     posts: Array,
+    first_terms: Array,
     shown: Array,
     starts: Array,
     terms: Array,
@@ -82,7 +81,7 @@ def _match_terms(
 ) -> None:
     for member in range(len(posts)):
         for at in range(starts[posts[member]], starts[posts[member] + 1]):
-            text_hash[member] = text_hash[member] * 31 + terms[at]
+            text_hash[member] = text_hash[member] * 31 + terms[at] - first_terms[member]
             for rank in range(shown.shape[1]):
                 if shown[cluster_of[member], rank] == terms[at]:
                     term_bits[member] |= 1 << rank

@@ -10,6 +10,7 @@ import polars as pl
 
 from groundswell.detect.protocol import Array, Summary
 from groundswell.detect.terms import weights as kernels
+from groundswell.detect.terms.groups import ranges
 from groundswell.detect.terms.weights import ONE
 from groundswell.text import LINK, MENTION, STOP_WORD, Phrases, Tokens, utf8_bytes
 from groundswell.text.kinds import THRESHOLD
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 UNPLACED = ""
 PER_POST = ("ids", "authors", "seconds", "shares", "subkinds", "reports")  # these hold no positions in other arrays
+PAST = (*PER_POST, "places", "bounds", "starts", "terms", "weights", "hashes", "platforms", "platform_names")
 _MAX_TABLE_BITS = 25  # the table that counts copies has at most 2 ** this many slots
 
 
@@ -52,6 +54,13 @@ class Uses:
     def of(cls, summary: Summary) -> "Uses":
         return cls(*(summary[field.name] for field in fields(cls)))
 
+    @classmethod
+    def of_past(cls, summary: Summary) -> "Uses":
+        """Without the spellings and the topics, which a revised summary lacks."""
+        arrays = {name: summary[name] for name in PAST}
+        topics = np.empty((0, len(arrays["ids"])), np.bool_)
+        return cls(**arrays, spellings=np.empty(0, np.uint8), topics=topics, topic_names=np.empty(0, np.str_))
+
     @cached_property
     def place_of_post(self) -> Array:
         return np.repeat(np.arange(len(self.places), dtype=np.int32), np.diff(self.bounds))
@@ -67,7 +76,7 @@ class Uses:
 
     def uses_of(self, posts: Array) -> Array:
         """The positions in `terms` and `weights` of these posts' uses."""
-        return _runs_of(self.starts[posts], self.starts[posts + 1] - self.starts[posts])
+        return ranges(self.starts[posts], self.starts[posts + 1] - self.starts[posts])
 
 
 def summarise(period: "PeriodPosts", topics: Mapping[str, Array]) -> tuple[Uses, Array]:
@@ -120,14 +129,6 @@ def first_of_authors(groups: Array, authors: Array) -> Array:
 def is_independent(shares: Array) -> Array:
     """Which posts show that somebody is active. One of many reposts or copies does not."""
     return shares >= ONE // 4
-
-
-def count_authors(bounds: Array, authors: Array, counted: Array) -> Array:
-    """The distinct authors of the `counted` posts in each place, and then their sum."""
-    posts = np.flatnonzero(counted)
-    places = np.searchsorted(bounds, posts, "right") - 1
-    counts = np.bincount(places[first_of_authors(places, authors[posts])], minlength=len(bounds) - 1)
-    return np.append(counts, counts.sum())
 
 
 def _numbered(labels: pl.Series) -> tuple[Array, Array]:
@@ -259,9 +260,4 @@ def merge(parts: Sequence[Uses]) -> Uses:
 def _reordered(lengths: Array, order: Array) -> tuple[Array, Array]:
     """Take lists that lie end to end in a new order. Returns their new starts, and the old position of each item."""
     old = np.cumsum(lengths) - lengths
-    return np.append(0, np.cumsum(lengths[order])), _runs_of(old[order], lengths[order])
-
-
-def _runs_of(firsts: Array, lengths: Array) -> Array:
-    """Runs of consecutive numbers, end to end."""
-    return np.repeat(firsts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+    return np.append(0, np.cumsum(lengths[order])), ranges(old[order], lengths[order])

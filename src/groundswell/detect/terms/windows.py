@@ -22,7 +22,7 @@ class Windows:
     aftermath: int  # the reports of this long ago are expected to be followed by some now
     pooled: tuple[int, ...]  # the lengths of the stretches over which reports of one kind are counted together
 
-    def comparison_sets(self, usable: Array) -> Array:
+    def comparison_sets(self) -> Array:
         """The sets of earlier periods to compare with, as (sets, lags): a stretch's number, or -1 outside the set.
 
         A stretch is up to `span` adjacent periods. The sets are the whole window; the same stretch of each earlier day
@@ -32,7 +32,7 @@ class Windows:
         cyclic = [np.where(lags % cycle < self.span, lags // cycle, -1) for cycle in self.cycles]
         last_two_cycles = [np.where(stretches <= 2, stretches, -1) for stretches in cyclic[-1:]]
         recent = np.where((lags > self.ongoing) & (lags <= self.ongoing + self.recent), lags // self.span, -1)
-        return np.where(usable & (lags >= self.span), [lags, *cyclic, *last_two_cycles, recent], -1)
+        return np.where(lags >= self.span, [lags, *cyclic, *last_two_cycles, recent], -1)
 
 
 WINDOWS = {
