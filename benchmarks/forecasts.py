@@ -3,6 +3,7 @@
 python benchmarks/forecasts.py            # the default, with and without text
 python benchmarks/forecasts.py --paper    # every method that counts allow, beside the paper's Table 2
 python benchmarks/forecasts.py --weekly   # weekly CDC rates of other years, with no text
+python benchmarks/forecasts.py --revised  # admissions as they were published, against the same once revised
 """
 
 import argparse
@@ -100,11 +101,29 @@ def weekly_rows():
                     yield {"period": period, "lead": lead, "method": method, **figures(score, FIGURES)}
 
 
+def revised_rows():
+    releases = pl.read_parquet(DATA / "flusight/admissions.parquet")
+    final = releases.sort("as_of").unique(["location", "date"], keep="last").drop("as_of")
+    for name, records in (("as published", releases), ("revised", final)):
+        with tempfile.TemporaryDirectory() as folder:
+            records.write_parquet(Path(folder, "admissions.parquet"))
+            settings = """
+                [topics.flu]
+                events = "admissions.parquet"
+                period = "week"
+                [backtest]
+                test_from = 2024-11-17
+            """
+            for method, score in by_method(backtest(Path(folder), settings)).items():
+                yield {"records": name, "method": method, **figures(score, ("auc", "brier", "wis", "coverage_95"))}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sets", nargs="*", default=SETS, help=f"some of {', '.join(SETS)}")
     parser.add_argument("--paper", action="store_true")
     parser.add_argument("--weekly", action="store_true")
+    parser.add_argument("--revised", action="store_true")
     given = parser.parse_args()
     if not DATA:
         parser.error("set GROUNDSWELL_DATA to the folder of evaluation data")
@@ -112,6 +131,8 @@ def main():
         for name in given.sets:
             show(f"{name}, from text alone", paper_rows(name))
         print("\n* Not comparable: the paper used dynamic keywords too, or other places and years.")
+    elif given.revised:
+        show("Flu admissions above each state's 90th percentile, a week ahead, in 2024-25", revised_rows())
     elif given.weekly:
         show("ILINet above each region's 90th percentile, trained on 2010-2016", weekly_rows())
     else:

@@ -17,9 +17,9 @@ from groundswell.forecast.revisions import corrected
 from groundswell.forecast.values.distribution import agreeing, exceedance
 from groundswell.forecast.values.fitting import ValueModel, fit_values
 
-# The values have this share in the log-odds of an event, unless they are coarse: levels, or small counts. Chosen on
-# ILINet before October 2016, admissions before July 2024, flu levels of 2012 and protests.
-VALUE_SHARE = 0.5
+# The share of the values in the log-odds of an event. It is less where they are coarse: levels, or small counts.
+# Chosen on ILINet before October 2016, admissions before July 2024, flu levels of 2012 and protests.
+FINE_SHARE, COARSE_SHARE = 0.75, 0.25
 MOST_TIES = 0.1  # the chance that two values other than zero are equal, above which they are coarse
 
 
@@ -59,7 +59,7 @@ class Forecaster:
     events: Model
     values: ValueModel | None
     refusal: str | None
-    pools: bool = False  # whether the values have a share in the chances
+    value_share: float = 0.0  # in the log-odds of an event
 
     @property
     def is_default(self) -> bool:
@@ -102,9 +102,9 @@ class Forecaster:
                 quantiles = agreeing(quantiles, least, np.minimum(chances, exceedance(quantiles, least)))
             return Forecasts(chances, quantiles)
         thresholds = np.broadcast_to(panel.thresholds[:, None], chances.shape)
-        if self.pools:
+        if self.value_share:
             reached = exceedance(quantiles, thresholds)
-            pooled = expit((1 - VALUE_SHARE) * logit(chances) + VALUE_SHARE * logit(reached))
+            pooled = expit((1 - self.value_share) * logit(chances) + self.value_share * logit(reached))
             chances = np.where(np.isnan(reached), chances, pooled)
         return Forecasts(chances, agreeing(quantiles, thresholds, chances))
 
@@ -119,8 +119,9 @@ def fit_forecaster(recipe: Recipe, training: Panel) -> Forecaster:
         events, refusal = fit_base_rate(training, recipe.horizon), str(error)
     if not recipe.with_values or training.values is None:
         return Forecaster(recipe, events, None, refusal)
-    pools = recipe.method == "default" and not refusal and "history" in recipe.signals and _is_fine(training.values)
-    return Forecaster(recipe, events, fit_values(training, recipe.horizon, recipe.signals), refusal, pools)
+    share = FINE_SHARE if _is_fine(training.values) else COARSE_SHARE
+    has_share = recipe.method == "default" and not refusal and "history" in recipe.signals
+    return Forecaster(recipe, events, fit_values(training, recipe.horizon, recipe.signals), refusal, share * has_share)
 
 
 def as_known_for(panel: Panel, steps: Integers, horizon: Horizon) -> Iterator[tuple[Panel, Integers]]:
