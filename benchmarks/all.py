@@ -14,7 +14,7 @@ from pathlib import Path
 from common import DATA, show
 
 ANYWHERE = (
-    *("job", "formats", "feeds", "geocoding", "collector", "solver", "solver_scaling"),
+    *("job", "waits", "formats", "feeds", "geocoding", "collector", "solver", "solver_scaling"),
     *("forecasts_from_posts", "graph_scan", "regional_scan", "report", "desk", "scale", "deletes"),
 )
 ON_REAL_DATA = ("forecasts", "values", "sensitivity", "hazards", "detection", "detectors", "kinds")

@@ -32,6 +32,10 @@ def measure_process(argv, **options):
     return float(seconds), int(peak) / (2**20 if sys.platform == "darwin" else 2**10)
 
 
+def command(folder, *arguments, **options):
+    return measure_process([GROUNDSWELL, "-C", folder, *arguments], **options)
+
+
 def show(title, rows):
     """Print dictionaries as a Markdown table."""
     rows = list(rows)

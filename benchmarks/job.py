@@ -5,7 +5,6 @@ The baseline for a whole run only parses the posts and counts their words, with 
 
 import argparse
 import json
-import os
 import shutil
 import tempfile
 from collections import defaultdict
@@ -14,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import streams
-from common import GROUNDSWELL, measure, measure_process, show
+from common import command, measure, show
 from sklearn.feature_extraction.text import CountVectorizer
 
 import groundswell as gs
@@ -22,10 +21,6 @@ from groundswell.text import Phrases, tokenise
 from groundswell.text.languages import languages
 
 DAYS = 60
-
-
-def command(folder, *arguments, **options):
-    return measure_process([GROUNDSWELL, "-C", folder, *arguments], **options)
 
 
 def count_words(folder):
@@ -44,18 +39,6 @@ def expand_with_matrices(posts):
         B = vectorizer.fit_transform(day["text"])
         weights = (B.T @ B[:, [vectorizer.vocabulary_.get("flu", 0)]]).toarray().ravel()
         np.argsort(-weights * np.log(1 + B.shape[0] / np.asarray(B.sum(axis=0)).ravel()))[:20]
-
-
-def start_up(scratch):
-    cold = {**os.environ, "NUMBA_CACHE_DIR": str(scratch / "kernels")}
-    steps = {
-        "--help": min(command(scratch, "--help") for _ in range(5)),
-        "demo, first run (compiles)": command(scratch, "demo", "first", env=cold),
-        "demo, in a new folder": command(scratch, "demo", "second", env=cold),
-        "run with nothing new": min(command(scratch / "second", "run") for _ in range(3)),
-        "status": command(scratch / "second", "status"),
-    }
-    show("Start-up", ({"command": name, "seconds": s, "peak MiB": peak} for name, (s, peak) in steps.items()))
 
 
 def features(folder):
@@ -103,7 +86,6 @@ def main():
     size = parser.parse_args().posts
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        start_up(scratch)
         features(streams.write(scratch / "warm", 200, range(30)))
         small, large = (features(streams.write(scratch / str(n), n // DAYS, range(DAYS))) for n in (size, 10 * size))
         show(
