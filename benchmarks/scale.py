@@ -1,6 +1,6 @@
 """Time and memory on long and on crowded streams, and on Dask: uv run python benchmarks/scale.py [--large]
 
-With --large it runs thirty million posts and a day of five million, and needs 20 GB of scratch space.
+With --large it runs thirty million posts and a day of five million of 40 words each, and needs 20 GB of scratch space.
 """
 
 import argparse
@@ -35,9 +35,11 @@ def long_stream(scratch, posts):
 
 def crowded_day(scratch, posts):
     """The day follows enough history for it to be scanned."""
-    folder = streams.write(scratch / "crowded", posts // 50, range(21), places=3000)
+    folder = streams.write(scratch / "crowded", posts // 50, range(21), places=3000, words=40)
     run(folder, "", 1)
-    return run(streams.write(folder, posts, [21], places=3000), "one more day, 3,000 locations", posts)
+    return run(
+        streams.write(folder, posts, [21], places=3000, words=40), "one more day, 3,000 locations, 40 words", posts
+    )
 
 
 def cluster(scratch, posts):

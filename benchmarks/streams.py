@@ -25,12 +25,12 @@ def _zipf(rng, size, most):
     return (most ** rng.random(size)).astype(np.int64) - 1
 
 
-def posts(size, day=0, places=300, piece=0):
-    """Posts of one day, 18 words long on average. One in ten answers another."""
+def posts(size, day=0, places=300, piece=0, words=_WORDS):
+    """Posts of one day, `words` long on average. One in ten answers another."""
     rng = np.random.default_rng([day, piece])
-    rows = np.repeat(np.arange(size), 1 + rng.poisson(_WORDS - 1, size))
-    words = pl.DataFrame({"row": rows, "text": vocabulary().gather(_zipf(rng, len(rows), _VOCABULARY))})
-    texts = words.set_sorted("row").group_by("row", maintain_order=True).agg("text")["text"].list.join(" ")
+    rows = np.repeat(np.arange(size), 1 + rng.poisson(words - 1, size))
+    drawn = pl.DataFrame({"row": rows, "text": vocabulary().gather(_zipf(rng, len(rows), _VOCABULARY))})
+    texts = drawn.set_sorted("row").group_by("row", maintain_order=True).agg("text")["text"].list.join(" ")
     authors = rng.integers(0, 4 * max(size, 1000), size) + 10**7 * rng.integers(0, 8, size)
     table = pl.DataFrame({"text": texts, "author": authors, "seconds": np.sort(rng.random(size)) * 86_400})
     name = pl.lit(f"{day}-{piece}-")
@@ -46,12 +46,12 @@ def posts(size, day=0, places=300, piece=0):
     )
 
 
-def write(folder, per_day, days, places=300, settings=""):
+def write(folder, per_day, days, places=300, settings="", words=_WORDS):
     """A workspace with a JSON Lines file for each of the given days."""
     (folder / "posts").mkdir(parents=True, exist_ok=True)
     (folder / "groundswell.toml").write_text(SETTINGS + settings)
     for day in days:
         with (folder / f"posts/{day:04}.jsonl").open("wb") as file:
             for piece, start in enumerate(range(0, per_day, _AT_ONCE)):
-                posts(min(_AT_ONCE, per_day - start), day, places, piece).write_ndjson(file)
+                posts(min(_AT_ONCE, per_day - start), day, places, piece, words).write_ndjson(file)
     return folder

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from groundswell.core.jit import kernel
 from groundswell.places.lookup import KEY_FACTOR
 from groundswell.text import AFTER_COMMA, AFTER_PUNCTUATION, ALL_CAPS, CAPITAL
-from groundswell.text.kernels import MAX_TERM_BYTES, hash_term, row_of
+from groundswell.text.kernels import hash_term, row_of
 
 Array = NDArray[Any]
 
@@ -77,15 +77,24 @@ def _cut_joined(
         cuts[end] = True
 
 
-@kernel
+@kernel(_nrt=False)
 def cut_hashtags(
-    data: Array, starts: Array, ends: Array, breaks: Array, entries: tuple, words: tuple, costs: Array, cuts: Array
+    data: Array,
+    starts: Array,
+    ends: Array,
+    breaks: Array,
+    entries: tuple,
+    words: tuple,
+    costs: Array,
+    cuts: Array,
+    best: Array,
+    previous: Array,
 ) -> None:
     """Set `cuts` at each byte of `data` that begins a word of a hashtag. Each runs from a start to an end, without #.
 
-    `entries` and `words` are the keys and slots of those tables, and `costs` has an item per word.
+    `entries` and `words` are the keys and slots of those tables, and `costs` has an item per word. `best` and
+    `previous` are scratch space.
     """
-    best, previous = np.empty(MAX_TERM_BYTES + 8), np.empty(MAX_TERM_BYTES + 8, np.int64)
     for tag in range(len(starts)):
         start, end = starts[tag], ends[tag]
         cuts[start] = True
@@ -176,13 +185,14 @@ def expand_hashtags(
         at, tag = at + counts[tag], tag + 1
 
 
-@kernel
+@kernel(_nrt=False)
 def guess_languages(
-    texts: Array, offsets: Array, words: Array, rows: Array, zipf: Array, prior: Array, languages: Array
+    texts: Array, offsets: Array, words: Array, rows: Array, zipf: Array, prior: Array, scores: Array, languages: Array
 ) -> None:
     """Naive Bayes over the first words of each of the sorted `texts`. `rows` has each word's row of `zipf`, or -1."""
-    scores, best = np.empty(len(prior), np.int32), 0
-    for number, text in enumerate(texts):
+    best = 0
+    for number in range(len(texts)):
+        text = texts[number]
         if not number or text != texts[number - 1]:
             for language in range(len(prior)):
                 scores[language] = prior[language]

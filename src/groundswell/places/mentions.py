@@ -83,8 +83,8 @@ class Mentions:
         spoken = self.world.language[list(self.countries)]
         prior[spoken[spoken >= 0]] = _HOME_PRIOR
         languages = np.empty(len(self.texts), np.int32)
-        rows = self.search.rows
-        kernels.guess_languages(self.texts, texts.offsets, texts.words, rows, self.world.zipf, prior, languages)
+        words = (texts.offsets, texts.words, self.search.rows, self.world.zipf)
+        kernels.guess_languages(self.texts, *words, prior, np.empty_like(prior), languages)
         return languages
 
     def _frequencies(self) -> Floats:
@@ -208,7 +208,9 @@ class Mentions:
         if len(chosen):
             weights, paired, others, _ = self._weighed
             senses = (self._starts, self.bounds, index().senses, weights if favour is None else weights * favour)
-            sense_kernels.choose_senses(self.texts, self.entries, *senses, paired, others, chosen, chances)
+            first = np.empty_like(chosen), np.empty((len(chosen), 2), np.float32)
+            scratch = (np.empty_like(weights), np.empty(2 * sense_kernels.NEARBY + 1, np.int64), *first)
+            sense_kernels.choose_senses(self.texts, self.entries, *senses, paired, others, chosen, chances, scratch)
         return self.world.place[chosen], chances
 
     def profile_votes(self, places: Ids, chances: NDArray[np.float32]) -> NDArray[np.float32]:

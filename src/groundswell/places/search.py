@@ -142,7 +142,8 @@ class Search:
         copies, copy_ends = data[_runs(ends[terms] - sizes, sizes)], np.cumsum(sizes)
         cuts, known = np.zeros(len(copies), np.bool_), index()
         tables = (tuple(known.entries), tuple(known.words), known.word_costs)
-        kernels.cut_hashtags(copies, copy_ends - sizes, copy_ends, breaks, *tables, cuts)
+        scratch = np.empty(MAX_TERM_BYTES + 8), np.empty(MAX_TERM_BYTES + 8, np.int64)
+        kernels.cut_hashtags(copies, copy_ends - sizes, copy_ends, breaks, *tables, cuts, *scratch)
         word_starts = np.flatnonzero(cuts)
         firsts, counts = np.searchsorted(word_starts, copy_ends - sizes), np.searchsorted(word_starts, copy_ends)
         counts -= firsts

@@ -20,7 +20,7 @@ PAIRED, HAS_CODE = 1, 2  # one of its senses pairs up with a neighbour's; one is
 _OF_OTHER_LANGUAGE = 0.02  # the factor for both those cases
 _FOREIGN = 0.4  # below this factor, a language is not a country's first
 _PAIRED_STATE = 3.0  # "Washington, USA" is the state
-_NEARBY = 8  # mentions on either side that serve as context
+NEARBY = 8  # mentions on either side that serve as context
 
 # What context multiplies the weight of a sense by. Set with the Reddit posts of benchmarks/geocoding.py in view.
 _PAIR = 1000.0  # the next or the previous mention pairs up with it: "Paris, TX"
@@ -62,9 +62,9 @@ def mark_pairs(
                 continue
             for other in range(bounds[second] - bounds[second - 1]):
                 sense = starts[second - 1] + other
-                place, holds = senses.place[sense], area in (senses.country[sense], senses.state[sense])
+                place, holds = senses.place[sense], (area == senses.country[sense]) | (area == senses.state[sense])
                 if senses.state[sense] == senses.state[starts[second] + one]:
-                    holds |= area in (areas[place, 2], areas[place, 3])
+                    holds |= (area == areas[place, 2]) | (area == areas[place, 3])
                 if holds and place != area and inner[second - 1] >> senses.style[sense] & 1:
                     paired[bounds[second - 1] + other] = paired[bounds[second] + one] = True
 
@@ -102,13 +102,13 @@ def weigh_senses(
                 foreign_code = style == CODE and factor < _FOREIGN and rule & IN_TEXT and not paired[at]
                 if foreign_code or (rule & ENGLISH_WORD and senses.translated[sense]):
                     weight *= _OF_OTHER_LANGUAGE
-                mark |= PAIRED * paired[at] | HAS_CODE * (style in (CODE, QUALIFIER))
+                mark |= PAIRED * paired[at] | HAS_CODE * ((style == CODE) | (style == QUALIFIER))
             total += weight
             weights[at] = weight * at_home[country] * (_PAIRED_STATE if paired[at] and is_state else 1)
         expected[mention], marks[mention] = total, mark
 
 
-@kernel
+@kernel(_nrt=False)
 def choose_senses(
     texts: Array,
     entries: Array,
@@ -120,6 +120,7 @@ def choose_senses(
     other_uses: Array,
     chosen: Array,
     chances: Array,
+    scratch: tuple,
 ) -> None:
     """Choose each mention's likeliest sense: first by itself, and then in the light of the nearby mentions' choices.
 
@@ -127,13 +128,12 @@ def choose_senses(
     state, the chosen place itself, and any place at all. Its fifth column gets the factor by which context favours
     the chosen place.
     """
-    scaled, nearby = np.empty(len(weights), np.float32), np.empty(2 * _NEARBY + 1, np.int64)
-    first_chosen, first_chances = np.empty_like(chosen), np.empty((len(chosen), 2), np.float32)
+    scaled, nearby, first_chosen, first_chances = scratch
     place, countries, states = senses.place, senses.country, senses.state
     for step in range(2 * len(texts)):
         mention, count = step if step < len(texts) else step - len(texts), 0
         if step >= len(texts):
-            for other in range(max(0, mention - _NEARBY), min(len(texts), mention + _NEARBY + 1)):
+            for other in range(max(0, mention - NEARBY), min(len(texts), mention + NEARBY + 1)):
                 if (
                     texts[other] == texts[mention]
                     and entries[other] != entries[mention]
@@ -171,7 +171,7 @@ def choose_senses(
             first_chances[mention, 0], first_chances[mention, 1] = chances[mention, 0], chances[mention, 1]
 
 
-@kernel
+@kernel(_nrt=False)
 def elect(
     texts: Array, candidates: Array, votes: Array, tally: Array, least: float, lead: float, winners: Array
 ) -> None:

@@ -9,10 +9,11 @@ from groundswell.core.jit import kernel
 from groundswell.text import utf8_bytes
 
 U = np.uint64
+_PER_WORD, _AT_END = np.int64(2), np.int64(4)  # rounds. Numba would compile `_rounds` for each plain number.
 
 
-@kernel
-def _rounds(count: int, a: U, b: U, c: U, d: U) -> tuple[U, U, U, U]:
+@kernel(_nrt=False, forceinline=True)
+def _rounds(count: np.int64, a: U, b: U, c: U, d: U) -> tuple[U, U, U, U]:
     for _ in range(count):
         a, c = a + b, c + d
         b, d = (b << U(13) | b >> U(51)) ^ a, (d << U(16) | d >> U(48)) ^ c
@@ -22,7 +23,7 @@ def _rounds(count: int, a: U, b: U, c: U, d: U) -> tuple[U, U, U, U]:
     return a, b, c, d
 
 
-@kernel
+@kernel(_nrt=False)
 def _hash_all(data: NDArray[np.uint8], ends: NDArray[np.int64], key: NDArray[U], out: NDArray[U]) -> None:
     start = 0
     for row in range(len(ends)):
@@ -31,13 +32,13 @@ def _hash_all(data: NDArray[np.uint8], ends: NDArray[np.int64], key: NDArray[U],
         c, d = key[0] ^ U(0x6C7967656E657261), key[1] ^ U(0x7465646279746573)
         for at in range(start, end + 1, 8):
             word = U(end - start) << U(56) if at + 8 > end else U(0)
-            for byte in range(min(8, end - at)):
+            for byte in range(end - at if at + 8 > end else 8):
                 word |= U(data[at + byte]) << U(8 * byte)
-            a, b, c, d = _rounds(2, a, b, c, d ^ word)
+            a, b, c, d = _rounds(_PER_WORD, a, b, c, d ^ word)
             a ^= word
-        a, b, c, d = _rounds(4, a, b, c ^ U(0xEE), d)
+        a, b, c, d = _rounds(_AT_END, a, b, c ^ U(0xEE), d)
         out[0, row] = a ^ b ^ c ^ d
-        a, b, c, d = _rounds(4, a, b ^ U(0xDD), c, d)
+        a, b, c, d = _rounds(_AT_END, a, b ^ U(0xDD), c, d)
         out[1, row] = a ^ b ^ c ^ d
         start = end + 1
 

@@ -22,16 +22,21 @@ MAX_TERM_BYTES = 200  # the rest of a longer term is dropped
 # ASCII characters, as the numbers that the loops compare.
 _A, _H, _S, _W, _Z, _CAPITAL_A, _CAPITAL_Z = b"ahswzAZ"
 _LINE_FEED, _BLANK, _HASH, _AT, _UNDERSCORE, _HYPHEN, _COMMA, _DOT, _SLASH, _QUESTION, _AMPERSAND = b"\n #@_-,./?&"
-_HTTP, _AFTER_SCHEME, _WWW, _UTM = tuple(b"http"), tuple(b"://"), tuple(b"www."), tuple(b"utm")
-_ENDS_LINK, _CLOSING_PUNCTUATION = tuple(b'"()<>[]'), tuple(b"!'*,./:;?")
-_ZERO, _NINE, _ROUND, _SQUARE = b"09(["
-_IN_NAME, _WIDE_AT = tuple(b"._-+%\\"), tuple("＠".encode())
-_AT_IN_ROUND, _AT_IN_SQUARE = tuple(b"(at)"), tuple(b"[at]")
+_ZERO, _NINE, _ROUND, _SQUARE, _WIDE_AT_BEGINS = b"09([\xef"
+# Short texts as their bytes in one number, the first one lowest, and sets of bytes as masks.
+_HTTP, _AFTER_SCHEME, _WWW, _WIDE_AT, _AT_IN_ROUND, _AT_IN_SQUARE = (
+    np.int64(int.from_bytes(text.encode(), "little")) for text in ("http", "://", "www.", "＠", "(at)", "[at]")
+)
+_U, _T, _M = b"utm"
+_ENDS_LINK, _CLOSES, _IN_NAME, _IN_HANDLE = (
+    np.isin(range(256), list(text)) for text in (b'"()<>[]', b"!'*,./:;?", b"._-+%\\", b"-.@")
+)
+_FNV_START, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 _MAX_NAME_BYTES = 128  # of each side of a mail address
 HOST_MODULUS = (1 << 53) - 111  # a host's key is its bytes as one number, modulo this prime
 
 
-@kernel
+@kernel(_nrt=False)
 def code_points_in(data: Array, seen: Array) -> None:
     """Set `seen` for the code points beyond ASCII that occur."""
     for at in range(len(data)):
@@ -39,7 +44,7 @@ def code_points_in(data: Array, seen: Array) -> None:
             seen[_decode(data, at)[0]] = True
 
 
-@kernel(inline="always")
+@kernel(_nrt=False, forceinline=True)
 def _decode(data: Array, at: int) -> tuple[Any, int]:
     """The code point that begins here, and its number of bytes."""
     first = np.int64(data[at])
@@ -52,53 +57,53 @@ def _decode(data: Array, at: int) -> tuple[Any, int]:
     return point, size
 
 
-@kernel(inline="always")
+@kernel(_nrt=False, forceinline=True)
 def _lower(byte: int) -> int:
     return byte + (_A - _CAPITAL_A) if _CAPITAL_A <= byte <= _CAPITAL_Z else byte
 
 
-@kernel(inline="always")
-def _starts_with(data: Array, at: int, prefix: tuple[int, ...]) -> bool:
-    """Whether the prefix begins here, in either case."""
-    matched = 0
-    while matched < len(prefix) and _lower(data[at + matched]) == prefix[matched]:
-        matched += 1
-    return matched == len(prefix)
+@kernel(_nrt=False, forceinline=True)
+def _after(data: Array, at: int, prefix: np.int64) -> int:
+    """Where the prefix ends if it begins here, in either case, else 0."""
+    while prefix and _lower(data[at]) == prefix & 0xFF:
+        at, prefix = at + 1, prefix >> 8
+    return 0 if prefix else at
 
 
-@kernel
+@kernel(_nrt=False, forceinline=True)
+def _may_open_link(data: Array, at: int) -> bool:
+    """Whether the letter here is the first of "ht" or "ww". Few are."""
+    first, second = _lower(data[at]), _lower(data[at + 1])
+    return (first == _H) & (second == _T) | (first == _W) & (second == _W)
+
+
+@kernel(_nrt=False)
 def _link_start(data: Array, at: int) -> int:
-    """Where the host begins if a link begins here, else -1."""
-    start = at
-    if _starts_with(data, at, _HTTP):
-        at += len(_HTTP)
-        if _lower(data[at]) == _S:
-            at += 1
-        if not _starts_with(data, at, _AFTER_SCHEME):
-            return -1
-        at += len(_AFTER_SCHEME)
-    if _starts_with(data, at, _WWW):
-        at += len(_WWW)
-    return at if at > start else -1
+    """Where the host begins if a link begins here, else 0."""
+    host = _after(data, at, _HTTP)
+    if host:
+        host = at = _after(data, host + (_lower(data[host]) == _S), _AFTER_SCHEME)
+        if not host:
+            return 0
+    return _after(data, at, _WWW) or host
 
 
-@kernel
+@kernel(_nrt=False)
 def _read_link(data: Array, at: int, term: Array) -> tuple[int, int]:
     """Copy a link without its fragment, tracking query and closing punctuation. Returns its end and its length."""
     length, in_host, copying = 0, True, True
-    while _BLANK < data[at] < 0x80 and data[at] not in _ENDS_LINK:
+    while _BLANK < data[at] < 0x80 and not _ENDS_LINK[data[at]]:
         byte = data[at]
-        if byte in (_SLASH, _QUESTION):
-            in_host = False
-        tracking = byte in (_QUESTION, _AMPERSAND) and data[at + 1] == _UTM[0]
-        tracking = tracking and data[at + 2] == _UTM[1] and data[at + 3] == _UTM[2]
+        in_host &= (byte != _SLASH) & (byte != _QUESTION)
+        tracking = (byte == _QUESTION) | (byte == _AMPERSAND) and data[at + 1] == _U
+        tracking = tracking and data[at + 2] == _T and data[at + 3] == _M
         if byte == _HASH or tracking or length >= MAX_TERM_BYTES:
             copying = False
         if copying:
             term[length] = _lower(byte) if in_host else byte
             length += 1
         at += 1
-    while length and term[length - 1] in _CLOSING_PUNCTUATION:
+    while length and _CLOSES[term[length - 1]]:
         length -= 1
     return at, length
 
@@ -115,7 +120,7 @@ def _name_end(data: Array, at: int) -> tuple[int, int, int]:
             if at == end + 1 and data[end] == _DOT:
                 dots, last_two, last_part = dots + 1, last_part, at
             at = end = at + 1 + is_accented
-        elif byte in _IN_NAME:
+        elif _IN_NAME[byte]:
             at += 1
         else:
             break
@@ -128,12 +133,12 @@ def _address_end(data: Array, at: int) -> int:
     while data[at] == _UNDERSCORE:
         at += 1
     bracket = at + (data[at] == _BLANK)
-    if _starts_with(data, bracket, _AT_IN_ROUND) or _starts_with(data, bracket, _AT_IN_SQUARE):
-        at = bracket + len(_AT_IN_ROUND)
-        end, dots, _ = _name_end(data, at + (data[at] == _BLANK))
+    after = _after(data, bracket, _AT_IN_ROUND) | _after(data, bracket, _AT_IN_SQUARE)
+    if after:
+        end, dots, _ = _name_end(data, after + (data[after] == _BLANK))
         bracket = end + (data[end] == _BLANK)  # of a (dot)
         return end if dots or data[bracket] == _ROUND or data[bracket] == _SQUARE else -1
-    if data[at] != _AT and not _starts_with(data, at, _WIDE_AT):
+    if data[at] != _AT and not _after(data, at, _WIDE_AT):
         return -1
     end, dots, _ = _name_end(data, at + _decode(data, at)[1])
     return end if dots and _A <= _lower(data[end - 1]) <= _Z and data[end - 2] != _DOT else -1
@@ -159,24 +164,24 @@ def _names_a_person(data: Array, at: int, hosts: Array) -> tuple[int, int]:
     return WORD, end
 
 
-@kernel(inline="always")
+@kernel(_nrt=False, forceinline=True)
 def _may_go_on(data: Array, end: int) -> bool:
     """Whether the word that ends here may be the start of a mail address or a domain. Few are."""
     byte = data[end]
     if byte == _BLANK:
         return data[end + 1] == _ROUND or data[end + 1] == _SQUARE
-    return (_BLANK < byte < 0x80 or byte == _WIDE_AT[0]) and data[end + 1] > _BLANK
+    return (_BLANK < byte < 0x80 or byte == _WIDE_AT_BEGINS) and data[end + 1] > _BLANK
 
 
-@kernel(inline="always")
+@kernel(_nrt=False, forceinline=True)
 def _read_word(
     data: Array, at: int, kind: int, classes: Array, folds: Array, term: Array, length: int
-) -> tuple[int, int, int]:
-    """Append a folded word to `term`. Returns its end, the term's length and its flags of case."""
-    start, upper, lower, case = length, 0, 0, 0
+) -> tuple[int, int, int, np.uint64]:
+    """Append a folded word to `term`. Returns its end, the term's length, its flags of case and its FNV-1a."""
+    start, upper, lower, case, value = length, 0, 0, 0, _FNV_START
     while True:
         while _A <= data[at] <= _Z and length < MAX_TERM_BYTES:  # most letters need no table
-            term[length] = data[at]
+            term[length], value = data[at], (value ^ np.uint64(data[at])) * _FNV_PRIME
             at, length, lower = at + 1, length + 1, 1
         point, size = _decode(data, at)
         char_class = classes[point]
@@ -187,26 +192,26 @@ def _read_word(
             lower += char_class == LOWER
             folded = folds[point] if length < MAX_TERM_BYTES else 0
             while folded:
-                term[length] = folded & 0xFF
+                term[length], value = folded & 0xFF, (value ^ np.uint64(folded & 0xFF)) * _FNV_PRIME
                 folded >>= 8
                 length += 1
             if char_class == UNSPACED and kind == WORD:
-                return at + size, length, 0
+                return at + size, length, 0, value
         elif char_class == APOSTROPHE and classes[data[at + size] & 0x7F] >= LOWER and data[at + size] < 0x80:
             if _lower(data[at + size]) == _S and classes[_decode(data, at + size + 1)[0]] < LOWER:
                 at += size + 1  # a possessive 's is dropped
                 break
             case |= HAS_APOSTROPHE
-        elif kind == MENTION and point in (_HYPHEN, _DOT, _AT) and classes[_decode(data, at + 1)[0]] >= LOWER:
-            term[min(length, MAX_TERM_BYTES)] = point
+        elif kind == MENTION and _IN_HANDLE[data[at]] and classes[_decode(data, at + 1)[0]] >= LOWER:
+            term[length] = point
             length += length < MAX_TERM_BYTES
         elif char_class != IGNORED and not (point == _UNDERSCORE and kind != WORD):
             break
         at += size
-    return at, length, case | (ALL_CAPS if upper > 1 and not lower else 0)
+    return at, length, case | (ALL_CAPS if upper > 1 and not lower else 0), value
 
 
-@kernel(inline="always")
+@kernel(_nrt=False, forceinline=True)
 def _folded_size(folded: int) -> int:
     """The number of bytes in an item of `folds`."""
     size = 0
@@ -229,17 +234,22 @@ def _word_breaks(data: Array, at: int, end: int, classes: Array, folds: Array) -
     return breaks
 
 
-@kernel(inline="always")
+@kernel(_nrt=False, forceinline=True)
 def hash_term(term: Array, length: int) -> np.uint64:
     """FNV-1a with a final mix. Stored summaries rely on its values, so other files' kernels may call it."""
-    value = np.uint64(0xCBF29CE484222325)
+    value = _FNV_START
     for at in range(length):
-        value = (value ^ np.uint64(term[at])) * np.uint64(0x100000001B3)
+        value = (value ^ np.uint64(term[at])) * _FNV_PRIME
+    return _mixed(value)
+
+
+@kernel(_nrt=False, forceinline=True)
+def _mixed(value: np.uint64) -> np.uint64:
     value = (value ^ (value >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
     return value ^ (value >> np.uint64(29))
 
 
-@kernel
+@kernel(_nrt=False)
 def hash_terms(data: Array, ends: Array, hashes: Array) -> None:
     """Write the hash of each text, taken as one folded word."""
     start = 0
@@ -248,7 +258,7 @@ def hash_terms(data: Array, ends: Array, hashes: Array) -> None:
         start = ends[text] + 1
 
 
-@kernel
+@kernel(_nrt=False)
 def fill_slots(hashes: Array, slots: Array) -> None:
     """Put each term's number into an open-addressing table that holds -1."""
     mask = len(slots) - 1
@@ -321,11 +331,13 @@ def split(
     for text in range(len(ends)):
         context, after_token = OPENS_SENTENCE | AFTER_PUNCTUATION, False
         while at < ends[text]:
+            if data[at] == _BLANK:
+                at, after_token = at + 1, False
             point, size = _decode(data, at)
             char_class, kind, length, case, token_start = classes[point], WORD, 0, 0, at
             if char_class < UNSPACED:
-                word_follows = classes[_decode(data, at + size)[0]] >= UNSPACED or data[at + size] == _UNDERSCORE
-                if after_token or not word_follows or point not in (_HASH, _AT):  # a # or an @ must open its word
+                opens = (point == _HASH) | (point == _AT) and not after_token  # a # or an @ must open its word
+                if not opens or (classes[_decode(data, at + 1)[0]] < UNSPACED and data[at + 1] != _UNDERSCORE):
                     if char_class == STOP:
                         context |= OPENS_SENTENCE | AFTER_PUNCTUATION
                     elif char_class == OTHER and not (point == _HYPHEN and after_token):  # a hyphen joins
@@ -334,17 +346,18 @@ def split(
                     continue
                 kind, term[0], length = HASHTAG if point == _HASH else MENTION, point, 1
                 at += 1
-            host = _link_start(data, at) if kind == WORD and _lower(point) in (_H, _W) else -1
-            if host >= 0:
+            host = _link_start(data, at) if kind == WORD and _may_open_link(data, at) else 0
+            value = _FNV_START
+            if host:
                 kind = LINK
                 at, length = _read_link(data, host, term)
             else:
                 start = at
-                at, length, case = _read_word(data, at, kind, classes, folds, term, length)
+                at, length, case, value = _read_word(data, at, kind, classes, folds, term, length)
                 if kind == WORD and char_class != UNSPACED and _may_go_on(data, at):
                     kind, end = _names_a_person(data, start, hosts)
                     if kind == MENTION:
-                        at, length, case, term[0] = max(at, end), 1, 0, _AT
+                        at, length, case, term[0] = end if end > at else at, 1, 0, _AT
                     elif kind == LINK:
                         at, length = _read_link(data, start, term)
                         case = 0
@@ -354,7 +367,7 @@ def split(
                         used[3], case = used[3] + 1, case | HAS_BREAKS
             if not length:
                 continue
-            value = hash_term(term, length) + np.uint64(kind == LINK)
+            value = _mixed(value) if kind == WORD else hash_term(term, length) + np.uint64(kind == LINK)
             slot = np.int64(value >> np.uint64(1)) & mask
             while slots[slot] >= 0 and hashes[slots[slot]] != value:
                 slot = (slot + 1) & mask
@@ -375,7 +388,7 @@ def split(
     used[0], used[1], used[2] = tokens, n_terms, n_bytes
 
 
-@kernel
+@kernel(_nrt=False)
 def skip_spelling(data: Array, classes: Array, folds: Array, positions: Array, sizes: Array) -> None:
     """Move each position from a token's start past the characters that make the first `sizes` bytes of its term."""
     for number in range(len(positions)):
@@ -388,7 +401,7 @@ def skip_spelling(data: Array, classes: Array, folds: Array, positions: Array, s
         positions[number] = at
 
 
-@kernel
+@kernel(_nrt=False)
 def skip_to_letter(data: Array, classes: Array, positions: Array) -> None:
     """Move each position on to the next letter or digit of its text."""
     for number in range(len(positions)):
@@ -396,7 +409,7 @@ def skip_to_letter(data: Array, classes: Array, positions: Array) -> None:
             positions[number] += _decode(data, positions[number])[1]
 
 
-@kernel
+@kernel(_nrt=False)
 def count_characters(data: Array, starts: Array, ends: Array, counts: Array) -> None:
     """The number of characters from each start to its end. Pairs in ascending order are counted in one pass."""
     at = count = 0
@@ -408,7 +421,7 @@ def count_characters(data: Array, starts: Array, ends: Array, counts: Array) -> 
         counts[number] = count
 
 
-@kernel
+@kernel(_nrt=False)
 def find_phrases(
     offsets: Array,
     terms: Array,

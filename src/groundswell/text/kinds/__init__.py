@@ -55,7 +55,7 @@ def count_languages(tokens: Tokens) -> dict[str, int]:
 def kinds_named_by(phrase: str) -> frozenset[str]:
     """The kinds of which the whole phrase is an entry, at any level and in any language."""
     tokens, lists = tokenise(pl.Series([phrase])), lexicon()
-    found = entries.whole_entries(words.find_words(tokens, lists.words), lists.entries)
+    found = entries.whole_entries(words.find_words(tokens, lists.words), tokens.flags, lists.entries)
     return frozenset(KINDS[kind] for kind in _KIND_OF[lists.entries.subkind[found]]) - {OTHER}
 
 

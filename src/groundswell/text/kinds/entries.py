@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from groundswell.core.jit import kernel
 from groundswell.core.kinds import HAZARDS, SUBKINDS
-from groundswell.text.kernels import AFTER_COMMA, HAS_APOSTROPHE, OPENS_SENTENCE, STOP_WORD
+from groundswell.text.kernels import AFTER_COMMA, HAS_APOSTROPHE, HAS_BREAKS, OPENS_SENTENCE, STOP_WORD
 from groundswell.text.kinds.words import (
     ANY_LANGUAGE,
     FIRST,
@@ -83,9 +83,11 @@ class Entries(NamedTuple):
     subkind: Array  # or -1
 
 
-def whole_entries(found: Found, entries: Entries) -> list[int]:
+def whole_entries(found: Found, flags: Array, entries: Entries) -> list[int]:
     """The entries that take in every part of one text, whatever its language."""
-    parts = [part for term in found.terms for part in range(*found.first_part[term : term + 2])]
+    terms = found.terms.copy()
+    terms[flags & HAS_BREAKS > 0] = found.ways
+    parts = [part for term in terms for part in range(*found.first_part[term : term + 2])]
     fitting = [set(found.patterns[slice(*found.parts[part : part + 2, FIRST]), 0].tolist()) for part in parts]
     slots = [
         slot
@@ -114,8 +116,8 @@ def _languages(parts: Array, text: Array, stop_in: Array, english: int, votes: A
         return english, 1 << english
     best, possible, leader, most = english, 0, 0, 0
     for mixed in range(2):  # the second round is among the words that the best language lacks
-        votes[:] = 0
-        votes[english] = 0 if mixed else _ENGLISH_PRIOR
+        for language in range(len(votes)):
+            votes[language] = _ENGLISH_PRIOR * (language == english and not mixed)
         for at in range(len(text)):
             bits, language = parts[text[at], KNOWN_IN] | stop_in[at], 0
             if bits & leader:
@@ -244,7 +246,8 @@ def _weigh(entries: Entries, matches: Array, words: Array, sums: Array) -> tuple
         if role > HARM:
             continue
         own = _KIND[entries.subkind[entry]] if role < HARM else -1
-        sums[:8] = 0  # the greatest and the total of four sorts of sign
+        for at in range(8):  # the greatest and the total of four sorts of sign
+            sums[at] = 0
         for other in range(len(matches)):
             second = matches[other, _ENTRY]
             sign = entries.role[second]
@@ -279,7 +282,8 @@ def _weigh(entries: Entries, matches: Array, words: Array, sums: Array) -> tuple
             kind, best_claim = own, claim
     probability = max(1 / (1 + np.exp(-best)), min(1 / (1 + np.exp(-best_harm)), _MOST_WITHOUT_KIND))
     subkind = -1
-    sums[:] = 0
+    for named in range(len(sums)):
+        sums[named] = 0
     for one in range(len(matches)):
         entry = matches[one, _ENTRY]
         named = entries.subkind[entry]
@@ -290,27 +294,25 @@ def _weigh(entries: Entries, matches: Array, words: Array, sums: Array) -> tuple
     return subkind, probability
 
 
-@kernel
-def read_texts(
-    offsets: Array,
-    found: Found,
-    entries: Entries,
-    subkinds: Array,
-    probabilities: Array,
-    languages: Array,
-    flags: Array,
-) -> None:
+def read_texts(offsets: Array, found: Found, entries: Entries, *results: Array) -> None:
     """Write each text's subkind, probability and languages, and add STOP_WORD to its tokens' flags."""
-    terms, first_part, parts, _ = found
-    text, marks, stop_in = np.empty(MAX_PARTS, np.int64), np.empty(MAX_PARTS, np.int64), np.empty(MAX_PARTS, np.int64)
-    matches, kept = np.empty((_MAX_MATCHES, 4), np.int64), np.empty((_MAX_MATCHES, 4), np.int64)
-    words, sums = np.empty(MAX_PARTS, np.float64), np.empty(len(_KIND), np.float64)
-    votes = np.empty(entries.language[-1] + 1, np.int64)
+    per_part = (*np.empty((3, MAX_PARTS), np.int64), np.empty(MAX_PARTS))
+    totals = np.empty(len(_KIND)), np.empty(entries.language[-1] + 1, np.int64)
+    _read_texts(offsets, found, entries, results, (*per_part, *np.empty((2, _MAX_MATCHES, 4), np.int64), *totals))
+
+
+@kernel(_nrt=False)
+def _read_texts(offsets: Array, found: Found, entries: Entries, results: tuple, scratch: tuple) -> None:
+    (terms, ways, first_part, parts, _), (subkinds, probabilities, languages, flags) = found, results
+    text, marks, stop_in, words, matches, kept, sums, votes = scratch
+    way = 0
     for row in range(len(offsets) - 1):
         size, length = 0, 0.0
         for at in range(offsets[row], offsets[row + 1]):
-            mark = flags[at] + 0
-            for part in range(first_part[terms[at]], first_part[terms[at] + 1]):
+            term, mark = terms[at], flags[at] + 0
+            if mark & HAS_BREAKS:
+                term, way = ways[way], way + 1
+            for part in range(first_part[term], first_part[term + 1]):
                 if size < MAX_PARTS:
                     length += _CHARACTER if parts[part, TRAITS] & UNSPACED else 1.0
                     text[size], marks[size], words[size] = part, mark, length

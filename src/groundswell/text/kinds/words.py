@@ -45,7 +45,8 @@ class Words(NamedTuple):
 class Found(NamedTuple):
     """Term t has the parts from `first_part[t]` on, and part p the patterns from `parts[p, FIRST]` on."""
 
-    terms: Array  # per token. Each way to write a hashtag with capitals and underscores is a term of its own.
+    terms: Array  # per token
+    ways: Array  # per token with HAS_BREAKS, its term in place of that: one for each way to write a hashtag
     first_part: Array
     parts: Array
     patterns: Array  # a row for each: the pattern, and the languages whose prefix it follows or ANY_LANGUAGE
@@ -60,20 +61,19 @@ def build_trie(letters: pl.Series, any_beginning: Array, any_ending: Array) -> A
 
 
 def find_words(tokens: Tokens, words: Words) -> Found:
-    terms, vocabulary, kinds = tokens.terms, tokens.vocabulary, tokens.kinds
-    breaks = np.zeros(len(kinds), np.int64)
-    if len(tokens.breaks):
-        at, terms = np.flatnonzero(tokens.flags & HAS_BREAKS), terms.copy()
-        ways, way = np.unique(tokens.breaks, return_inverse=True)
-        keys, numbers = np.unique(way * len(kinds) + terms[at], return_inverse=True)
-        terms[at], tags, breaks = len(kinds) + numbers, keys % len(kinds), np.append(breaks, ways[keys // len(kinds)])
-        vocabulary, kinds = pl.concat([vocabulary, vocabulary.gather(tags)]), np.append(kinds, kinds[tags])
+    kinds, written = tokens.kinds, tokens.terms[np.flatnonzero(tokens.flags & HAS_BREAKS) if len(tokens.breaks) else []]
+    distinct, way = np.unique(tokens.breaks, return_inverse=True)
+    keys, numbers = np.unique(way * len(kinds) + written, return_inverse=True)
+    ways, tags = (len(kinds) + numbers).astype(np.int32), keys % len(kinds)
+    breaks = np.append(np.zeros(len(kinds), np.int64), distinct[keys // len(kinds)])
+    vocabulary, kinds = pl.concat([tokens.vocabulary, tokens.vocabulary[tags]]), np.append(kinds, kinds[tags])
     data, ends = utf8_bytes(vocabulary)
+    data = data.copy()  # writable like `spelling`, or the kernels would be compiled for both
     room = len(ends) + int(np.diff(ends, prepend=-1)[kinds == HASHTAG].sum()) + 1
     first_part, parts = np.empty(len(ends) + 1, np.int32), np.empty((room, 5), np.int64)
     scratch, spelling = np.empty((3, 2 * MAX_TERM_BYTES, 2), np.int64), np.empty(2 * MAX_TERM_BYTES, np.uint8)
     while True:
-        found = Found(terms, first_part, parts, np.empty((room, 2), np.int64))
+        found = Found(tokens.terms, ways, first_part, parts, np.empty((room, 2), np.int64))
         room = _find(data, ends, kinds, breaks, words, found, scratch, spelling)
         if room <= len(found.patterns):
             return found
@@ -152,7 +152,7 @@ def _unstretch(data: Array, start: int, end: int, keep: int, spelling: Array) ->
 @kernel(_nrt=False, forceinline=True)
 def _worth(pattern_size: int, part_size: int) -> int:
     """Long patterns count most. Of equal ones, the part that leaves the least unread wins."""
-    return MAX_TERM_BYTES * pattern_size**2 + part_size
+    return MAX_TERM_BYTES * pattern_size * pattern_size + part_size
 
 
 @kernel(_nrt=False, forceinline=True)
@@ -182,7 +182,7 @@ def _split_tag(data: Array, start: int, end: int, breaks: int, words: Words, scr
             may_end = at < next_mark or at + 1 == run_end or (at < 62 and breaks >> at + 1 & 1 > 0)
             is_whole, is_stem = words.trie[node, _WHOLE] >= 0 and may_end, words.trie[node, _STEM] >= 0
             if letters > 1 and (is_whole or (is_stem and not is_short)):
-                total = _worth(0 if is_short else at + 1 - first, at + 1 - first) + worth[at + 1, 0]
+                total = _worth((at + 1 - first) * (not is_short), at + 1 - first) + worth[at + 1, 0]
                 if total > best:
                     best, last, length = total, at + 1, SHORT if is_short else LONG * (letters >= _MIN_LONG)
         for whole in range(is_marked + (opens_run and next_mark < run_end)):  # marked words may be short or inflected
@@ -204,7 +204,7 @@ def _find(
     data: Array, ends: Array, kinds: Array, breaks: Array, words: Words, found: Found, scratch: Array, spelling: Array
 ) -> int:
     """Fill `found`. Returns the number of patterns, which may be more than it has room for."""
-    _, first_part, parts, patterns = found
+    _, _, first_part, parts, patterns = found
     part = count = np.int64(0)
     for term in range(len(ends)):
         first_part[term], is_tag = part, kinds[term] == HASHTAG
