@@ -142,6 +142,14 @@ def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
             yield ready.pop()
 
 
+@contextmanager
+def meanwhile(preparation: Callable[[], object]) -> Iterator[None]:
+    """Calls a function on another thread during the block. Its error is dropped: the later use raises it again."""
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(preparation)
+        yield
+
+
 def runs_of(items: Sequence[Item], count: int) -> list[list[Item]]:
     """At most `count` stretches of neighbouring items, of about one length."""
     bounds = sorted({len(items) * number // count for number in range(count + 1)})

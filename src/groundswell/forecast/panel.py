@@ -1,13 +1,15 @@
 """A topic's text and events as arrays. A *step* counts periods from the panel's first; a location is its position."""
 
 from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from groundswell.core.clock import Clock
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
@@ -136,13 +138,13 @@ class Panel:
     locations: tuple[str, ...]
     countries: tuple[str | None, ...]
     keywords: tuple[str, ...]
-    static: sparse.csr_array
-    dynamic: sparse.csr_array | None
+    static: "sparse.csr_array"
+    dynamic: "sparse.csr_array | None"
     covered: Mask
     events: Floats
     values: Floats | None
     ends: Integers
-    neighbours: sparse.csr_array
+    neighbours: "sparse.csr_array"
     versions: Versions | None = None
     thresholds: Floats | None = None
     populations: Floats | None = None

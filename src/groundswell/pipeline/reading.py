@@ -3,11 +3,13 @@
 import os
 import warnings
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from groundswell.core.parallel import cores
 from groundswell.core.schema import POSTS, REMOVALS, SKIPPED, stack
 from groundswell.core.words import count
 from groundswell.sources import TableOptions, bad_records, list_files, read_batches
@@ -35,9 +37,10 @@ def read_posts(path: str | os.PathLike[str], columns: Mapping[str, str] = {}, **
     The posts that a workspace would store, in order of time, but with ids and authors as they are. Copies that were
     dropped and records that were skipped draw a warning.
     """
-    frames, removals = [], []
-    for origin, file in enumerate(list_files([os.fspath(path)], Path.cwd()) or [as_file(path)], 1):
-        batches = list(read_batches(file, TableOptions(**options), columns))
+    files, frames, removals = list_files([os.fspath(path)], Path.cwd()) or [as_file(path)], [], []
+    with ThreadPoolExecutor(cores()) as threads:
+        read = list(threads.map(lambda file: list(read_batches(file, TableOptions(**options), columns)), files))
+    for origin, (file, batches) in enumerate(zip(files, read, strict=True), 1):
         skipped = stack((batch.skipped for batch in batches), SKIPPED)
         notes = [warning for batch in batches for warning in batch.warnings]
         for note in [*notes, bad_records.summary(file.name, skipped)] if skipped.height else notes:

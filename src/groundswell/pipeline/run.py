@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Literal
 from zoneinfo import ZoneInfo
@@ -9,7 +11,7 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from groundswell.core.notes import Note, trouble
-from groundswell.core.parallel import Workers
+from groundswell.core.parallel import Workers, meanwhile
 from groundswell.core.results import FOUND, Results
 from groundswell.core.words import time_of
 from groundswell.pipeline import saved
@@ -40,7 +42,7 @@ def update(
     if not pending and not with_backtest and (results := written_results(folder, settings, store, outside)):
         return results
 
-    # These import Numba and SciPy, which a run with nothing new does without.
+    # A run with nothing new does without these.
     from groundswell.detect.joining import RULE
     from groundswell.detect.registry import make_detector
     from groundswell.pipeline.area import Area, check_places, find_area, watched, workspace_locator
@@ -69,7 +71,8 @@ def update(
     check_events(settings, inputs, locator)
 
     # Ingest.
-    ingest(settings, pending, store, workers)
+    with meanwhile(partial(_load_ahead, settings)):
+        ingest(settings, pending, store, workers)
     locator = workspace_locator(settings, store.manifest, inputs)
 
     # Count, scan and raise alerts. Old posts expire only after that, and it is then done again for what is left.
@@ -140,6 +143,18 @@ def update(
         backtest=saved.load_backtest(settings, store.cache),
     ).with_notes([*notes, *unwatched_notes, *plan_notes])
     return write(results, folder, store, outside, with_backtest, expired)
+
+
+def _load_ahead(settings: Settings) -> None:
+    """What the steps after ingest would wait for, with a core idle."""
+    from groundswell.places.gazetteer import gazetteer
+
+    gazetteer()
+    import_module("groundswell.output.files")
+    if settings.topics:
+        import_module("groundswell.detect.regional")
+    if any(topic.events for topic in settings.topics.values()):
+        import_module("groundswell.forecast.issuing")
 
 
 def run(folder: Path, settings: Settings, store: Store, workers: Workers, confirm_expiry: bool = False) -> Results:

@@ -7,12 +7,13 @@ import polars as pl
 
 from groundswell.core.errors import InputError
 from groundswell.core.parallel import read_ahead
-from groundswell.sources import InputFile, TableOptions, read_batches
+from groundswell.sources import InputFile, TableOptions
 from groundswell.store import authors, days, tombstones
 from groundswell.store.inbox import read_published
 from groundswell.store.key import load_key
 from groundswell.store.manifest import Input
 from groundswell.store.origins import origin_of
+from groundswell.store.pseudonyms import pseudonymise
 from groundswell.store.repair import UNREADABLE
 
 _BUFFER_BYTES, _BUFFER_BATCHES = 48 << 20, 500  # posts are written in lots, so that each of their days gets few files
@@ -78,7 +79,7 @@ def stage_files(task: tuple[Reading, list[InputFile]]) -> Staged:
 
 
 def _stage_file(file: InputFile, reading: Reading, staged: Staged) -> Input:
-    from groundswell.store.pseudonyms import pseudonymise  # Numba is slow to import
+    from groundswell.sources import read_batches  # a command that reads no file does without the readers
 
     key, entry = load_key(reading.root), Input(file.stamp, 0, 0, None, [])
     batches = read_batches(file, reading.options, reading.columns)

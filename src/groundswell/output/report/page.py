@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ from groundswell.output.report.health import health
 from groundswell.output.report.size_limits import MOST_BYTES, SizeLimits
 from groundswell.output.report.timeline import marked_sites, timeline
 from groundswell.output.report.topics import topic_sections
+from groundswell.store import code_version
 
 STATIC = Path(__file__).with_name("static")
 STYLES = ("base.css", "parts.css", "figures.css")
@@ -100,10 +102,23 @@ def _template() -> jinja2.Template:
     return templates().get_template("report.html")
 
 
+class _CompiledTemplates(jinja2.FileSystemBytecodeCache):
+    """Kept beside Python's own bytecode, where that folder is writable. Compiling takes longer than rendering."""
+
+    def get_source_checksum(self, source: str) -> str:
+        return super().get_source_checksum(f"{code_version()} {jinja2.__version__} {source}")
+
+    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        with suppress(OSError):
+            Path(self.directory).mkdir(exist_ok=True)
+            super().dump_bytecode(bucket)
+
+
 def templates(*more: jinja2.BaseLoader) -> jinja2.Environment:
     """The report's templates and their filters, with any others that build on them."""
     environment = jinja2.Environment(
         loader=jinja2.ChoiceLoader([jinja2.PackageLoader(__package__), *more]),
+        bytecode_cache=_CompiledTemplates(str(Path(__file__).with_name("__pycache__"))),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

@@ -31,7 +31,8 @@ class JsonTable:
         self._paths: dict[Path, None] = {}
         self._columns: list[str] = []
         self._wrapper = _wrapper(jsonl.sample(content))
-        self._note_keys(next((block.data for block in self._blocks(streams.HEAD_BYTES) if block.data.strip()), b""))
+        self._head = next((block.data for block in self._blocks(streams.HEAD_BYTES) if block.data.strip()), b"")
+        self._note_keys(self._head)
 
     @property
     def columns(self) -> list[str]:
@@ -43,7 +44,7 @@ class JsonTable:
     def batches(self, columns: Sequence[str]) -> Iterator[Rows]:
         known = set(self.columns)
         for block in self._blocks(streams.BATCH_BYTES):
-            self._note_keys(block.data)
+            self._note_keys(block.data.removeprefix(self._head) if len(block.data) < _SMALL_BYTES else block.data)
             named = zip(self.columns, self._paths, strict=True)
             paths = {name: path for name, path in named if name in columns or name not in known}
             frame = _parse(block.data, block.numbers, paths)
@@ -73,7 +74,12 @@ class JsonTable:
         else:
             starts = {0, *(data.find(b"\n", at) + 1 for at in range(0, len(data), len(data) // _SAMPLE))}
             lines = (data[start : data.find(b"\n", start)] for start in sorted(starts))
+        flat = set()  # the keys of the records without nested objects, which are mostly the same
         for _, record in jsonl.decode(enumerate(lines), jsonl.OBJECT, []):
+            if dict not in map(type, record.values()):
+                if (keys := tuple(record)) in flat:
+                    continue
+                flat.add(keys)
             if len(self._paths) < _MAX_COLUMNS:
                 self._paths.update(dict.fromkeys(_leaves(record)))
 
