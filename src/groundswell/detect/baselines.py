@@ -9,7 +9,6 @@ import polars as pl
 from numpy.typing import NDArray
 
 from groundswell.core.clock import Clock
-from groundswell.detect.kinds import with_kinds_of_terms
 from groundswell.detect.protocol import Summaries, Summary
 from groundswell.detect.tabular import Tables, Window, poisson_log_ratio, scan_tables, summarise_tables, term_uses
 from groundswell.text.masking import without_paths
@@ -96,7 +95,7 @@ class BurstDetector(_Baseline):
         return summarise_tables(posts, topics, _words)
 
     def scan(self, periods: Sequence[int], summaries: Summaries) -> Iterator[pl.DataFrame]:
-        return map(with_kinds_of_terms, scan_tables("burst", self.window, periods, summaries, self._find))
+        return scan_tables("burst", self.window, periods, summaries, self._find)
 
     def _find(self, window: Window) -> pl.DataFrame:
         authors, expected, earlier = pl.col("authors"), pl.col("expected"), pl.col("lag") > 0
@@ -118,5 +117,5 @@ class BurstDetector(_Baseline):
 def _words(posts: PeriodPosts) -> Tables:
     uses = term_uses(posts.terms)
     uses = uses.hstack(posts.posts.select("location", author=posts.authors())[uses["row"]])
-    words = uses.group_by("location", "term", "kind").agg(posts=pl.len(), authors=pl.n_unique("author"))
+    words = uses.group_by("location", "term", "token_kind").agg(posts=pl.len(), authors=pl.n_unique("author"))
     return {"words": words, "places": words.group_by("location").agg(volume=pl.col("authors").sum())}

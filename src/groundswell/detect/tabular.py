@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from groundswell.core import schema
+from groundswell.detect.kinds import with_kinds_of_terms
 from groundswell.detect.protocol import Summaries, Summary
 from groundswell.text import MENTION, STOP_WORD, Tokens
 from groundswell.text.period import PeriodPosts
@@ -17,11 +18,11 @@ Tables = Mapping[str, pl.DataFrame]
 
 
 def term_uses(tokens: Tokens) -> pl.DataFrame:
-    """The `row` of a post, and the `term` and `kind` of each distinct word, hashtag and link of `PeriodPosts.terms`."""
+    """The `row` of a post, and the `term` and `token_kind` of each distinct word, hashtag and link that it has."""
     kept = (tokens.kinds != MENTION)[tokens.terms] & (tokens.flags & STOP_WORD == 0)
     uses = pl.DataFrame({"row": tokens.rows[kept], "number": tokens.terms[kept]}).unique()
     numbers = uses["number"].to_numpy()
-    return uses.select("row", term=tokens.vocabulary.gather(numbers), kind=tokens.kinds[numbers])
+    return uses.select("row", term=tokens.vocabulary.gather(numbers), token_kind=tokens.kinds[numbers])
 
 
 def poisson_log_ratio(seen: pl.Expr, expected: pl.Expr) -> pl.Expr:
@@ -74,7 +75,11 @@ class Window:
 def scan_tables(
     name: str, window: int, periods: Sequence[int], summaries: Summaries, find: Callable[[Window], pl.DataFrame]
 ) -> Iterator[pl.DataFrame]:
-    """Each period's `CANDIDATES`, from the columns that `find` gives for all posts and for each topic's."""
+    """`CANDIDATES`, from the columns that `find` gives for a period's posts and for each topic's.
+
+    If it gives `terms`, they decide each candidate's kind.
+    """
+    found: list[pl.DataFrame] = []
     loaded: dict[int, _Period | None] = {}
 
     def load(period: int) -> _Period | None:
@@ -86,10 +91,15 @@ def scan_tables(
             past: loaded[past] if past in loaded else load(past) for past in range(period, period - window - 1, -1)
         }
         by_lag = {period - past: tables for past, tables in loaded.items() if tables}
-        found = []
         for topic in by_lag[0].topics:
             rows = find(Window({lag: tables for lag, tables in by_lag.items() if topic in tables.topics}, topic))
-            rows = rows.with_columns(period=period, topic=pl.lit(topic, pl.String), detector=pl.lit(name))
-            found.append(schema.conform(rows, schema.CANDIDATES))
-        lists = pl.col("terms", "observed_history", "expected_history", "edges", "examples")
-        yield pl.concat(found).with_columns(lists.fill_null([]))
+            found.append(rows.with_columns(period=period, topic=pl.lit(topic, pl.String)))
+    if found:
+        table = schema.conform(
+            pl.concat(found, how="vertical_relaxed", rechunk=True).with_columns(detector=pl.lit(name)),
+            schema.CANDIDATES,
+        )
+        table = table.with_columns(
+            pl.col("terms", "observed_history", "expected_history", "edges", "examples").fill_null([])
+        )
+        yield with_kinds_of_terms(table) if "terms" in found[0].columns else table

@@ -14,7 +14,6 @@ from groundswell.core import schema
 from groundswell.core.clock import Clock
 from groundswell.detect.graph.adjacency import from_edges
 from groundswell.detect.graph.growth import best_grown
-from groundswell.detect.kinds import with_kinds_of_terms
 from groundswell.detect.locations import is_watched
 from groundswell.detect.nphgs.network import FEATURES, build_network
 from groundswell.detect.nphgs.pvalues import empirical_pvalues
@@ -56,7 +55,7 @@ class NphgsDetector:
         return summarise_tables(with_sentiment, topics, partial(build_network, volume=posts.posts.height))
 
     def scan(self, periods: Sequence[int], summaries: Summaries) -> Iterator[pl.DataFrame]:
-        return map(with_kinds_of_terms, scan_tables("nphgs", self.window, periods, summaries, self._find))
+        return scan_tables("nphgs", self.window, periods, summaries, self._find)
 
     def _find(self, window: Window) -> pl.DataFrame:
         nodes, edges = node_pvalues(window), window.now("edges")

@@ -131,7 +131,7 @@ def _places(posts: pl.DataFrame, first: int) -> tuple[pl.DataFrame, pl.DataFrame
 
 def _terms(period: PeriodPosts, posts: pl.DataFrame, first: int) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Words, hashtags and links, each joined to its posts."""
-    uses = term_uses(period.terms).rename({"term": "key"})
+    uses = term_uses(period.terms).rename({"term": "key", "token_kind": "kind"})
     terms = uses.group_by("kind", "key").agg(posts=pl.len()).sort("key", "kind").with_row_index("node", first)
     uses = uses.join(posts.select(pl.col("row").cast(pl.Int32), one="node"), on="row")
     return terms, uses.join(terms.select("kind", "key", other="node"), on=["kind", "key"]).select("one", "other")
