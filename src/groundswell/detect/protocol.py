@@ -51,6 +51,16 @@ class Registered(Detector, Protocol):
         """The detector for these settings. `watch` is empty for all locations, and `neighbours` is `NEIGHBOURS`."""
 
 
+@runtime_checkable
+class Batching(Protocol):
+    """A detector that summarises several small periods at once. Any other is given them one by one."""
+
+    def summarise_each(
+        self, posts: "PeriodPosts", topics: Mapping[str, NDArray[np.bool_]], bounds: Sequence[int]
+    ) -> Iterator[Summary]:
+        """What `summarise` gives for the posts from each bound to the next, which are those of one period."""
+
+
 @dataclass(frozen=True)
 class Remainder:
     """A period after some of its posts were deleted or lost their place. Both tables include the muted posts.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Any
 from warnings import warn
 
@@ -15,6 +16,7 @@ from groundswell.core.results import SHOWN_POSTS, Results
 from groundswell.core.schema import CANDIDATES, PLACES, POSTS, conform, stack
 from groundswell.detect.alerts import raise_alerts, ranking_periods
 from groundswell.detect.muting import mute_posts
+from groundswell.detect.protocol import Summary
 from groundswell.detect.registry import make_detector
 from groundswell.output.tables import alerts_table
 from groundswell.pipeline.area import locator_for
@@ -23,9 +25,11 @@ from groundswell.pipeline.detect import as_counted
 from groundswell.pipeline.examples import quotable, shown, with_ids
 from groundswell.pipeline.gatherings import with_gatherings
 from groundswell.pipeline.levels import mostly_labelled
+from groundswell.pipeline.periods import BatchPlacer, batches_of
 from groundswell.pipeline.plans import located, read_plans, with_venues
 from groundswell.pipeline.reading import distinct_posts
 from groundswell.pipeline.scans import ready_periods
+from groundswell.pipeline.summaries import summarise_each
 from groundswell.places import Locator
 from groundswell.settings import Settings, validate
 from groundswell.settings.base import listed
@@ -159,15 +163,17 @@ def _scan(
     detector = make_detector(settings.detect.method, clock, settings.detect.alerts_per_day)
     locations: set[str] = set()
 
-    def summarise(part: tuple[int, pl.DataFrame]) -> tuple[int, Any]:
-        posts = PeriodPosts.prepare(*part, locator)
+    by_period = dict(_by_period(stored, clock))
+
+    def summarise(batch: list[int]) -> list[Summary]:
+        together = pl.concat(by_period[period] for period in batch)
+        posts, mute = PeriodPosts.from_pieces([together.rechunk], BatchPlacer(locator, batch[0])), settings.detect.mute
         locations.update(posts.posts["location"].drop_nulls().unique())
-        if settings.detect.mute:
-            posts = posts.where(mute_posts(posts, settings.detect.mute, _KEY).kept)
-        return part[0], detector.summarise(posts, {})
+        return list(summarise_each(detector, posts, {}, mute_posts(posts, mute, _KEY).kept if mute else None))
 
     with Workers() as workers:
-        summaries = dict(workers.map(summarise, list(_by_period(stored, clock)), "Counting"))
+        batches = batches_of({period: part.height for period, part in by_period.items()}, by_period, workers)
+        summaries = dict(zip(by_period, chain(*workers.map(summarise, batches, "Counting")), strict=True))
         ready = ready_periods(list(summaries), [], detector.window, detector.warm_up)
         neighbours = locator.neighbours(locations)
         detector = make_detector(settings.detect.method, clock, settings.detect.alerts_per_day, (), neighbours)
@@ -207,7 +213,5 @@ def _as_stored(posts: Any, clock: Clock) -> pl.DataFrame:
 
 
 def _by_period(posts: pl.DataFrame, clock: Clock) -> Iterator[tuple[int, pl.DataFrame]]:
-    parts = posts.with_columns(period=clock.of_times(pl.col("time"))).partition_by(
-        "period", as_dict=True, include_key=False
-    )
+    parts = posts.with_columns(period=clock.of_times(pl.col("time"))).partition_by("period", as_dict=True)
     return ((period, parts[period,]) for (period,) in sorted(parts))

@@ -18,7 +18,7 @@ from groundswell.core.files import fingerprint
 from groundswell.core.parallel import Item, Workers, runs_of
 from groundswell.detect.protocol import Detector
 from groundswell.pipeline import index, plans
-from groundswell.pipeline.summaries import Revision, carry_over, crowd_record, revise_all, revised
+from groundswell.pipeline.summaries import Revision, carry_over, crowd_record, revise_all, revised, summarise_each
 from groundswell.places import Locator
 from groundswell.places.crowd import Crowd
 from groundswell.store import code_version
@@ -168,7 +168,7 @@ def make(timeline: Timeline, recipe: Recipe, wanted: Mapping[int, Entries], work
     if wanted:
         batches = [
             [_task(timeline, period, wanted[period]) for period in batch]
-            for batch in _batches(timeline, wanted, workers)
+            for batch in batches_of(timeline.posts, wanted, workers)
         ]
         runs = _runs(batches, max(timeline.posts[period] for period in wanted), workers)
         workers.map(
@@ -176,11 +176,11 @@ def make(timeline: Timeline, recipe: Recipe, wanted: Mapping[int, Entries], work
         )
 
 
-def _batches(timeline: Timeline, wanted: Collection[int], workers: Workers) -> list[list[int]]:
+def batches_of(sizes: Mapping[int, int], wanted: Collection[int], workers: Workers) -> list[list[int]]:
     """The wanted periods, each alone or with small ones that follow it with no other posts between them."""
-    total, batches, space = sum(timeline.posts[period] for period in wanted), list[list[int]](), 0
+    total, batches, space = sum(sizes[period] for period in wanted), list[list[int]](), 0
     most = min(_POSTS_IN_A_BATCH, total // (4 * workers.count))  # so that the workers end at about one time
-    for period, posts in timeline.posts.items():
+    for period, posts in sizes.items():
         if period not in wanted:
             space = 0
             continue
@@ -201,7 +201,7 @@ def _revise(timeline: Timeline, recipe: Recipe, revisions: list[Revision], worke
 
 
 def _for_detectors(root: Path, recipe: Recipe, period: int, stored: pl.DataFrame, crowd: Crowd) -> PeriodPosts:
-    posts = PeriodPosts.prepare(period, stored, _BatchPlacer(recipe.locator, period, crowd))
+    posts = PeriodPosts.prepare(period, stored, BatchPlacer(recipe.locator, period, crowd))
     muting = muting_of(posts, root, recipe)
     return posts.where(muting.kept) if muting else posts
 
@@ -228,7 +228,7 @@ def muting_of(posts: PeriodPosts, root: Path, recipe: Recipe) -> "Muting | None"
 
 
 @dataclass(frozen=True)
-class _BatchPlacer:
+class BatchPlacer:
     """Places the posts of several periods at once. A post follows its author or the crowd only within its period."""
 
     locator: Locator
@@ -249,7 +249,7 @@ def _summarise(work: tuple[Path, Recipe, list[list[_Task]]]) -> None:
 
 def _summarise_batch(root: Path, recipe: Recipe, batch: list[_Task]) -> None:
     files = list(dict.fromkeys(name for task in batch for name in task.files))
-    placer = _BatchPlacer(recipe.locator, batch[0].period)
+    placer = BatchPlacer(recipe.locator, batch[0].period)
     reads_text = any(detector.reads_text for detector in recipe.detectors.values())
     pieces = 1 if reads_text else batch[0].posts // _POSTS_IN_A_PIECE + 1
     posts = load_periods(root, {task.period: task.span for task in batch}, files, placer, pieces)
@@ -316,13 +316,11 @@ def _write_summaries(
     batch: list[_Task],
 ) -> None:
     """`uses` are those of the crowd."""
-    ids = posts.posts["id"]
-    for task, own, (first, end) in zip(batch, posts.split(), pairwise(posts.bounds()), strict=True):
-        topics = {name: chosen[first:end] for name, chosen in selected.items()}
-        own_uses = uses[uses["period"] == task.period - batch[0].period]
-        crowd = {} if recipe.locator.level == "as-given" else crowd_record(own_uses, ids)
-        if kept is not None:
-            own, topics = own.where(kept[first:end]), {name: chosen[kept[first:end]] for name, chosen in topics.items()}
-        for name, path in task.entries.summaries.items():
-            if _missing(path):
-                save_arrays({**recipe.detectors[name].summarise(own, topics), **crowd}, path)
+    ids = posts.posts["id"].to_numpy()
+    for name, detector in recipe.detectors.items():
+        if not any(_missing(task.entries.summaries.get(name)) for task in batch):
+            continue
+        for task, summary in zip(batch, summarise_each(detector, posts, selected, kept), strict=True):
+            if _missing(path := task.entries.summaries.get(name)):
+                own = uses[uses["period"] == task.period - batch[0].period]
+                save_arrays({**summary, **({} if recipe.locator.level == "as-given" else crowd_record(own, ids))}, path)

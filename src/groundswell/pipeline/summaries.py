@@ -1,7 +1,8 @@
-"""A detector's summaries in the cache: reading them, and taking out the posts that a service has deleted."""
+"""A detector's summaries: making them, reading them, and taking out the posts that a service has deleted."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from groundswell.core.arrays import SUFFIX, ArrayReader, DamagedError, save_arrays
-from groundswell.detect.protocol import Detector, Remainder, Revising, Summary
+from groundswell.detect.protocol import Batching, Detector, Remainder, Revising, Summary
 from groundswell.places import Locator
 from groundswell.places.crowd import Crowd, after_deletes
 from groundswell.places.search import Search
@@ -36,9 +37,24 @@ class Revision:
     path: Path
 
 
-def crowd_record(uses: NDArray[np.void], ids: pl.Series) -> Summary:
+def summarise_each(
+    detector: Detector, posts: "PeriodPosts", topics: Mapping[str, NDArray[np.bool_]], kept: NDArray[np.bool_] | None
+) -> Iterator[Summary]:
+    """The summary of each period among the posts. `kept` is false for the muted ones."""
+    bounds, chosen = posts.bounds(), np.ones(posts.posts.height, np.bool_) if kept is None else kept
+    topics = {name: selected[chosen] for name, selected in topics.items()}
+    kept_bounds = np.append(0, chosen.cumsum())[bounds].tolist()
+    if isinstance(detector, Batching):
+        yield from detector.summarise_each(posts if kept is None else posts.where(kept), topics, kept_bounds)
+        return
+    for own, rows, kept_rows in zip(posts.split(), pairwise(bounds), pairwise(kept_bounds), strict=True):
+        own_topics = {name: selected[slice(*kept_rows)] for name, selected in topics.items()}
+        yield detector.summarise(own if kept is None else own.where(kept[slice(*rows)]), own_topics)
+
+
+def crowd_record(uses: NDArray[np.void], ids: NDArray[np.uint64]) -> Summary:
     """A period's `Crowd.uses` and the id of each one's post. They tell which other posts a delete can move."""
-    users, uses = ids.gather(uses["row"]).to_numpy(), uses.copy()
+    users, uses = ids[uses["row"]], uses.copy()
     uses["period"] = 0
     return {_USES: uses, _USERS: users}
 

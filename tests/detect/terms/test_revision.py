@@ -1,5 +1,7 @@
 """A summary from which posts were taken out, against one made without them."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -8,6 +10,7 @@ from detect.simulated import DAY, PLACES, WORDS, frame, periods
 from groundswell.detect.protocol import Remainder
 from groundswell.detect.terms import TermDetector
 from groundswell.detect.terms.summary import PER_POST
+from groundswell.pipeline.summaries import summarise_each
 from groundswell.text import tokenise
 from groundswell.text.period import PeriodPosts
 
@@ -83,3 +86,21 @@ def test_the_last_post_can_go():
     posts = tangled(np.random.default_rng(0)).head(1)
     summary = revised(DETECTOR.summarise(prepared(posts), {}), posts.clear(), posts.with_columns(removed=True), [])
     assert as_past(summary) == ([], [], [[], [], []])
+
+
+@pytest.mark.parametrize("muting", [False, True])
+def test_periods_summarised_together_are_as_each_alone(muting):
+    rng = np.random.default_rng(0)
+    days = [tangled(rng, size) for size in (200, 16, 300)]
+    days.append(days[0])  # copies and parents in another period do not count
+    period = np.repeat(np.arange(4, dtype=np.int32), [day.height for day in days])
+    together = prepared(pl.concat(days))
+    together = replace(together, posts=together.posts.with_columns(period=period))
+    topic, kept = rng.random(len(period)) < 0.3, (period != 1) & (rng.random(len(period)) < 0.9) | (not muting)
+    found = summarise_each(DETECTOR, together, {"flu": topic}, kept if muting else None)
+    for number, (day, summary) in enumerate(zip(days, found, strict=True)):
+        own = period == number
+        alone = DETECTOR.summarise(prepared(day).where(kept[own]), {"flu": topic[own & kept]})
+        assert summary.keys() == alone.keys()
+        for name in alone.keys() - {"runs"}:  # their numbers are arbitrary
+            np.testing.assert_array_equal(summary[name], alone[name], err_msg=name)

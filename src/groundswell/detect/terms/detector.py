@@ -84,8 +84,12 @@ class TermDetector:
         return WINDOWS[self.clock.unit]
 
     def summarise(self, posts: "PeriodPosts", topics: Mapping[str, Array]) -> Summary:
-        uses, runs = summarise(posts, topics)
-        return {**vars(uses), "runs": runs[:, 0], "run_ids": uses.ids[runs[:, 1]]}
+        return next(self.summarise_each(posts, topics, [0, posts.posts.height]))
+
+    def summarise_each(
+        self, posts: "PeriodPosts", topics: Mapping[str, Array], bounds: Sequence[int]
+    ) -> Iterator[Summary]:
+        return summarise(posts, topics, bounds)
 
     def revise(self, summary: Summary, remainder: Remainder) -> Summary | None:
         return revise(summary, remainder, lambda posts: self.summarise(posts, {}))

@@ -14,7 +14,7 @@ import polars as pl
 from groundswell.core.jit import kernel
 from groundswell.detect.protocol import Array, Remainder, Summary
 from groundswell.detect.terms.summary import PAST, PER_POST
-from groundswell.detect.terms.weights import MAX_COPIES
+from groundswell.detect.terms.weights import MAX_COPIES, renumber
 
 if TYPE_CHECKING:
     from groundswell.text.period import PeriodPosts
@@ -106,7 +106,7 @@ def _replace_authors(old: Summary, new: Summary, authors: Array) -> Summary:
     used = np.zeros(len(hashes), np.bool_)
     for part, numbers, posts in ((old, old_terms, order), (new, new_terms, order - n_old)):
         _copy_uses(posts, part["starts"], part["terms"], part["weights"], numbers, starts, terms, weights, used)
-    _renumber(terms, np.cumsum(used, dtype=np.int32) - 1)
+    renumber(terms, np.cumsum(used, dtype=np.int32) - 1)
 
     sizes = np.bincount(place[order], minlength=len(places))
     platforms = np.append(old_platforms[old["platforms"]], new_platforms[new["platforms"]])[order]
@@ -163,9 +163,3 @@ def _copy_uses(
                 term = np.uint32(numbers[np.uint32(terms[at])])
                 new_terms[end], new_weights[end], used[term] = term, weights[at], True
                 end += np.uint64(1)
-
-
-@kernel
-def _renumber(terms: Array, numbers: Array) -> None:
-    for at in range(len(terms)):
-        terms[at] = numbers[np.uint32(terms[at])]

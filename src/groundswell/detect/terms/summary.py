@@ -1,8 +1,9 @@
 """A period's posts as weighted terms: all that scans need of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cache, cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +11,7 @@ import polars as pl
 
 from groundswell.detect.protocol import Array, Summary
 from groundswell.detect.terms import weights as kernels
-from groundswell.detect.terms.groups import ranges
+from groundswell.detect.terms.groups import groups_of, ranges
 from groundswell.detect.terms.weights import ONE
 from groundswell.text import LINK, MENTION, STOP_WORD, Phrases, Tokens, utf8_bytes
 from groundswell.text.kinds import THRESHOLD
@@ -79,44 +80,71 @@ class Uses:
         return ranges(self.starts[posts], self.starts[posts + 1] - self.starts[posts])
 
 
-def summarise(period: "PeriodPosts", topics: Mapping[str, Array]) -> tuple[Uses, Array]:
-    """Also returns the `runs` of `count_copies`. `revision` must know of every way in which posts affect each other."""
-    posts, tokens = period.posts, period.terms
-    places, place = _numbered(posts["location"])
-    platform_names, platforms = _numbered(posts["platform"])
-    authors = period.authors().to_numpy()
-    order = np.lexsort((authors, place))
-    place, authors = place[order], authors[order]
-    author_bounds = np.append(np.flatnonzero(first_of_authors(place, authors)), len(order))
-    starts, terms, weights, shares, runs = _weighted_terms(period, order, author_bounds)
+def summarise(periods: "PeriodPosts", topics: Mapping[str, Array], bounds: Sequence[int]) -> Iterator[Summary]:
+    """The `Uses` of the posts from each bound to the next, with the `runs` of `count_copies` and their posts' ids.
 
-    used = np.zeros(len(tokens.hashes), np.bool_)
-    used[terms] = True
-    vocabulary = np.flatnonzero(used)
-    vocabulary = vocabulary[np.argsort(tokens.hashes[vocabulary])]
-    position = np.zeros(len(used), np.int32)
-    position[vocabulary] = np.arange(len(vocabulary))
-    names = sorted(topics)
-    uses = Uses(
-        places=places,
-        bounds=np.searchsorted(place, np.arange(len(places) + 1)),
-        starts=starts,
-        terms=position[terms],
-        weights=weights,
-        hashes=tokens.hashes[vocabulary],
-        spellings=utf8_bytes(tokens.vocabulary.gather(vocabulary))[0].copy(),
-        ids=posts["id"].to_numpy()[order],
-        authors=authors,
-        seconds=posts["time"].dt.epoch("s").to_numpy()[order],
-        shares=shares.astype(np.uint16),
-        subkinds=posts["subkind"].to_numpy()[order],
-        reports=(shares * posts["probability"].to_numpy()[order]).astype(np.uint16),
-        platforms=platforms[order].astype(np.int16),
-        platform_names=platform_names,
-        topics=np.array([topics[name][order] for name in names], np.bool_).reshape(len(names), len(order)),
-        topic_names=np.array(names, np.str_),
-    )
-    return uses, runs
+    `revision` must know of every way in which posts affect each other.
+    """
+    posts, period_of = periods.posts, groups_of(np.diff(bounds))
+    places, place = _numbered(posts["location"])
+    platform_names, platform = _numbered(posts["platform"])
+    authors, place = periods.authors().to_numpy(), period_of * len(places) + place
+    order = np.argsort(authors, kind="stable")
+    order = order[np.argsort(place[order].astype(np.min_scalar_type(place.max(initial=0))), kind="stable")]
+    place, platform, authors = place[order], platform[order], authors[order]
+    author_bounds = np.append(np.flatnonzero(first_of_authors(place, authors)), len(order))
+    starts, terms, weights, shares, runs = _weighted_terms(periods, order, author_bounds, bounds)
+    per_post = {
+        "ids": posts["id"].to_numpy()[order],
+        "authors": authors,
+        "seconds": posts["time"].dt.epoch("s").to_numpy()[order],
+        "shares": shares.astype(np.uint16),
+        "subkinds": posts["subkind"].to_numpy()[order],
+        "reports": (shares * posts["probability"].to_numpy()[order]).astype(np.uint16),
+    }
+    names = np.array(sorted(topics), np.str_)
+    chosen = np.array([topics[name][order] for name in names], np.bool_).reshape(len(names), len(order))
+    first_posts = np.flatnonzero(np.diff(place, prepend=-1))
+    first_places = np.searchsorted(first_posts, bounds).tolist()
+    vocabularies = _vocabularies(periods.terms, terms, starts[np.array(bounds)].tolist())
+    for at, ((first, end), (hashes, spellings)) in enumerate(zip(pairwise(bounds), vocabularies, strict=True)):
+        own, own_uses = first_posts[first_places[at] : first_places[at + 1]], slice(starts[first], starts[end])
+        present = np.bincount(platform[first:end], minlength=len(platform_names)) > 0
+        own_posts = {name: values[first:end] for name, values in per_post.items()}
+        uses = Uses(
+            places=places[place[own] - at * len(places)],
+            bounds=np.append(own, end) - first,
+            starts=starts[first : end + 1] - starts[first],
+            terms=terms[own_uses],
+            weights=weights[own_uses],
+            hashes=hashes,
+            spellings=spellings,
+            **own_posts,
+            platforms=(present.cumsum(dtype=np.int16) - 1)[platform[first:end]],
+            platform_names=platform_names[present],
+            topics=chosen[:, first:end],
+            topic_names=names,
+        )
+        yield {**vars(uses), "runs": runs[at][:, 0], "run_ids": uses.ids[runs[at][:, 1]]}
+
+
+def _vocabularies(tokens: Tokens, terms: Array, bounds: list[int]) -> Iterator[tuple[Array, Array]]:
+    """The `hashes` and `spellings` of the `terms` from each bound to the next, which become positions in those."""
+    by_hash, numbers = np.argsort(tokens.hashes), np.empty(len(tokens.hashes), np.int32)
+    numbers[by_hash] = np.arange(len(by_hash))
+    kernels.renumber(terms, numbers)
+    parts = []
+    for first, end in pairwise(bounds):
+        used = np.zeros(len(numbers), np.bool_)
+        used[terms[first:end]] = True
+        own = used.nonzero()[0]
+        numbers[own] = np.arange(len(own))
+        kernels.renumber(terms[first:end], numbers)
+        parts.append(by_hash[own])
+    vocabulary, firsts = np.concatenate(parts), np.cumsum([0, *map(len, parts)])
+    hashes, (letters, ends) = tokens.hashes[vocabulary], utf8_bytes(tokens.vocabulary.gather(vocabulary))
+    first_letters = np.append(0, ends + 1)[firsts]
+    return zip(np.split(hashes, firsts[1:-1]), np.split(letters, first_letters[1:-1]), strict=True)
 
 
 def first_of_authors(groups: Array, authors: Array) -> Array:
@@ -135,7 +163,7 @@ def _numbered(labels: pl.Series) -> tuple[Array, Array]:
     """The sorted distinct labels, and each row's position among them."""
     labels = labels.fill_null(UNPLACED)
     names = labels.unique().sort()
-    return np.array(names.to_list(), np.str_), names.search_sorted(labels).to_numpy()
+    return np.array(names.to_list(), np.str_), labels.cast(pl.Enum(names)).to_physical().to_numpy()
 
 
 def _roles(tokens: Tokens) -> Array:
@@ -154,24 +182,27 @@ def _parents(period: "PeriodPosts", order: Array) -> tuple[Array, Array]:
     targets = period.posts["repost_of"].fill_null(period.posts["reply_to"]).gather(order)
     if targets.null_count() == len(targets):
         return np.full(len(order), -1, np.int32), np.zeros(len(order), np.int32)
-    rows, position = period.rows_of(targets), np.empty(len(order), np.int32)
+    periods = period.posts["period"].gather(order)
+    rows, position = period.rows_of(targets, periods), np.empty(len(order), np.int32)
     position[order] = np.arange(len(order))
-    weights = targets.to_frame("target").select((ONE * pl.len().log1p() / pl.len()).over("target").cast(pl.Int32))
+    weights = pl.DataFrame({"target": targets, "period": periods}).select(
+        (ONE * pl.len().log1p() / pl.len()).over("target", "period").cast(pl.Int32)
+    )
     return np.where(rows >= 0, position[rows], -1), weights.to_series().to_numpy(writable=True)
 
 
-def _copies(starts: Array, n_content: Array, digests: Array, terms: Array) -> tuple[Array, Array]:
-    """How many times each use was written, and the repeated runs.
+def _copies(starts: Array, n_content: Array, digests: Array, terms: Array, copies: Array) -> Array:
+    """Raise `copies` to the number of times that each use of a period was written. Returns the repeated runs.
 
     A large period takes several passes, to bound the table's memory.
     """
     most_runs = int(np.maximum(n_content - kernels.RUN_LENGTH + 1, 1).sum())
     bits = int(1.5 * most_runs + 1).bit_length()
     slots, parts = 1 << min(bits, _MAX_TABLE_BITS), 1 << max(bits - _MAX_TABLE_BITS, 0)
-    copies, table = np.ones(starts[-1], np.uint16), (np.empty(slots, np.uint64), np.empty(slots, np.uint8))
+    table = np.empty(slots, np.uint64), np.empty(slots, np.uint8)
     runs = np.empty((most_runs, 2), np.uint32)  # only the rows that are written take memory
     n_runs = kernels.count_copies(starts, n_content, digests, terms, parts, *table, copies, runs)
-    return copies, runs[:n_runs]
+    return runs[:n_runs]
 
 
 @cache
@@ -186,14 +217,17 @@ def _is_witness(period: "PeriodPosts", order: Array, copied: Array) -> Array:
     found &= period.posts["probability"].to_numpy() >= THRESHOLD
     if found.any():
         tokens = period.tokens.where(found)
-        is_contact = np.isin(tokens.kinds, (LINK, MENTION)) | tokens.vocabulary.str.contains("^[0-9]{3}").to_numpy()
-        has_contact = np.bincount(tokens.rows, is_contact[tokens.terms], len(tokens)) > 0
+        is_contact = np.isin(tokens.kinds[tokens.terms], (LINK, MENTION))
+        is_contact |= tokens.vocabulary.gather(tokens.terms).str.contains("^[0-9]{3}").to_numpy()
+        has_contact = np.bincount(tokens.rows, is_contact, len(tokens)) > 0
         found[np.flatnonzero(found)] = ~has_contact & ~_advert_words().any_in(tokens)
     return found[order]
 
 
-def _weighted_terms(period: "PeriodPosts", order: Array, author_bounds: Array) -> tuple[Array, ...]:
-    """The `starts`, `terms`, `weights` and `shares` of `Uses` and the repeated runs, for the posts in `order`."""
+def _weighted_terms(
+    period: "PeriodPosts", order: Array, author_bounds: Array, bounds: Sequence[int]
+) -> tuple[Array, Array, Array, Array, list[Array]]:
+    """The `starts`, `terms`, `weights` and `shares` of `Uses` for the posts in `order`, and each period's runs."""
     tokens = period.terms
     capacity = int(np.minimum(np.diff(tokens.offsets), kernels.MAX_TERMS_READ).sum()) + 1
     starts, n_content, terms = (
@@ -208,14 +242,18 @@ def _weighted_terms(period: "PeriodPosts", order: Array, author_bounds: Array) -
     parents, inherited = _parents(period, order)
     reposts = period.posts["repost_of"].is_not_null().to_numpy()[order]
     n_content[reposts] = 0  # a repost is no copy, so the original keeps its weight
-    use_shares, runs = _copies(starts, n_content, digests, terms)
+    use_shares, copied, runs = np.ones(starts[-1], np.uint16), np.zeros(len(order), np.bool_), []
+    for first, end in pairwise(bounds):
+        runs.append(_copies(starts[first : end + 1], n_content[first:end], digests[first:end], terms, use_shares))
+        copied[first:end][runs[-1][:, 1]] = True
     shares = np.where(reposts, inherited, ONE)
-    kernels.share_copies(starts, n_content, _is_witness(period, order, runs[:, 1]), shares, use_shares)
+    kernels.share_copies(starts, n_content, _is_witness(period, order, copied), shares, use_shares)
 
     capacity = starts[-1] + kernels.FULL_WEIGHT_TERMS * np.count_nonzero(parents >= 0)
     new_starts, new_terms, weights = np.zeros_like(starts), np.empty(capacity, np.int32), np.empty(capacity, np.uint16)
+    by_term = np.full(len(tokens.hashes), -1), np.zeros(len(tokens.hashes), np.int64)
     kernels.weigh(
-        author_bounds, starts, terms, use_shares, parents, inherited, len(tokens.hashes), new_starts, new_terms, weights
+        author_bounds, starts, terms, use_shares, parents, inherited, *by_term, new_starts, new_terms, weights
     )
     return new_starts, new_terms[: new_starts[-1]], weights[: new_starts[-1]], shares, runs
 

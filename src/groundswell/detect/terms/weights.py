@@ -85,8 +85,8 @@ def count_copies(
     mask, n_runs = len(keys) - 1, 0
     for step in range(2 * parts):
         counting = step % 2 == 0
-        if counting:
-            counts[:] = 0
+        for at in range(len(counts) if counting else 0):
+            counts[at] = 0
         for post in range(len(n_content)):
             width = min(RUN_LENGTH, n_content[post])
             if not width or not digests[post]:
@@ -147,7 +147,8 @@ def weigh(
     shares: Array,
     parents: Array,
     inherited: Array,
-    n_terms: int,
+    latest: Array,
+    total: Array,
     new_starts: Array,
     new_terms: Array,
     weights: Array,
@@ -155,19 +156,16 @@ def weigh(
     """List each post's distinct terms, with weights that sum to at most `ONE` for each author and term.
 
     Author v wrote the posts from `author_bounds[v]` to `author_bounds[v + 1]`. A post also takes its parent's first
-    terms, at the weight in `inherited`.
+    terms, at the weight in `inherited`. `latest` (all -1) and `total` are scratch space for each term.
     """
-    latest, total = np.full(n_terms, -1), np.zeros(n_terms, np.int64)
     end = 0
     for author in range(len(author_bounds) - 1):
         begin, length = end, 0
         for post in range(author_bounds[author], author_bounds[author + 1]):
-            for source, scale, limit in (
-                (post, ONE, MAX_TERMS_READ),
-                (np.int64(parents[post]), np.int64(inherited[post]), FULL_WEIGHT_TERMS),
-            ):
-                if source < 0:
-                    continue
+            for is_parent in range(2 if parents[post] >= 0 else 1):
+                source = parents[post] if is_parent else post
+                limit = FULL_WEIGHT_TERMS if is_parent else MAX_TERMS_READ
+                scale = inherited[post] if is_parent else ONE
                 for at in range(starts[source], min(starts[source + 1], starts[source] + limit)):
                     term, share = terms[at], shares[at] * scale // ONE
                     if latest[term] < begin:
@@ -182,3 +180,10 @@ def weigh(
         length_factor = min(1.0, FULL_WEIGHT_TERMS * ONE * n_posts / max(length, 1))
         for at in range(begin, end):
             weights[at] = int(weights[at] * length_factor * ONE / max(ONE, total[new_terms[at]]))
+
+
+@kernel
+def renumber(terms: Array, numbers: Array) -> None:
+    """In place, since a large period's terms take much memory."""
+    for at in range(len(terms)):
+        terms[at] = numbers[np.uint32(terms[at])]
