@@ -17,6 +17,7 @@ from groundswell.pipeline import inputs, periods, scans
 from groundswell.sources.events import load_events
 from groundswell.sources.posts.batch import Batch
 from groundswell.store import Inbox, Store
+from groundswell.store.cache import load_small_table
 from groundswell.text import tokenise
 
 
@@ -226,17 +227,29 @@ def test_deletes_are_found_in_any_file_of_a_day(tmp_path, monkeypatch):
     assert sorted(stored(tmp_path)["text"]) == sorted(text for n, text in enumerate(posts["text"]) if n % 5 and n % 4)
 
 
-def test_small_periods_give_the_same_together_as_alone(tmp_path, monkeypatch):
+@pytest.mark.parametrize("large", [False, True], ids=["alone", "in pieces and files"])
+def test_periods_give_the_same_together_as_otherwise(tmp_path, monkeypatch, large):
     posts, settings = tangled(12, 60), '[places]\nlevel = "state"\n[topics.a]\nseeds = ["quake"]'
-    posts = posts.with_columns(author=pl.col("author").str.tail(2))
-    together, alone = (workspace(tmp_path / name, posts, settings) for name in ("together", "alone"))
-    together.run()
+    posts = posts.with_columns(pl.col("text").str.replace("zq ", "zq #BigQuake 地震了 "), pl.col("author").str.tail(2))
+    monkeypatch.setattr("groundswell.store.days._MOST_POSTS", 15)
+    space = workspace(tmp_path, posts, settings)
+
+    def made():
+        shutil.rmtree(tmp_path / "store/derived", ignore_errors=True)
+        space.run()
+        indexes = {path.name: path.read_bytes() for path in tmp_path.glob("store/derived/index/*")}
+        counts = {path.name: load_small_table(path).rows() for path in tmp_path.glob("store/derived/counts-day/*")}
+        return indexes, counts, candidates_of(tmp_path, 0).rows()
+
+    together = made()
     monkeypatch.setattr(periods, "_POSTS_IN_A_BATCH", 0)
-    alone.run()
-    assert "author" in alone.results.volumes["placed_by"]
-    assert together.results.volumes.equals(alone.results.volumes)
-    assert together.results.keywords.equals(alone.results.keywords)
-    assert candidates_of(together.folder, 0).equals(candidates_of(alone.folder, 0))
+    if large:
+        monkeypatch.setattr(periods, "_POSTS_IN_A_PIECE", 20)
+        monkeypatch.setattr("groundswell.core.large._LEAST_BYTES", 1)
+    assert made() == together
+    assert all(together)
+    assert "author" in space.results.volumes["placed_by"]
+    assert space.results.keywords.height
 
 
 def test_a_stream_too_thin_to_scan_is_summarised_only_for_the_latest_window(tmp_path):

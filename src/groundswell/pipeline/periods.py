@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from groundswell.core.arrays import SUFFIX, save_arrays
 from groundswell.core.clock import Clock
 from groundswell.core.files import fingerprint
+from groundswell.core.large import set_aside
 from groundswell.core.parallel import Item, Workers, runs_of
 from groundswell.detect.protocol import Detector
 from groundswell.pipeline import index, plans
@@ -257,6 +258,7 @@ def _summarise_batch(root: Path, recipe: Recipe, batch: list[_Task]) -> None:
     selected = _write_counts(posts, kept, recipe, batch)
     _write_indexes(posts, kept, batch)
     _write_plans(posts, kept, recipe, batch)
+    set_aside()
     _write_summaries(posts, kept, selected, placer.crowd.uses, recipe, batch)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from groundswell.core.large import large_array, set_aside
 from groundswell.places import kernels
 from groundswell.places.affixes import affixes
 from groundswell.places.cues import cue_table
@@ -151,9 +152,10 @@ class Search:
 
         self.tag_sizes = counts[way]
         added = np.append(0, np.cumsum(self.tag_sizes - 1))
-        words, flags = (np.empty(len(tokens.terms) + added[-1], dtype) for dtype in (np.int32, np.uint8))
+        words, flags = (large_array(len(tokens.terms) + added[-1], dtype) for dtype in (np.int32, np.uint8))
         firsts = firsts[way] + len(starts)
         kernels.expand_hashtags(tokens.terms, tokens.flags, is_tag, firsts, self.tag_sizes, words, flags)
+        set_aside()
         self.texts = Texts(tokens.offsets + added[np.searchsorted(self.tags, tokens.offsets)], words, flags)
         bounds = len(data) + np.append(word_starts, len(copies))
         return np.append(data, copies), np.append(starts, bounds[:-1]), np.append(ends, bounds[1:])

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from groundswell.core.large import set_aside
 from groundswell.core.schema import VOLUMES, conform, stack
 from groundswell.text import Phrases
 from groundswell.text.expansion import TOP, expand
@@ -47,6 +48,7 @@ def count_topic(period: PeriodPosts, query: Query, unmuted: NDArray[np.bool_] | 
     posts, phrases = static.find(period.tokens)
     if not len(posts):
         return TopicCounts(TOPIC_TABLE.to_frame(), np.zeros(size, np.bool_))
+    set_aside()
     hits = pl.DataFrame({"post": posts, "phrase": phrases}).filter(counted[posts]).unique()
     hits = hits.with_columns(keyword=pl.Series(static.names, dtype=pl.String).gather(hits["phrase"]))
     parts = {"static": _by_location(locations, hits["post"], keyword=hits["keyword"])}
@@ -60,6 +62,7 @@ def count_topic(period: PeriodPosts, query: Query, unmuted: NDArray[np.bool_] | 
         parts["dynamic"] = up_to.group_by("period", "location", "k").sum()
         parts["keywords"] = expansion.keywords.rename({"rank": "k", "term": "keyword", "weight": "count"})
         selected |= expansion.n_words >= _MIN_DYNAMIC_WORDS
+    set_aside()
     parts["authors"] = _count_authors(period, selected if unmuted is None else selected & unmuted)
     table = stack(
         (conform(part.with_columns(part=pl.lit(name)), TOPIC_TABLE) for name, part in parts.items()), TOPIC_TABLE

@@ -106,18 +106,14 @@ def expand(period: PeriodPosts, seeds: Array, counted: NDArray[np.bool_]) -> Exp
     `R` links a reply and its parent both ways, and `F` is the logarithm of posts over posts with the word.
     A post is near the seeds if it, its parent or a reply has one.
     """
-    tokens, size = period.terms, len(period.terms)
-    parent_of = period.rows_of(period.posts["reply_to"], period.posts["period"])
-    replies = np.flatnonzero(parent_of >= 0)
-    parents = parent_of[replies]
-    linked = np.bincount(replies, seeds[parents], size) + np.bincount(parents, seeds[replies], size)
-    weights, authors = (seeds + linked).astype(np.int32), period.authors().to_numpy(writable=True)
+    tokens, authors = period.terms, period.authors().to_numpy(writable=True)
+    weights = _seed_weights(period, seeds)
     groups, rows, bounds = _grouped(period.posts, seeds, counted, weights > 0, authors)
     top = _top_terms(tokens, rows, bounds, authors, weights)
 
     best_rank, n_words, ranks = (
-        np.zeros(size, np.int32),
-        np.zeros(size, np.int32),
+        np.zeros(len(tokens), np.int32),
+        np.zeros(len(tokens), np.int32),
         np.zeros(len(tokens.kinds), np.uint8),
     )
     numbers, firsts = top["number"].to_numpy(), np.searchsorted(top["group"].to_numpy(), np.arange(len(bounds)))
@@ -129,6 +125,15 @@ def expand(period: PeriodPosts, seeds: Array, counted: NDArray[np.bool_]) -> Exp
         samples.append(near[np.argsort(digests[near])][:: len(near) // _SPELLING_POSTS + 1].tolist())
     top = _as_written(top, firsts, period, samples)
     return Expansion(conform(top.with_columns(groups[top["group"]]), KEYWORDS), best_rank, n_words)
+
+
+def _seed_weights(period: PeriodPosts, seeds: Array) -> Array:
+    """`(I + R) B P0`: the seeds of each post, its parent and its replies."""
+    parent_of, weights = period.rows_of(period.posts["reply_to"], period.posts["period"]), seeds.astype(np.int32)
+    replies = np.flatnonzero(parent_of >= 0)
+    weights[replies] += seeds[parent_of[replies]]
+    np.add.at(weights, parent_of[replies], seeds[replies])
+    return weights
 
 
 def _grouped(

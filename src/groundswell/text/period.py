@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from groundswell.core.large import set_aside
 from groundswell.text import Tokens, tokenise
 from groundswell.text.kinds import kinds_of, read
 from groundswell.text.terms import as_terms
@@ -120,6 +121,7 @@ class PeriodPosts:
         tokens = tokenise(map(texts_of, pieces))
         posts = pl.concat(parts)
         parts.clear()
+        set_aside()
         posts = posts.drop(_PLACED_BY).with_columns(locator.place(posts, tokens))
         return cls._classified(posts, tokens, again)
 
@@ -130,7 +132,9 @@ class PeriodPosts:
 
     @classmethod
     def _classified(cls, posts: pl.DataFrame, tokens: Tokens, pieces: Sequence[Piece] = ()) -> "PeriodPosts":
+        set_aside()
         reading = read(tokens)
+        set_aside()
         posts = posts.with_columns(subkind=reading.subkind, probability=reading.probability)
         return cls(posts, tokens, as_terms(tokens, reading.flags), pieces)
 

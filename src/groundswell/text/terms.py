@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from groundswell.core.large import large_copy, set_aside
 from groundswell.text.kernels import JOINS_PREVIOUS, STOP_WORD, WORD
 from groundswell.text.languages import languages
 from groundswell.text.tokens import Tokens, hashes_of
@@ -37,7 +38,8 @@ def as_terms(tokens: Tokens, flags: NDArray[np.uint8]) -> Tokens:
     pairs, pair_numbers, pair_words = _pairs(tokens, characters, goes_on & (script == _HAN), flags[at] & STOP_WORD > 0)
     runs, run_numbers, run_words = _runs(tokens, characters, goes_on & (script == _KATAKANA))
 
-    terms, flags, words = tokens.terms.copy(), flags.copy(), pl.concat([pair_words, run_words]).rename("term")
+    set_aside()
+    terms, flags, words = large_copy(tokens.terms), large_copy(flags), pl.concat([pair_words, run_words]).rename("term")
     terms[at[pairs]] = len(tokens.vocabulary) + pair_numbers
     terms[at[runs]] = len(tokens.vocabulary) + len(pair_words) + run_numbers
     flags[at] |= STOP_WORD

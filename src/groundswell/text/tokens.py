@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from groundswell.core.large import large_array
 from groundswell.text import kernels
 from groundswell.text.characters import tables_for
 from groundswell.text.hosts import ACCOUNT_HOSTS, PROFILE_HOSTS
@@ -94,7 +95,7 @@ def _at_least(array: NDArray[Any], used: int, size: int) -> NDArray[Any]:
     """The array, or if it has fewer than `size` items a longer one with its `used` items. The rest takes no memory."""
     if len(array) >= size:
         return array
-    larger = np.empty(max(size, len(array) * 2), array.dtype)
+    larger = large_array(max(size, len(array) * 2), array.dtype)
     larger[:used] = array[:used]
     return larger
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from groundswell.core.errors import InputError
 from groundswell.core.kinds import KINDS, OTHER, SUBKINDS
+from groundswell.core.large import large_copy
 from groundswell.text.kernels import STOP_WORD
 from groundswell.text.kinds import entries, words
 from groundswell.text.kinds.lexicon import Lexicon, lexicon
@@ -34,7 +35,7 @@ def read(tokens: Tokens, lists: Lexicon | None = None) -> Reading:
     lists, size = lists or lexicon(), len(tokens)
     found = words.find_words(tokens, lists.words)
     reading = Reading(
-        np.empty(size, np.int8), np.empty(size, np.float32), np.empty(size, np.int64), tokens.flags.copy()
+        np.empty(size, np.int8), np.empty(size, np.float32), np.empty(size, np.int64), large_copy(tokens.flags)
     )
     entries.read_texts(tokens.offsets, found, lists.entries, *reading)
     return reading

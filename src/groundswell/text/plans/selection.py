@@ -78,7 +78,7 @@ def may_announce(tokens: Tokens) -> NDArray[np.intp]:
     if len(tags := np.flatnonzero(tokens.kinds == HASHTAG)):
         letters = tokens.vocabulary.gather(tags).str.replace_all("_", "", literal=True)
         of_terms[tags] = letters.str.contains_any(table.in_hashtags).to_numpy() * _GATHERING
-    at = np.flatnonzero((of_terms > 0).take(tokens.terms))
+    at = np.flatnonzero((of_terms > 0)[tokens.terms])  # `take` would copy the terms, in twice the width
     rows, own = np.searchsorted(tokens.offsets, at, "right") - 1, of_terms[tokens.terms[at]]
     starts, ends = tokens.offsets[rows], tokens.offsets[rows + 1]
 
