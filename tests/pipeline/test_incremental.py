@@ -245,6 +245,7 @@ def test_periods_give_the_same_together_as_otherwise(tmp_path, monkeypatch, larg
     monkeypatch.setattr(periods, "_POSTS_IN_A_BATCH", 0)
     if large:
         monkeypatch.setattr(periods, "_POSTS_IN_A_PIECE", 20)
+        monkeypatch.setattr("groundswell.detect.terms.summary._POSTS_AT_ONCE", 7)
         monkeypatch.setattr("groundswell.core.large._LEAST_BYTES", 1)
     assert made() == together
     assert all(together)

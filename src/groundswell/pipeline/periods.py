@@ -36,8 +36,8 @@ if TYPE_CHECKING:
 
 _POSTS_AT_ONCE = 3_000_000  # on this machine, periods are taken one by one where several would hold more together
 # Small periods are read, tokenised, placed and counted together, so that each distinct word is looked up once.
-# Larger batches were no quicker, since their words no longer fit the processor's cache.
-_POSTS_IN_A_BATCH, _PERIODS_IN_A_BATCH = 40_000, 100
+# The sizes were set by judgement.
+_POSTS_IN_A_BATCH, _POSTS_IN_A_LAST_BATCH, _PERIODS_IN_A_BATCH = 100_000, 8000, 100
 _POSTS_IN_A_PIECE = 200_000  # a larger period is read in pieces, and its text is not kept
 
 Mask = NDArray[np.bool_]
@@ -179,17 +179,17 @@ def make(timeline: Timeline, recipe: Recipe, wanted: Mapping[int, Entries], work
 
 def batches_of(sizes: Mapping[int, int], wanted: Collection[int], workers: Workers) -> list[list[int]]:
     """The wanted periods, each alone or with small ones that follow it with no other posts between them."""
-    total, batches, space = sum(sizes[period] for period in wanted), list[list[int]](), 0
-    most = min(_POSTS_IN_A_BATCH, total // (4 * workers.count))  # so that the workers end at about one time
+    left, batches, space = sum(sizes[period] for period in wanted), list[list[int]](), 0
     for period, posts in sizes.items():
         if period not in wanted:
             space = 0
             continue
         if posts > space or len(batches[-1]) == _PERIODS_IN_A_BATCH:
             batches.append([])
-            space = most
+            # The last batches are smaller, so that the workers end at about one time.
+            space = min(max(left // (2 * workers.count), _POSTS_IN_A_LAST_BATCH), _POSTS_IN_A_BATCH)
         batches[-1].append(period)
-        space -= posts
+        space, left = space - posts, left - posts
     return batches
 
 

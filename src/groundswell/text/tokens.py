@@ -17,7 +17,7 @@ from groundswell.text.hosts import ACCOUNT_HOSTS, PROFILE_HOSTS
 from groundswell.text.table import Table
 
 _PIECE_BYTES = 1 << 18  # tokenised at a time, which bounds the memory set aside for the worst case
-_ROWS_AT_ONCE = 100_000  # texts copied at a time
+_ROWS_AT_ONCE = 10_000  # texts copied at a time
 _EMPTY = pl.Series([""])
 _HOSTS = np.array(
     [(int.from_bytes(host.encode()) % kernels.HOST_MODULUS, host in ACCOUNT_HOSTS) for host in PROFILE_HOSTS], np.int64

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
+from groundswell.core.large import large_array, set_aside
 from groundswell.detect.protocol import Array, Summary
 from groundswell.detect.terms import weights as kernels
 from groundswell.detect.terms.groups import groups_of, ranges
 from groundswell.detect.terms.weights import ONE
-from groundswell.text import LINK, MENTION, STOP_WORD, Phrases, Tokens, utf8_bytes
+from groundswell.text import LINK, MENTION, Phrases, Tokens, utf8_bytes
 from groundswell.text.kinds import THRESHOLD
 from groundswell.text.languages import languages
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 UNPLACED = ""
 PER_POST = ("ids", "authors", "seconds", "shares", "subkinds", "reports")  # these hold no positions in other arrays
 PAST = (*PER_POST, "places", "bounds", "starts", "terms", "weights", "hashes", "platforms", "platform_names")
+_POSTS_AT_ONCE = 500_000  # after which what was written for them is set aside
 _MAX_TABLE_BITS = 25  # the table that counts copies has at most 2 ** this many slots
 
 
@@ -233,28 +235,39 @@ def _weighted_terms(
     starts, n_content, terms = (
         np.zeros(len(order) + 1, np.int64),
         np.zeros(len(order), np.int32),
-        np.empty(capacity, np.int32),
+        large_array(capacity, np.int32),
     )
     digests = np.zeros(len(order), np.uint64)
-    text = (tokens.offsets, tokens.terms, tokens.flags & STOP_WORD, _roles(tokens), tokens.hashes)
-    kernels.read_terms(order, *text, starts, n_content, terms, digests)
+    text = (tokens.offsets, tokens.terms, tokens.flags, _roles(tokens), tokens.hashes)
+    for first in range(0, len(order), _POSTS_AT_ONCE):
+        some = order[first : first + _POSTS_AT_ONCE]
+        kernels.read_terms(some, *text, starts[first:], n_content[first:], terms, digests[first:])
+        set_aside()
 
     parents, inherited = _parents(period, order)
     reposts = period.posts["repost_of"].is_not_null().to_numpy()[order]
     n_content[reposts] = 0  # a repost is no copy, so the original keeps its weight
-    use_shares, copied, runs = np.ones(starts[-1], np.uint16), np.zeros(len(order), np.bool_), []
+    use_shares, copied, runs = large_array(starts[-1], np.uint16), np.zeros(len(order), np.bool_), []
+    use_shares[:] = 1
     for first, end in pairwise(bounds):
         runs.append(_copies(starts[first : end + 1], n_content[first:end], digests[first:end], terms, use_shares))
         copied[first:end][runs[-1][:, 1]] = True
+    set_aside()
     shares = np.where(reposts, inherited, ONE)
     kernels.share_copies(starts, n_content, _is_witness(period, order, copied), shares, use_shares)
+    del n_content, digests
 
     capacity = starts[-1] + kernels.FULL_WEIGHT_TERMS * np.count_nonzero(parents >= 0)
-    new_starts, new_terms, weights = np.zeros_like(starts), np.empty(capacity, np.int32), np.empty(capacity, np.uint16)
-    by_term = np.full(len(tokens.hashes), -1), np.zeros(len(tokens.hashes), np.int64)
-    kernels.weigh(
-        author_bounds, starts, terms, use_shares, parents, inherited, *by_term, new_starts, new_terms, weights
+    new_starts, new_terms, weights = (
+        np.zeros_like(starts),
+        large_array(capacity, np.int32),
+        large_array(capacity, np.uint16),
     )
+    by_term = np.full(len(tokens.hashes), -1), np.zeros(len(tokens.hashes), np.int64)
+    for first in range(0, len(author_bounds) - 1, _POSTS_AT_ONCE):
+        set_aside()
+        some = author_bounds[first : first + _POSTS_AT_ONCE + 1]
+        kernels.weigh(some, starts, terms, use_shares, parents, inherited, *by_term, new_starts, new_terms, weights)
     return new_starts, new_terms[: new_starts[-1]], weights[: new_starts[-1]], shares, runs
 
 

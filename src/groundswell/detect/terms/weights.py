@@ -8,6 +8,7 @@ import numpy as np
 
 from groundswell.core.jit import kernel
 from groundswell.detect.protocol import Array
+from groundswell.text import STOP_WORD
 
 ONE = 1 << 12
 IGNORED, CONTENT, LINK = range(3)  # roles of a term
@@ -28,7 +29,7 @@ def read_terms(
     order: Array,
     offsets: Array,
     tokens: Array,
-    is_stop_word: Array,
+    flags: Array,
     roles: Array,
     hashes: Array,
     starts: Array,
@@ -40,14 +41,14 @@ def read_terms(
 
     `digests` gets a hash of all the words of each post that has RUN_LENGTH tokens, stop words included.
     """
-    at = 0
+    at = starts[0]
     for post in range(len(order)):
         first, last = offsets[order[post]], offsets[order[post] + 1]
         links, digest = 0, np.uint64(0)
         for token in range(first, last):
             role = roles[tokens[token]]
             terms[at] = tokens[token]
-            at += role == CONTENT and not is_stop_word[token]
+            at += role == CONTENT and not flags[token] & STOP_WORD
             links += role == LINK
             if role == CONTENT:
                 digest = digest * _HASH_MULTIPLIER + hashes[tokens[token]]
@@ -158,7 +159,7 @@ def weigh(
     Author v wrote the posts from `author_bounds[v]` to `author_bounds[v + 1]`. A post also takes its parent's first
     terms, at the weight in `inherited`. `latest` (all -1) and `total` are scratch space for each term.
     """
-    end = 0
+    end = new_starts[author_bounds[0]]
     for author in range(len(author_bounds) - 1):
         begin, length = end, 0
         for post in range(author_bounds[author], author_bounds[author + 1]):

@@ -16,6 +16,7 @@ from groundswell.text.kinds.words import (
     LONG,
     NO_END,
     NO_START,
+    OPENS_HAZARD,
     OPENS_SEARCH,
     SHORT,
     STOP_IN,
@@ -178,12 +179,17 @@ def _extend(found: Found, entries: Entries, text: Array, flags: Array, start: in
 
 
 @kernel(_nrt=False, forceinline=True)
-def _search(found: Found, entries: Entries, text: Array, flags: Array, best: int, possible: int, matches: Array) -> int:
-    """Write the matches of entries in a text, and return their number."""
-    count = 0
+def _search(
+    found: Found, entries: Entries, text: Array, flags: Array, best: int, possible: int, whole: int, matches: Array
+) -> int:
+    """Write the matches of entries in a text, and return their number.
+
+    Unless `whole`, stop at the first of a hazard or of harm, and pass over the others.
+    """
+    count, wanted = 0, OPENS_SEARCH if whole else OPENS_HAZARD
     for at in range(len(text)):
         traits = found.parts[text[at], TRAITS]
-        if not traits & OPENS_SEARCH:
+        if not traits & wanted:
             continue
         for item in range(found.parts[text[at], FIRST], found.parts[text[at] + 1, FIRST]):
             pattern, after_prefix = found.patterns[item, 0], found.patterns[item, 1]
@@ -191,6 +197,8 @@ def _search(found: Found, entries: Entries, text: Array, flags: Array, best: int
                 slot = entries.searches[search]
                 entry = entries.entry[slot]
                 language, role = entries.language[entry], entries.role[entry]
+                if not (whole or SURE <= role <= HARM):
+                    continue
                 slots = entries.first_slot[entry + 1] - entries.first_slot[entry]
                 anywhere = entries.in_any_language[entry] > (after_prefix != ANY_LANGUAGE)
                 anywhere |= slots > 1 and traits & IN_TAG > 0  # a hashtag has no stop words to show its language
@@ -207,6 +215,8 @@ def _search(found: Found, entries: Entries, text: Array, flags: Array, best: int
                     matches[count, _ENTRY], matches[count, _AT], matches[count, _COVER] = entry, at, cover
                     matches[count, _RANK] = ((slots * 1024 + size) * 2 + (language == best)) * 8 + 7 - role
                     count += 1
+                    if not whole:
+                        return count
     return count
 
 
@@ -322,7 +332,10 @@ def _read_texts(offsets: Array, found: Found, entries: Entries, results: tuple, 
         for at in range(offsets[row], offsets[row + 1]):
             part, column = first_part[terms[at]], STOP_WITH_APOSTROPHE_IN if flags[at] & HAS_APOSTROPHE else STOP_IN
             flags[at] |= STOP_WORD * ((part < first_part[terms[at] + 1]) & (parts[part, column] & languages[row] != 0))
-        count = _search(found, entries, text[:size], marks, best, languages[row], matches)
+        count = 1
+        for whole in range(2):  # most texts have no word of a hazard, and then the many words of context do not matter
+            if count:
+                count = _search(found, entries, text[:size], marks, best, languages[row], whole, matches)
         subkinds[row], probabilities[row] = -1, 0
         if count:
             count = _drop_overlaps(entries, matches[:count], kept)

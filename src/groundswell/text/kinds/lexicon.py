@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from groundswell.core.kinds import SUBKINDS
 from groundswell.text.kernels import HAS_APOSTROPHE
-from groundswell.text.kinds.entries import FIGURATIVE, LIKELY, LISTS, SURE, Entries
-from groundswell.text.kinds.words import Words, build_trie
+from groundswell.text.kinds.entries import FIGURATIVE, HARM, LIKELY, LISTS, SURE, Entries
+from groundswell.text.kinds.words import OPENS_HAZARD, OPENS_SEARCH, Words, build_trie
 from groundswell.text.languages import Language, languages
 from groundswell.text.tokens import tokenise
 
@@ -126,10 +126,12 @@ def compile_lexicon(files: Mapping[str, Language]) -> Lexicon:
     is_lone_stem = spelt.str.ends_with(_STAR).to_numpy()[pattern] & (np.diff(first_slot)[entry] == 1)
     in_any_language[entry[is_lone_stem & (role[entry] == LIKELY)]] = 0  # massacre* also begins the French massacrer
     in_any_language[entry[letters.str.contains("[^\0-\u036f]").to_numpy()[pattern]]] = 2
+    opens = OPENS_SEARCH * (np.diff(first_search) > 0)
+    opens[pattern[sought[(role[entry[sought]] >= SURE) & (role[entry[sought]] <= HARM)]]] |= OPENS_HAZARD
     words = Words(
         build_trie(letters, spelt.str.starts_with(_STAR).to_numpy(), spelt.str.ends_with(_STAR).to_numpy()),
         size,
-        np.diff(first_search) > 0,
+        opens,
         languages_of(is_pattern),
         stop_in,
         languages_of(is_stop & has_apostrophe),

@@ -22,7 +22,7 @@ _KEY, _WHOLE, _STEM = range(3)
 _AT_START, _ANYWHERE = 0, 1  # its two roots
 # Columns of `Found.parts`. The last three hold a bit for each language.
 FIRST, TRAITS, KNOWN_IN, STOP_IN, STOP_WITH_APOSTROPHE_IN = range(5)
-OPENS_SEARCH, UNSPACED, IN_TAG = 1, 2, 4  # traits of a part
+OPENS_SEARCH, OPENS_HAZARD, UNSPACED, IN_TAG = 1, 128, 2, 4  # traits of a part
 # Traits of a word in a hashtag whose start or end no capital or underscore marks. A short one may be there by chance.
 NO_START, NO_END, SHORT, LONG = 8, 16, 32, 64
 _ZERO, _NINE = b"09"
@@ -35,7 +35,7 @@ class Words(NamedTuple):
 
     trie: Array
     size: Array  # in bytes
-    opens_search: Array  # whether an entry is sought from this word
+    opens: Array  # OPENS_SEARCH if an entry is sought from this word, and OPENS_HAZARD if one of a hazard or harm is
     known_in: Array
     stop_in: Array
     stop_with_apostrophe_in: Array
@@ -228,7 +228,7 @@ def _find(
             known = stop = stop_with_apostrophe = 0
             for at in range(first, min(count, len(patterns))):
                 word = patterns[at, 0]
-                traits |= OPENS_SEARCH * words.opens_search[word]
+                traits |= words.opens[word]
                 if patterns[at, 1] == ANY_LANGUAGE and not traits & SHORT:
                     known |= words.known_in[word]
                     if not is_tag and at < as_written:
