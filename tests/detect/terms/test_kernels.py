@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 from itertools import combinations
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -101,17 +102,12 @@ def test_the_search_comes_close_to_the_best_subset():
         expected = np.r_[rng.uniform(0.02, 0.3, 4), np.ones(3)]
         users, authors = [set(np.flatnonzero(column)) for column in used.T], np.arange(30)
         terms, starts = np.nonzero(used)[1].astype(np.int32), np.r_[0, used.sum(axis=1).cumsum()]
-        found, shown, labels = np.zeros((1, 3)), np.zeros((1, 10), np.int64), np.zeros(30, np.int32)
-        posts = (
-            np.array([0, 30]),
-            authors,
-            authors.astype(np.uint64),
-            starts,
-            terms,
-            np.full(len(terms), ONE, np.uint16),
+        weights = np.full(len(terms), ONE, np.uint16)
+        uses = SimpleNamespace(
+            authors=authors.astype(np.uint64), starts=starts, terms=terms, weights=weights, hashes=range(7)
         )
-        nodes = (7, np.array([0, 7]), np.arange(7), expected)
-        search.search(*posts, *nodes, np.array([50.0]), np.array([0, 1]), found, shown, labels)
+        nodes = (np.array([0, 7]), np.arange(7), expected)
+        found, _, labels = search.search(np.array([0, 30]), authors, uses, *nodes, np.array([50.0]), np.array([0, 1]))
 
         ranked = sorted(filter(users.__getitem__, range(7)), key=lambda t: -score([t], users, expected))
         best = max(score(subset, users, expected) for size in range(1, 8) for subset in combinations(ranked, size))

@@ -75,6 +75,6 @@ class CalibratedSearch:
 
     def _percolate(self, nodes: Array, logs: Array, levels: Array) -> tuple[Array, Array]:
         heaviest, where = np.zeros((len(nodes), len(levels))), np.zeros(nodes.shape[1], bool)
-        rank = np.full(self._size, -1, np.int32)
-        kernels.percolate(self._graph.indptr, self._graph.indices, nodes, logs, levels, rank, heaviest, where)
+        scratch = np.full(self._size, -1, np.int32), np.empty(len(where), np.int64), *np.empty((2, len(where)))
+        kernels.percolate(self._graph.indptr, self._graph.indices, nodes, logs, levels, *scratch, heaviest, where)
         return heaviest, where

@@ -28,9 +28,8 @@ def best_grown(graph: sp.csr_array, pvalues: Array) -> tuple[float, Array] | Non
     inner, nodes, component = from_edges(position[one], position[other], len(nodes)), nodes[order], component[order]
     bounds = np.searchsorted(component, np.arange(count + 1))
     scores, chosen = np.zeros(count), np.zeros(len(nodes), bool)
-    grow_seeds(
-        inner.indptr, inner.indices, np.maximum(pvalues[nodes], MIN_P_VALUE), bounds, _SEEDS, _STEPS, scores, chosen
-    )
+    ordered, state = np.maximum(pvalues[nodes], MIN_P_VALUE), np.empty(len(nodes), np.int8)
+    grow_seeds(inner.indptr, inner.indices, ordered, bounds, _SEEDS, _STEPS, state, scores, chosen)
     best = np.lexsort((nodes[bounds[:-1]], -scores))[0]
     return float(scores[best]), np.sort(nodes[chosen & (component == best)])
 

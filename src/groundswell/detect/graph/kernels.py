@@ -8,7 +8,7 @@ from groundswell.detect.graph.adjacency import Array
 _MIN_BELIEF = 0.02  # below this, what a node sent is too small to subtract from what comes back; set by judgement
 
 
-@kernel
+@kernel(_nrt=False)
 def _root(parent: Array, node: int) -> int:
     while parent[node] != node:
         parent[node] = parent[parent[node]]
@@ -16,7 +16,7 @@ def _root(parent: Array, node: int) -> int:
     return node
 
 
-@kernel
+@kernel(_nrt=False)
 def percolate(
     indptr: Array,
     indices: Array,
@@ -24,6 +24,9 @@ def percolate(
     logs: Array,
     levels: Array,
     rank: Array,
+    parent: Array,
+    size: Array,
+    total: Array,
     heaviest: Array,
     in_heaviest: Array,
 ) -> None:
@@ -31,10 +34,10 @@ def percolate(
 
     Each row of `nodes` and `logs` (their log p-values, ascending) is a case. At the log level a, a component weighs
     the sum of 1 + a - log p over its nodes. `heaviest` is cases x levels. `in_heaviest` is set for the last case's
-    heaviest component at the last level. `rank` is scratch space per node: all -1, and left so.
+    heaviest component at the last level. `rank` is scratch space per node: all -1, and left so. The next
+    three are scratch space for a case's nodes.
     """
     width = nodes.shape[1]
-    parent, size, total = np.empty(width, np.int64), np.empty(width), np.empty(width)
     added = best = 0
     for case in range(len(nodes)):
         added = 0
@@ -61,7 +64,7 @@ def percolate(
         in_heaviest[at] = _root(parent, at) == best
 
 
-@kernel
+@kernel(_nrt=False)
 def draw_nodes(uniform: Array, pool: Array, nodes: Array) -> None:
     """Fill each row of `nodes` from `pool` without replacement, by as many steps of a Fisher-Yates shuffle."""
     for case in range(len(nodes)):
@@ -71,7 +74,7 @@ def draw_nodes(uniform: Array, pool: Array, nodes: Array) -> None:
             nodes[case, at] = pool[at]
 
 
-@kernel
+@kernel(_nrt=False)
 def pass_messages(
     one: Array, other: Array, degree: Array, belief: Array, odds: Array, weights: Array, sent: Array, received: Array
 ) -> None:
@@ -96,12 +99,12 @@ def pass_messages(
             received[1, 1, receiver] += message / degree[receiver]
 
 
-@kernel
-def spanning_forest(one: Array, other: Array, links: Array, linked: Array) -> None:
-    """Kruskal's forest of edges in the order given, as each node's number of links and the XOR of their ends."""
-    parent = np.empty(len(links), np.int64)
-    for node in range(len(links)):
-        parent[node] = node
+@kernel(_nrt=False)
+def spanning_forest(one: Array, other: Array, parent: Array, links: Array, linked: Array) -> None:
+    """Kruskal's forest of edges in the order given, as each node's number of links and the XOR of their ends.
+
+    In `parent`, each node begins as its own.
+    """
     for edge in range(len(one)):
         first, second = np.int64(one[edge]), np.int64(other[edge])
         low, high = _root(parent, first), _root(parent, second)
@@ -113,10 +116,10 @@ def spanning_forest(one: Array, other: Array, links: Array, linked: Array) -> No
             linked[second] ^= first
 
 
-@kernel
-def prune(links: Array, linked: Array, gain: Array, root: int, kept: Array) -> None:
+@kernel(_nrt=False)
+def prune(links: Array, linked: Array, gain: Array, root: int, folded: Array, kept: Array) -> None:
     """Set `kept` for the subtree at `root` with the most gain, folding leaves into parents. Changes all arrays."""
-    folded, count = np.empty(len(links), np.int64), 0
+    count = 0
     for start in range(len(links)):
         leaf = start
         while links[leaf] == 1 and leaf != root:

@@ -93,8 +93,8 @@ def heaviest_connected(one: Array, other: Array, gain: Array, root: int) -> Arra
     """A mask of a connected set that holds `root` and has nearly the greatest total gain: exactly so in a forest."""
     losses = np.minimum(gain, 0)
     order = np.lexsort((-gain[one] - gain[other], -losses[one] - losses[other]))
-    links, linked = np.zeros((2, len(gain)), np.int64)
+    links, linked, folded = np.zeros((3, len(gain)), np.int64)
     kept = np.zeros(len(gain), bool)
-    kernels.spanning_forest(one[order], other[order], links, linked)
-    kernels.prune(links, linked, gain.copy(), root, kept)
+    kernels.spanning_forest(one[order], other[order], np.arange(len(gain)), links, linked)
+    kernels.prune(links, linked, gain.copy(), root, folded, kept)
     return kept

@@ -14,7 +14,7 @@ from groundswell.detect.terms.expectation import growth_divisors, raised_nodes, 
 from groundswell.detect.terms.groups import bounds_of, groups_of, positions, ranks
 from groundswell.detect.terms.history import Past
 from groundswell.detect.terms.regions import regions_of, watched_names
-from groundswell.detect.terms.search import MAX_TERMS, MIN_SURPRISE, search
+from groundswell.detect.terms.search import MIN_SURPRISE, search
 from groundswell.detect.terms.subjects import with_subjects
 from groundswell.detect.terms.weights import ONE
 from groundswell.detect.terms.windows import Windows
@@ -107,10 +107,8 @@ def _search(current: ScanInput, topic: str | None, chosen: Array, setup: _Search
     uses, nodes, n_places = current.uses, current.nodes, len(setup.limits)
     posts, place_of = setup.posts[chosen[setup.posts]], setup.places[chosen[setup.posts]]
     bounds, slots = bounds_of(nodes.places[setup.nodes], n_places), np.append(0, np.cumsum(setup.limits))
-    text = (bounds_of(place_of, n_places), posts, uses.authors, uses.starts, uses.terms, uses.weights, len(uses.hashes))
-    found, shown = np.zeros((slots[-1], 3)), np.empty((slots[-1], MAX_TERMS), np.int64)
-    labels = np.zeros(len(posts), np.int32)
-    search(*text, bounds, nodes.terms[setup.nodes], setup.expected, setup.shapes, slots, found, shown, labels)
+    raised = bounds, nodes.terms[setup.nodes], setup.expected
+    found, shown, labels = search(bounds_of(place_of, n_places), posts, uses, *raised, setup.shapes, slots)
 
     used, members = np.flatnonzero(found[:, 0]), np.flatnonzero(labels)
     places = np.searchsorted(slots, used, "right") - 1

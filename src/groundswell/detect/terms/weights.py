@@ -4,6 +4,8 @@ Weights are integers, with `ONE` for one author, so that sums do not depend on t
 Post i has `terms[starts[i]:starts[i + 1]]`.
 """
 
+from math import e, log
+
 import numpy as np
 
 from groundswell.core.jit import kernel
@@ -23,8 +25,11 @@ SHORT_TERMS, SHORT_POWER = 6, 0.75
 MAX_COPIES = 255  # that are counted. From here on, copies of any post but a witness's report weigh nothing.
 RUN_LENGTH = 4  # posts that share this many terms in a row are copies; shorter posts are often alike by chance
 
+# What n copies weigh together: of any post, of a witness's report, and of a short one.
+_TOGETHER = np.array([(n < MAX_COPIES, log(max(n, e)), n**SHORT_POWER) for n in range(MAX_COPIES + 1)]).T.copy()
 
-@kernel
+
+@kernel(_nrt=False)
 def read_terms(
     order: Array,
     offsets: Array,
@@ -65,7 +70,7 @@ def read_terms(
         starts[post + 1] = at
 
 
-@kernel
+@kernel(_nrt=False)
 def count_copies(
     starts: Array,
     n_content: Array,
@@ -111,7 +116,7 @@ def count_copies(
     return n_runs
 
 
-@kernel
+@kernel(_nrt=False)
 def share_copies(starts: Array, n_content: Array, is_witness: Array, shares: Array, copies: Array) -> None:
     """Replace `copies` with each use's part of its post's share, and lower the `shares` of the posts that are copies.
 
@@ -123,24 +128,14 @@ def share_copies(starts: Array, n_content: Array, is_witness: Array, shares: Arr
             copied += copies[at] > 1
             most = max(most, copies[at])
         is_copy = 2 * copied > n_content[post]
-        witness, short = is_witness[post], n_content[post] <= SHORT_TERMS
+        row = (2 if n_content[post] <= SHORT_TERMS else 1) if is_witness[post] else 0
         if is_copy:
-            shares[post] = _share_of_copy(full, most, witness, short)
+            shares[post] = int(full * _TOGETHER[row, most] / most)
         for at in range(starts[post], starts[post + 1]):
-            copies[at] = shares[post] if is_copy else _share_of_copy(full, copies[at], witness, short)
+            copies[at] = shares[post] if is_copy else int(full * _TOGETHER[row, copies[at]] / copies[at])
 
 
-@kernel(inline="always")
-def _share_of_copy(full: int, copies: int, is_witness: bool, is_short: bool) -> np.int64:
-    if copies == 1:
-        return np.int64(full)
-    if is_witness:
-        together = float(copies) ** SHORT_POWER if is_short else max(1.0, np.log(copies))
-        return np.int64(full * together / copies)
-    return np.int64(full // copies if copies < MAX_COPIES else 0)
-
-
-@kernel
+@kernel(_nrt=False)
 def weigh(
     author_bounds: Array,
     starts: Array,
@@ -183,7 +178,7 @@ def weigh(
             weights[at] = int(weights[at] * length_factor * ONE / max(ONE, total[new_terms[at]]))
 
 
-@kernel
+@kernel(_nrt=False)
 def renumber(terms: Array, numbers: Array) -> None:
     """In place, since a large period's terms take much memory."""
     for at in range(len(terms)):
