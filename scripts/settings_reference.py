@@ -1,11 +1,15 @@
 """Write docs/settings.md from the settings model: uv run python scripts/settings_reference.py"""
 
+import ast
+import inspect
 import json
 from dataclasses import is_dataclass
 from datetime import date
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Literal, get_args, get_origin
 
+from groundswell.settings.base import Section
 from groundswell.settings.loading import sections
 
 PAGE = Path(__file__).parent.parent / "docs/settings.md"
@@ -33,13 +37,24 @@ def kind(annotation):
     return " or ".join(dict.fromkeys(filter(None, map(kind, parts)))) if parts else NAMES[annotation]
 
 
-def entry(key, field):
+def descriptions(model):
+    """The docstring below each key, also of those that it inherits."""
+    classes = [ast.parse(inspect.getsource(kind)).body[0] for kind in model.__mro__ if issubclass(kind, Section)]
+    return {
+        key.target.id: " ".join(below.value.value.split())
+        for kind in reversed(classes)
+        for key, below in pairwise(kind.body)
+        if isinstance(key, ast.AnnAssign) and isinstance(below, ast.Expr)
+    }
+
+
+def entry(key, field, description):
     values = kind(field.annotation)
     default = None if field.is_required() else field.get_default(call_default_factory=True)
     if default not in (None, [], {}):
         is_all = isinstance(default, list) and values == "list of " + ", ".join(f"`{item}`" for item in default)
         values += "; default " + ("all" if is_all else f"`{json.dumps(default)}`")
-    return f"- **`{key}`** ({values}). {' '.join(field.description.split())}"
+    return f"- **`{key}`** ({values}). {description}"
 
 
 def render():
@@ -51,7 +66,7 @@ def render():
         lines += [f"## `{heading}`" if name else "## Top level", "", model.__doc__.strip(), ""]
         for key, field in model.model_fields.items():
             if not any(inner in tables for inner in (f"{name}.{key}".lstrip("."), f"{key}.NAME")):
-                lines.append(entry(key, field))
+                lines.append(entry(key, field, descriptions(model)[key]))
         lines.append("")
     return "\n".join(lines)
 

@@ -17,7 +17,7 @@ Many = Annotated[list[T], BeforeValidator(listed)]  # a list, or one item withou
 class Section(BaseModel):
     """A table of groundswell.toml. The docstring below each key is its entry in the settings reference."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     @field_validator("*", mode="before")
     @classmethod
