@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy import sparse
+import scipy  # it loads `sparse` on first use, which a run without forecasts is spared
 
 from groundswell.core import schema
 from groundswell.core.clock import Clock
@@ -50,12 +50,14 @@ def build_panel(
     covered = covered_text_periods(text).filter(grid.during)
     shares[covered["period"].to_numpy() - periods.start] = covered["share"].to_numpy()
 
-    def matrix(counts: pl.DataFrame, column: str, names: Sequence[str]) -> sparse.csr_array:
+    def matrix(counts: pl.DataFrame, column: str, names: Sequence[str]) -> "scipy.sparse.csr_array":
         counts, where, when = grid.cells(
             counts.filter(pl.col("period").is_in(covered["period"].implode()), pl.col("count") > 0)
         )
         at = when.astype(np.int64) * grid.shape[0] + where, _positions(counts[column].cast(pl.String), names)
-        return sparse.csr_array((counts["count"].to_numpy() / shares[when], at), (np.prod(grid.shape), len(names)))
+        return scipy.sparse.csr_array(
+            (counts["count"].to_numpy() / shares[when], at), (np.prod(grid.shape), len(names))
+        )
 
     def by_place(column: str) -> Floats | None:
         return places[column].cast(pl.Float64).to_numpy() if column in places and places[column].count() else None
@@ -133,9 +135,9 @@ def _positions(labels: pl.Series, names: Sequence[str]) -> Integers:
     return labels.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.int64)
 
 
-def _adjacency(pairs: pl.DataFrame, locations: list[str]) -> sparse.csr_array:
+def _adjacency(pairs: pl.DataFrame, locations: list[str]) -> "scipy.sparse.csr_array":
     one, other = pl.col("location"), pl.col("neighbour")
     pairs = pairs.filter(one.is_in(locations), other.is_in(locations), one != other)
     ends = tuple(_positions(pairs[column], locations) for column in ("location", "neighbour"))
-    links = sparse.csr_array((np.ones(pairs.height), ends), (len(locations), len(locations)))
+    links = scipy.sparse.csr_array((np.ones(pairs.height), ends), (len(locations), len(locations)))
     return (links + links.T).sign()

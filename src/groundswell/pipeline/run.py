@@ -64,14 +64,15 @@ def update(
     inputs, detector = read_inputs(folder, settings), make_detector(method, settings.clock, budget)
     inputs = remember(folder, settings, inputs, store, datetime.now(ZoneInfo(settings.timezone)).date())
     inputs = inputs.before(until, settings.timezone) if until else inputs
-    locator = workspace_locator(settings, store.manifest, inputs, pending.files)
+    names_places = inputs.watch or inputs.events or settings.rules or settings.places.communities
+    locator = workspace_locator(settings, store.manifest, inputs, pending.files if names_places else ())
     check_places(locator, inputs.watch)
     watched(locator, [place for rule in settings.rules for place in rule.places], [], "rules.places")
     check_retention(settings, inputs.queries, locator.level, detector, store.manifest)
     check_events(settings, inputs, locator)
 
     # Ingest.
-    with meanwhile(partial(_load_ahead, settings)):
+    with meanwhile(partial(_load_ahead, settings, pending)):
         ingest(settings, pending, store, workers)
     locator = workspace_locator(settings, store.manifest, inputs)
 
@@ -145,9 +146,11 @@ def update(
     return write(results, folder, store, outside, with_backtest, expired)
 
 
-def _load_ahead(settings: Settings) -> None:
+def _load_ahead(settings: Settings, pending: Pending) -> None:
     """What the steps after ingest would wait for, with a core idle."""
     from groundswell.places.gazetteer import gazetteer
+    from groundswell.places.index import index
+    from groundswell.text.kinds.lexicon import lexicon
 
     gazetteer()
     import_module("groundswell.output.files")
@@ -155,6 +158,9 @@ def _load_ahead(settings: Settings) -> None:
         import_module("groundswell.detect.regional")
     if any(topic.events for topic in settings.topics.values()):
         import_module("groundswell.forecast.issuing")
+    if pending:
+        index()
+        lexicon()
 
 
 def run(folder: Path, settings: Settings, store: Store, workers: Workers, confirm_expiry: bool = False) -> Results:

@@ -56,9 +56,9 @@ def _senses_of_names(names: Collection[str]) -> dict[str, list[Sense]]:
             Sense(place, expected, style != NAME, numbered or zipf > expected + _COMMON)
             for place, expected, style in zip(*columns, strict=True)
         ]
-    codes = [name for name in names if _ISO_CODE.fullmatch(name)]
-    for place, code in world.places.select("code").with_row_index().filter(pl.col("code").is_in(codes)).rows():
-        found[code] = [Sense(place, _ISO_CODE_ZIPF, by_code=False, common=False)]
+    if codes := [name for name in names if _ISO_CODE.fullmatch(name)]:
+        for place, code in world.places.select("code").with_row_index().filter(pl.col("code").is_in(codes)).rows():
+            found[code] = [Sense(place, _ISO_CODE_ZIPF, by_code=False, common=False)]
     for name in names:
         if (place := fips.place_of(name)) >= 0:
             found[name] = [Sense(place, _ISO_CODE_ZIPF, by_code=False, common=False)]

@@ -1,6 +1,7 @@
 """Results that can be computed again."""
 
 import hashlib
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -37,14 +38,23 @@ def code_version(*packages: str) -> str:
     for package in packages or ("",):
         if not (PACKAGE / package / "__init__.py").exists():
             raise LookupError(f"groundswell has no package {package!r}, so its changes could not be noticed")
-        for path in sorted((PACKAGE / package).rglob("*")):
-            if path.is_file() and "__pycache__" not in path.parts:
-                size = path.stat().st_size
-                with path.open("rb") as file:
-                    digest.update(f"{path.name} {size}".encode() + file.read(_LARGE_BYTES))
-                    file.seek(max(file.tell(), size - _LARGE_BYTES))
-                    digest.update(file.read())
+        digest.update(_digest(PACKAGE / package))
     return digest.hexdigest()
+
+
+@cache
+def _digest(folder: Path) -> bytes:
+    digest = hashlib.blake2b(digest_size=8)
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if entry.is_file():
+            size = entry.stat().st_size
+            with open(entry, "rb") as file:  # noqa: PTH123
+                digest.update(f"{entry.name} {size}".encode() + file.read(_LARGE_BYTES))
+                file.seek(max(file.tell(), size - _LARGE_BYTES))
+                digest.update(file.read())
+        elif entry.is_dir() and entry.name != "__pycache__":
+            digest.update(_digest(folder / entry.name))
+    return digest.digest()
 
 
 @dataclass(frozen=True)
