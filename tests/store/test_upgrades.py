@@ -17,8 +17,8 @@ def test_a_package_that_does_not_exist_is_an_error():
 @pytest.mark.parametrize(
     ("changed", "recomputed"),
     [
-        ("text/tokens.py", {"counts-day", "index", "terms-default", "written"}),
-        ("places/names.data", {"counts-day", "index", "terms-default", "written"}),
+        ("text/tokens.py", {"counts-day", "index", "plans", "terms-default", "written"}),
+        ("places/names.data", {"counts-day", "index", "plans", "terms-default", "written"}),
         ("detect/alerts.py", {"terms-default", "written"}),
         ("errors.txt", {"written"}),
     ],
