@@ -4,13 +4,15 @@ from collections.abc import Callable
 from functools import cached_property, partial, update_wrapper
 from typing import Any
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+# `_nrt` off: counting references to arrays would take up to a third of the time of a kernel, and longer to compile.
+_OPTIONS = {"_nrt": False, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 class Kernel:
     """A serial function that releases the GIL, so that threads can run it side by side.
 
-    Numba's disk cache notices changes to the kernel's own file alone, so a kernel calls no kernel of another file.
+    It cannot allocate: its caller passes arrays for its results and scratch work. Numba's disk cache notices changes to
+    the kernel's own file alone, so a kernel calls no kernel of another file.
     """
 
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:

@@ -171,7 +171,7 @@ def _invert(offsets: Array, terms: Array, keys: Array, numbers: Array) -> tuple[
     return keys[used], np.append(bounds[used], end), positions[:end]
 
 
-@kernel(_nrt=False)
+@kernel
 def _list_positions(offsets: Array, terms: Array, numbers: Array, bounds: Array, positions: Array) -> None:
     """Sort the tokens' positions by their terms' `numbers`. `bounds` holds zeros, and gets where each number begins."""
     for at in range(offsets[0], offsets[len(offsets) - 1]):

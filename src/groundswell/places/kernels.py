@@ -43,13 +43,13 @@ _MOST_COST = (
 _SHORTEST_BASE, _SHORTEST_WIDE_BASE = 3, 6  # bytes, in Latin script and in others
 
 
-@kernel(_nrt=False)
+@kernel
 def hash_spellings(data: Array, starts: Array, ends: Array, hashes: Array) -> None:
     for at in range(len(starts)):
         hashes[at] = hash_term(data[starts[at] :], ends[at] - starts[at])
 
 
-@kernel(_nrt=False)
+@kernel
 def _word_cost(word: Array, keys: Array, slots: Array, costs: Array) -> float:
     """By how many powers of ten a word makes a hashtag rarer. It is infinite if the word is not known."""
     row, letters = row_of(keys, slots, hash_term(word, len(word))), len(word) if word[0] < 0x80 else len(word) // 2
@@ -58,7 +58,7 @@ def _word_cost(word: Array, keys: Array, slots: Array, costs: Array) -> float:
     return costs[row]
 
 
-@kernel(_nrt=False)
+@kernel
 def _cut_joined(
     part: Array, keys: Array, slots: Array, costs: Array, best: Array, previous: Array, cuts: Array
 ) -> None:
@@ -77,7 +77,7 @@ def _cut_joined(
         cuts[end] = True
 
 
-@kernel(_nrt=False)
+@kernel
 def cut_hashtags(
     data: Array,
     starts: Array,
@@ -117,14 +117,14 @@ def cut_hashtags(
             first = at
 
 
-@kernel(_nrt=False)
+@kernel
 def _same_bytes(data: Array, at: int, other: Array, start: int, end: int) -> bool:
     while start < end and data[at] == other[start]:
         at, start = at + 1, start + 1
     return start == end
 
 
-@kernel(_nrt=False)
+@kernel
 def find_bases(
     data: Array,
     starts: Array,
@@ -166,7 +166,7 @@ def find_bases(
                     best, bases[word], used[word] = score, key, affix
 
 
-@kernel(_nrt=False)
+@kernel
 def expand_hashtags(
     terms: Array, flags: Array, is_tag: Array, firsts: Array, counts: Array, words: Array, word_flags: Array
 ) -> None:
@@ -185,7 +185,7 @@ def expand_hashtags(
         at, tag = at + counts[tag], tag + 1
 
 
-@kernel(_nrt=False)
+@kernel
 def guess_languages(
     texts: Array, offsets: Array, words: Array, rows: Array, zipf: Array, prior: Array, scores: Array, languages: Array
 ) -> None:
@@ -208,7 +208,7 @@ def guess_languages(
         languages[number] = best
 
 
-@kernel(_nrt=False)
+@kernel
 def find_mentions(
     offsets: Array,
     words: Array,

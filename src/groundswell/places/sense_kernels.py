@@ -39,7 +39,7 @@ class Senses(NamedTuple):
     expected: NDArray[np.float32]  # uses in a billion words
 
 
-@kernel(_nrt=False)
+@kernel
 def mark_pairs(
     seconds: Array,
     starts: Array,
@@ -69,7 +69,7 @@ def mark_pairs(
                     paired[bounds[second - 1] + other] = paired[bounds[second] + one] = True
 
 
-@kernel(_nrt=False)
+@kernel
 def weigh_senses(
     starts: Array,
     bounds: Array,
@@ -108,7 +108,7 @@ def weigh_senses(
         expected[mention], marks[mention] = total, mark
 
 
-@kernel(_nrt=False)
+@kernel
 def choose_senses(
     texts: Array,
     entries: Array,
@@ -171,7 +171,7 @@ def choose_senses(
             first_chances[mention, 0], first_chances[mention, 1] = chances[mention, 0], chances[mention, 1]
 
 
-@kernel(_nrt=False)
+@kernel
 def elect(
     texts: Array, candidates: Array, votes: Array, tally: Array, least: float, lead: float, winners: Array
 ) -> None:

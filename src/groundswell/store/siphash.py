@@ -12,7 +12,7 @@ U = np.uint64
 _PER_WORD, _AT_END = np.int64(2), np.int64(4)  # rounds. Numba would compile `_rounds` for each plain number.
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(forceinline=True)
 def _rounds(count: np.int64, a: U, b: U, c: U, d: U) -> tuple[U, U, U, U]:
     for _ in range(count):
         a, c = a + b, c + d
@@ -23,7 +23,7 @@ def _rounds(count: np.int64, a: U, b: U, c: U, d: U) -> tuple[U, U, U, U]:
     return a, b, c, d
 
 
-@kernel(_nrt=False)
+@kernel
 def _hash_all(data: NDArray[np.uint8], ends: NDArray[np.int64], key: NDArray[U], out: NDArray[U]) -> None:
     start = 0
     for row in range(len(ends)):

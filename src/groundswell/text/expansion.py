@@ -33,7 +33,7 @@ class Expansion:
     n_words: NDArray[np.int32]  # per post: how many of the top words it has
 
 
-@kernel(_nrt=False)
+@kernel
 def _find_candidates(
     offsets: Array,
     terms: Array,
@@ -84,7 +84,7 @@ def _find_candidates(
     return count
 
 
-@kernel(_nrt=False)
+@kernel
 def _rank_posts(
     offsets: Array, terms: Array, flags: Array, rows: Array, ranks: Array, best_rank: Array, n_words: Array
 ) -> None:

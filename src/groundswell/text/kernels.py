@@ -36,7 +36,7 @@ _MAX_NAME_BYTES = 128  # of each side of a mail address
 HOST_MODULUS = (1 << 53) - 111  # a host's key is its bytes as one number, modulo this prime
 
 
-@kernel(_nrt=False)
+@kernel
 def code_points_in(data: Array, seen: Array) -> None:
     """Set `seen` for the code points beyond ASCII that occur."""
     for at in range(len(data)):
@@ -44,7 +44,7 @@ def code_points_in(data: Array, seen: Array) -> None:
             seen[_decode(data, at)[0]] = True
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(forceinline=True)
 def _decode(data: Array, at: int) -> tuple[Any, int]:
     """The code point that begins here, and its number of bytes."""
     first = np.int64(data[at])
@@ -57,12 +57,12 @@ def _decode(data: Array, at: int) -> tuple[Any, int]:
     return point, size
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(forceinline=True)
 def _lower(byte: int) -> int:
     return byte + (_A - _CAPITAL_A) if _CAPITAL_A <= byte <= _CAPITAL_Z else byte
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(forceinline=True)
 def _after(data: Array, at: int, prefix: np.int64) -> int:
     """Where the prefix ends if it begins here, in either case, else 0."""
     while prefix and _lower(data[at]) == prefix & 0xFF:
@@ -70,14 +70,14 @@ def _after(data: Array, at: int, prefix: np.int64) -> int:
     return 0 if prefix else at
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(forceinline=True)
 def _may_open_link(data: Array, at: int) -> bool:
     """Whether the letter here is the first of "ht" or "ww". Few are."""
     first, second = _lower(data[at]), _lower(data[at + 1])
     return (first == _H) & (second == _T) | (first == _W) & (second == _W)
 
 
-@kernel(_nrt=False)
+@kernel
 def _link_start(data: Array, at: int) -> int:
     """Where the host begins if a link begins here, else 0."""
     host = _after(data, at, _HTTP)
@@ -88,7 +88,7 @@ def _link_start(data: Array, at: int) -> int:
     return _after(data, at, _WWW) or host
 
 
-@kernel(_nrt=False)
+@kernel
 def _read_link(data: Array, at: int, term: Array) -> tuple[int, int]:
     """Copy a link without its fragment, tracking query and closing punctuation. Returns its end and its length."""
     length, in_host, copying = 0, True, True
@@ -108,7 +108,7 @@ def _read_link(data: Array, at: int, term: Array) -> tuple[int, int]:
     return at, length
 
 
-@kernel(_nrt=False)
+@kernel
 def _name_end(data: Array, at: int) -> tuple[int, int, int]:
     """The end of a domain or of a mail address's first part, its number of dots, and where its last two parts begin."""
     start = end = last_part = last_two = at
@@ -127,7 +127,7 @@ def _name_end(data: Array, at: int) -> tuple[int, int, int]:
     return end, dots, last_two
 
 
-@kernel(_nrt=False)
+@kernel
 def _address_end(data: Array, at: int) -> int:
     """Where a mail address ends if its first part ends here, else -1. The @ may be written (at) or [at]."""
     while data[at] == _UNDERSCORE:
@@ -144,7 +144,7 @@ def _address_end(data: Array, at: int) -> int:
     return end if dots and _A <= _lower(data[end - 1]) <= _Z and data[end - 2] != _DOT else -1
 
 
-@kernel(_nrt=False)
+@kernel
 def _names_a_person(data: Array, at: int, hosts: Array) -> tuple[int, int]:
     """MENTION and its end for a mail address, LINK for NAME.bsky.social or x.com/NAME, and otherwise WORD.
 
@@ -164,7 +164,7 @@ def _names_a_person(data: Array, at: int, hosts: Array) -> tuple[int, int]:
     return WORD, end
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(forceinline=True)
 def _may_go_on(data: Array, end: int) -> bool:
     """Whether the word that ends here may be the start of a mail address or a domain. Few are."""
     byte = data[end]
@@ -173,7 +173,7 @@ def _may_go_on(data: Array, end: int) -> bool:
     return (_BLANK < byte < 0x80 or byte == _WIDE_AT_BEGINS) and data[end + 1] > _BLANK
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(forceinline=True)
 def _read_word(
     data: Array, at: int, kind: int, classes: Array, folds: Array, term: Array, length: int
 ) -> tuple[int, int, int, np.uint64]:
@@ -211,7 +211,7 @@ def _read_word(
     return at, length, case | (ALL_CAPS if upper > 1 and not lower else 0), value
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(forceinline=True)
 def _folded_size(folded: int) -> int:
     """The number of bytes in an item of `folds`."""
     size = 0
@@ -220,7 +220,7 @@ def _folded_size(folded: int) -> int:
     return size
 
 
-@kernel(_nrt=False)
+@kernel
 def _word_breaks(data: Array, at: int, end: int, classes: Array, folds: Array) -> int:
     """A bit for each byte of a hashtag's term at which capitals or an underscore begin a new word."""
     breaks, length, previous = 0, 1, OTHER
@@ -234,7 +234,7 @@ def _word_breaks(data: Array, at: int, end: int, classes: Array, folds: Array) -
     return breaks
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(forceinline=True)
 def hash_term(term: Array, length: int) -> np.uint64:
     """FNV-1a with a final mix. Stored summaries rely on its values, so other files' kernels may call it."""
     value = _FNV_START
@@ -243,13 +243,13 @@ def hash_term(term: Array, length: int) -> np.uint64:
     return _mixed(value)
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(forceinline=True)
 def _mixed(value: np.uint64) -> np.uint64:
     value = (value ^ (value >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
     return value ^ (value >> np.uint64(29))
 
 
-@kernel(_nrt=False)
+@kernel
 def hash_terms(data: Array, ends: Array, hashes: Array) -> None:
     """Write the hash of each text, taken as one folded word."""
     start = 0
@@ -258,7 +258,7 @@ def hash_terms(data: Array, ends: Array, hashes: Array) -> None:
         start = ends[text] + 1
 
 
-@kernel(_nrt=False)
+@kernel
 def fill_slots(hashes: Array, slots: Array) -> None:
     """Put each term's number into an open-addressing table that holds -1."""
     mask = len(slots) - 1
@@ -269,7 +269,7 @@ def fill_slots(hashes: Array, slots: Array) -> None:
         slots[slot] = number
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(forceinline=True)
 def row_of(keys: Array, slots: Array, key: np.uint64) -> int:
     """Where the key is among `keys`, or -1. `slots` is their hash table. Other files' kernels call this too."""
     mask = len(slots) - 1
@@ -279,13 +279,13 @@ def row_of(keys: Array, slots: Array, key: np.uint64) -> int:
     return slots[slot]
 
 
-@kernel(_nrt=False)
+@kernel
 def find_rows(keys: Array, slots: Array, wanted: Array, rows: Array) -> None:
     for at in range(len(wanted)):
         rows[at] = row_of(keys, slots, wanted[at])
 
 
-@kernel(_nrt=False)
+@kernel
 def renumber(terms: Array, numbers: Array, new_terms: Array, old_terms: Array) -> int:
     """Number the terms in the order of their first use, and list their old numbers. `numbers` holds -1 for each."""
     count = 0
@@ -298,7 +298,7 @@ def renumber(terms: Array, numbers: Array, new_terms: Array, old_terms: Array) -
     return count
 
 
-@kernel(_nrt=False)  # counting references to the arrays would take a third of the time
+@kernel
 def split(
     data: Array,
     ends: Array,
@@ -388,7 +388,7 @@ def split(
     used[0], used[1], used[2] = tokens, n_terms, n_bytes
 
 
-@kernel(_nrt=False)
+@kernel
 def skip_spelling(data: Array, classes: Array, folds: Array, positions: Array, sizes: Array) -> None:
     """Move each position from a token's start past the characters that make the first `sizes` bytes of its term."""
     for number in range(len(positions)):
@@ -401,7 +401,7 @@ def skip_spelling(data: Array, classes: Array, folds: Array, positions: Array, s
         positions[number] = at
 
 
-@kernel(_nrt=False)
+@kernel
 def skip_to_letter(data: Array, classes: Array, positions: Array) -> None:
     """Move each position on to the next letter or digit of its text."""
     for number in range(len(positions)):
@@ -409,7 +409,7 @@ def skip_to_letter(data: Array, classes: Array, positions: Array) -> None:
             positions[number] += _decode(data, positions[number])[1]
 
 
-@kernel(_nrt=False)
+@kernel
 def count_characters(data: Array, starts: Array, ends: Array, counts: Array) -> None:
     """The number of characters from each start to its end. Pairs in ascending order are counted in one pass."""
     at = count = 0
@@ -421,7 +421,7 @@ def count_characters(data: Array, starts: Array, ends: Array, counts: Array) -> 
         counts[number] = count
 
 
-@kernel(_nrt=False)
+@kernel
 def find_phrases(
     offsets: Array,
     terms: Array,

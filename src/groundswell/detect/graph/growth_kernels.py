@@ -8,7 +8,7 @@ from groundswell.detect.graph.adjacency import Array
 OUTSIDE, BESIDE, JOINING, INSIDE = range(4)
 
 
-@kernel(_nrt=False)
+@kernel
 def berk_jones(significant: int, size: int, level: float) -> float:
     """size x KL(significant / size, level), or 0 if no more nodes are significant than expected at the level."""
     share = significant / size
@@ -18,7 +18,7 @@ def berk_jones(significant: int, size: int, level: float) -> float:
     return significant * np.log(share / level) + rest
 
 
-@kernel(_nrt=False)
+@kernel
 def _best_level(pvalues: Array, state: Array, start: int, end: int, size: int) -> tuple[float, float]:
     """The best score of the set with all its neighbours up to some level, and that level."""
     best = chosen = 0.0
@@ -34,7 +34,7 @@ def _best_level(pvalues: Array, state: Array, start: int, end: int, size: int) -
     return best, chosen
 
 
-@kernel(_nrt=False)
+@kernel
 def _grow(indptr: Array, indices: Array, pvalues: Array, state: Array, start: int, end: int, steps: int) -> float:
     """Grow the set of nodes whose state is JOINING, and return its score."""
     score, size = 0.0, 0
@@ -55,7 +55,7 @@ def _grow(indptr: Array, indices: Array, pvalues: Array, state: Array, start: in
     return score
 
 
-@kernel(_nrt=False)
+@kernel
 def grow_seeds(
     indptr: Array,
     indices: Array,

@@ -8,7 +8,7 @@ from groundswell.detect.graph.adjacency import Array
 _MIN_BELIEF = 0.02  # below this, what a node sent is too small to subtract from what comes back; set by judgement
 
 
-@kernel(_nrt=False)
+@kernel
 def _root(parent: Array, node: int) -> int:
     while parent[node] != node:
         parent[node] = parent[parent[node]]
@@ -16,7 +16,7 @@ def _root(parent: Array, node: int) -> int:
     return node
 
 
-@kernel(_nrt=False)
+@kernel
 def percolate(
     indptr: Array,
     indices: Array,
@@ -64,7 +64,7 @@ def percolate(
         in_heaviest[at] = _root(parent, at) == best
 
 
-@kernel(_nrt=False)
+@kernel
 def draw_nodes(uniform: Array, pool: Array, nodes: Array) -> None:
     """Fill each row of `nodes` from `pool` without replacement, by as many steps of a Fisher-Yates shuffle."""
     for case in range(len(nodes)):
@@ -74,7 +74,7 @@ def draw_nodes(uniform: Array, pool: Array, nodes: Array) -> None:
             nodes[case, at] = pool[at]
 
 
-@kernel(_nrt=False)
+@kernel
 def pass_messages(
     one: Array, other: Array, degree: Array, belief: Array, odds: Array, weights: Array, sent: Array, received: Array
 ) -> None:
@@ -99,7 +99,7 @@ def pass_messages(
             received[1, 1, receiver] += message / degree[receiver]
 
 
-@kernel(_nrt=False)
+@kernel
 def spanning_forest(one: Array, other: Array, parent: Array, links: Array, linked: Array) -> None:
     """Kruskal's forest of edges in the order given, as each node's number of links and the XOR of their ends.
 
@@ -116,7 +116,7 @@ def spanning_forest(one: Array, other: Array, parent: Array, links: Array, linke
             linked[second] ^= first
 
 
-@kernel(_nrt=False)
+@kernel
 def prune(links: Array, linked: Array, gain: Array, root: int, folded: Array, kept: Array) -> None:
     """Set `kept` for the subtree at `root` with the most gain, folding leaves into parents. Changes all arrays."""
     count = 0

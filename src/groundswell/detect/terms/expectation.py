@@ -70,7 +70,7 @@ def raised_nodes(current: ScanInput, past: Past, windows: Windows, shapes: Array
     return chosen, expected
 
 
-@kernel(_nrt=False)
+@kernel
 def _sum_past(
     starts: Array,
     columns: Array,

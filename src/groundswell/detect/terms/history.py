@@ -127,7 +127,7 @@ def _wanted(scans: Sequence[ScanInput]) -> tuple[Array, Array, Array, list[Array
     return places, hashes, distinct(np.concatenate(keys)), keys
 
 
-@kernel(_nrt=False)
+@kernel
 def _count(
     posts: Array,
     included: Array,
@@ -174,7 +174,7 @@ def _count(
     return size
 
 
-@kernel(_nrt=False)
+@kernel
 def _append(rows: Array, new_columns: Array, values: Array, ends: Array, columns: Array, counts: Array) -> None:
     """Add the values at the `ends` of their rows, and move those ends on."""
     for at in range(len(rows)):

@@ -53,7 +53,7 @@ def with_areas(stack: Stack, keys: Array, counts: Array, totals: Array, common: 
     return keys[order] >> 32, keys[order] & 0xFFFFFFFF, np.append(counts, totals[terms])[order]
 
 
-@kernel(_nrt=False)
+@kernel
 def _local_nodes(
     posts: Array,
     included: Array,

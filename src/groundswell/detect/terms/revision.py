@@ -133,7 +133,7 @@ def _union(many: Array, few: Array) -> tuple[Array, Array, Array]:
     return union, positions, np.searchsorted(union, few).astype(np.int32)
 
 
-@kernel(_nrt=False)
+@kernel
 def _find_positions(kept: Array, added: Array, place: Array, author: Array, positions: Array) -> None:
     """Where each added post belongs among the kept. Both are sorted by place and author."""
     at = 0
@@ -143,7 +143,7 @@ def _find_positions(kept: Array, added: Array, place: Array, author: Array, posi
         positions[number] = at
 
 
-@kernel(_nrt=False)
+@kernel
 def _copy_uses(
     posts: Array,
     starts: Array,

@@ -27,7 +27,7 @@ OWN_WEIGHT = 0.35  # the weight of the terms' own surprises; the rest goes to th
 MIN_REMAINING = 0.75  # a term is dropped once earlier clusters have left less than this share of its count
 
 
-@kernel(_nrt=False)
+@kernel
 def surprise(seen: float, expected: float, shape: float) -> float:
     """The log-likelihood ratio of a raised rate, for a negative binomial count. It is Poisson's for a large shape."""
     if seen <= expected:
@@ -42,7 +42,7 @@ def surprises(seen: Array, expected: Array, shape: Array | float) -> Array:
     return values
 
 
-@kernel(_nrt=False)
+@kernel
 def _each_surprise(seen: Array, expected: Array, shapes: Array, values: Array) -> None:
     for at in range(len(values)):
         values[at] = surprise(seen[at], expected[at], shapes[at])
@@ -73,7 +73,7 @@ def search(
     return results
 
 
-@kernel(_nrt=False)
+@kernel
 def _link(posts: Array, text: tuple[Array, ...], node_of: Array, graph: Graph, latest: Array, numbers: Array) -> int:
     """Link the authors of the posts with the nodes, and fill `numbers` with each post's author. Returns how many.
 
@@ -109,7 +109,7 @@ def _link(posts: Array, text: tuple[Array, ...], node_of: Array, graph: Graph, l
     return n_authors
 
 
-@kernel(_nrt=False)
+@kernel
 def _grow(
     seed: int,
     graph: Graph,
@@ -168,7 +168,7 @@ def _grow(
     return size + 1, score, seen / ONE, usual
 
 
-@kernel(_nrt=False)
+@kernel
 def _search(
     groups: Array,
     posts: Array,
@@ -244,7 +244,7 @@ def _search(
             labels[index] = taken[labels[index]]
 
 
-@kernel(_nrt=False)
+@kernel
 def _pop_best(priority: Array, size: int) -> int:
     """The position of the largest positive value among the first `size`, which is then cleared; or -1."""
     best, highest = -1, 0.0

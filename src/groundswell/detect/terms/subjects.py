@@ -66,7 +66,7 @@ def match_terms(stack: Stack, cluster_of: Array, posts: Array, terms: Array) -> 
     return matched
 
 
-@kernel(_nrt=False)
+@kernel
 def _match_terms(
     cluster_of: Array,
     posts: Array,

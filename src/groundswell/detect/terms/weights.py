@@ -29,7 +29,7 @@ RUN_LENGTH = 4  # posts that share this many terms in a row are copies; shorter 
 _TOGETHER = np.array([(n < MAX_COPIES, log(max(n, e)), n**SHORT_POWER) for n in range(MAX_COPIES + 1)]).T.copy()
 
 
-@kernel(_nrt=False)
+@kernel
 def read_terms(
     order: Array,
     offsets: Array,
@@ -70,7 +70,7 @@ def read_terms(
         starts[post + 1] = at
 
 
-@kernel(_nrt=False)
+@kernel
 def count_copies(
     starts: Array,
     n_content: Array,
@@ -116,7 +116,7 @@ def count_copies(
     return n_runs
 
 
-@kernel(_nrt=False)
+@kernel
 def share_copies(starts: Array, n_content: Array, is_witness: Array, shares: Array, copies: Array) -> None:
     """Replace `copies` with each use's part of its post's share, and lower the `shares` of the posts that are copies.
 
@@ -135,7 +135,7 @@ def share_copies(starts: Array, n_content: Array, is_witness: Array, shares: Arr
             copies[at] = shares[post] if is_copy else int(full * _TOGETHER[row, copies[at]] / copies[at])
 
 
-@kernel(_nrt=False)
+@kernel
 def weigh(
     author_bounds: Array,
     starts: Array,
@@ -178,7 +178,7 @@ def weigh(
             weights[at] = int(weights[at] * length_factor * ONE / max(ONE, total[new_terms[at]]))
 
 
-@kernel(_nrt=False)
+@kernel
 def renumber(terms: Array, numbers: Array) -> None:
     """In place, since a large period's terms take much memory."""
     for at in range(len(terms)):

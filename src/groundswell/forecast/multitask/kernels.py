@@ -12,7 +12,7 @@ from groundswell.core.jit import kernel
 Columns = tuple[np.ndarray, np.ndarray, np.ndarray]  # starts, rows, values
 
 
-@kernel(_nrt=False)
+@kernel
 def count_cells(indptr: np.ndarray, indices: np.ndarray, task: np.ndarray, counts: np.ndarray) -> None:
     """Add the number of entries of a CSR matrix in each cell to `counts` (tasks, features)."""
     for row in range(len(task)):
@@ -21,7 +21,7 @@ def count_cells(indptr: np.ndarray, indices: np.ndarray, task: np.ndarray, count
             own[indices[entry]] += 1
 
 
-@kernel(_nrt=False)
+@kernel
 def fill_cells(
     indptr: np.ndarray,
     indices: np.ndarray,
@@ -43,7 +43,7 @@ def fill_cells(
             values[place] = data[entry]
 
 
-@kernel(_nrt=False)
+@kernel
 def correlate(columns: Columns, features: np.ndarray, vector: np.ndarray, out: np.ndarray) -> None:
     """Write each cell's inner product with `vector` to `out` (features, tasks)."""
     starts, rows, values = columns
@@ -57,7 +57,7 @@ def correlate(columns: Columns, features: np.ndarray, vector: np.ndarray, out: n
             out[k, task] = total
 
 
-@kernel(_nrt=False)
+@kernel
 def moments(columns: Columns, features: np.ndarray, vector: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
     """Write each cell's product with `vector`, weighted sum and weighted squares to `out` (3, features, tasks)."""
     starts, rows, values = columns
@@ -76,7 +76,7 @@ def moments(columns: Columns, features: np.ndarray, vector: np.ndarray, weights:
             out[2, k, task] = squares
 
 
-@kernel(_nrt=False)
+@kernel
 def accumulate(columns: Columns, features: np.ndarray, coef: np.ndarray, out: np.ndarray) -> None:
     """Add the columns `features`, times `coef` (features, tasks), to `out`."""
     starts, rows, values = columns
@@ -89,7 +89,7 @@ def accumulate(columns: Columns, features: np.ndarray, coef: np.ndarray, out: np
                 out[rows[entry]] += weight * values[entry]
 
 
-@kernel(_nrt=False)
+@kernel
 def densify(columns: Columns, cells: np.ndarray, first_row: np.uint64, scale: np.ndarray, out: np.ndarray) -> None:
     """Write some cells of one task, times each row's `scale`, to the zeros `out` (cells, the task's rows)."""
     starts, rows, values = columns
@@ -98,7 +98,7 @@ def densify(columns: Columns, cells: np.ndarray, first_row: np.uint64, scale: np
             out[k, rows[entry] - first_row] = values[entry] * scale[rows[entry]]
 
 
-@kernel(_nrt=False)
+@kernel
 def cross(columns: Columns, cells: np.ndarray, first_row: np.uint64, block: np.ndarray, out: np.ndarray) -> None:
     """Add the products of some cells of one task with `block` (the task's rows, width) to `out` (cells, width)."""
     starts, rows, values = columns

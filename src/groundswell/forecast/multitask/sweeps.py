@@ -14,7 +14,7 @@ SUMS = {"reassoc", "contract"}  # lets sums be vectorised; infinities and NaN ke
 Blocks = tuple[np.ndarray, ...]  # coef and curvature; the lasso, ridge and positive of a `Penalty`
 
 
-@kernel(fastmath=SUMS, _nrt=False)
+@kernel(fastmath=SUMS)
 def block_step(
     coef: np.ndarray,
     gradient: np.ndarray,
@@ -63,7 +63,7 @@ def block_step(
     return decrease / 2
 
 
-@kernel(_nrt=False)
+@kernel
 def sweep_columns(
     columns: Columns,
     features: np.ndarray,
@@ -103,7 +103,7 @@ def sweep_columns(
     return decrease
 
 
-@kernel(_nrt=False)
+@kernel
 def sweep_hessian(
     hessian: np.ndarray, gradient: np.ndarray, blocks: Blocks, order: np.ndarray, scratch: np.ndarray
 ) -> float:

@@ -104,7 +104,7 @@ def whole_entries(found: Found, flags: Array, entries: Entries) -> list[int]:
     return list(filter(is_whole, set(entries.entry[slots].tolist())))
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(forceinline=True)
 def _languages(parts: Array, text: Array, stop_in: Array, english: int, votes: Array) -> tuple[int, int]:
     """The likeliest language of a text, and a bit for each that it may be in."""
     own, others, others_alone = _ENGLISH_PRIOR, 0, 0
@@ -138,7 +138,7 @@ def _languages(parts: Array, text: Array, stop_in: Array, english: int, votes: A
     return best, possible
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(forceinline=True)
 def _filling(found: Found, entries: Entries, part: int, slot: int, language: int) -> int:
     """The size of the longest pattern by which a part fills a slot, or 0."""
     size = 0
@@ -150,7 +150,7 @@ def _filling(found: Found, entries: Entries, part: int, slot: int, language: int
     return size
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(forceinline=True)
 def _extend(found: Found, entries: Entries, text: Array, flags: Array, start: int, anchor: int) -> tuple[int, int]:
     """Fill the slots on both sides of one that is filled. Returns the cover, or 0, and the other patterns' size.
 
@@ -178,7 +178,7 @@ def _extend(found: Found, entries: Entries, text: Array, flags: Array, start: in
     return cover, size
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(forceinline=True)
 def _search(
     found: Found, entries: Entries, text: Array, flags: Array, best: int, possible: int, whole: int, matches: Array
 ) -> int:
@@ -220,7 +220,7 @@ def _search(
     return count
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(forceinline=True)
 def _drop_overlaps(entries: Entries, matches: Array, kept: Array) -> int:
     """Copy to `kept` the matches that no better one overlaps.
 
@@ -242,7 +242,7 @@ def _drop_overlaps(entries: Entries, matches: Array, kept: Array) -> int:
     return count
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(forceinline=True)
 def _weigh(entries: Entries, matches: Array, words: Array, sums: Array) -> tuple[int, float]:
     """The subkind and the probability. `words` counts the words up to each part of the text.
 
@@ -311,7 +311,7 @@ def read_texts(offsets: Array, found: Found, entries: Entries, *results: Array) 
     _read_texts(offsets, found, entries, results, (*per_part, *np.empty((2, _MAX_MATCHES, 4), np.int64), *totals))
 
 
-@kernel(_nrt=False)
+@kernel
 def _read_texts(offsets: Array, found: Found, entries: Entries, results: tuple, scratch: tuple) -> None:
     (terms, ways, first_part, parts, _), (subkinds, probabilities, languages, flags) = found, results
     text, marks, stop_in, words, matches, kept, sums, votes = scratch

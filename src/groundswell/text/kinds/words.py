@@ -79,7 +79,7 @@ def find_words(tokens: Tokens, words: Words) -> Found:
             return found
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(forceinline=True)
 def _row(trie: Array, node: int, byte: int) -> int:
     """The row of a node's child, or the empty row where it would be."""
     key, mask = node * 256 + byte, len(trie) - 1
@@ -89,7 +89,7 @@ def _row(trie: Array, node: int, byte: int) -> int:
     return row
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(forceinline=True)
 def _insert(trie: Array, data: Array, ends: Array, roots: Array, columns: Array) -> None:
     start = 0
     for word in range(len(ends)):
@@ -100,7 +100,7 @@ def _insert(trie: Array, data: Array, ends: Array, roots: Array, columns: Array)
         trie[node, columns[word]], start = word, ends[word] + 1
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(forceinline=True)
 def _walk(trie: Array, node: int, data: Array, start: int, end: int, languages: int, found: Array, count: int) -> int:
     """Add the patterns below a root that fit these bytes to the `count` in `found`, while there is room."""
     for at in range(start, end):
@@ -115,7 +115,7 @@ def _walk(trie: Array, node: int, data: Array, start: int, end: int, languages: 
     return count
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(forceinline=True)
 def _match(data: Array, start: int, end: int, words: Words, found: Array, count: int) -> int:
     """Add the patterns that fit one part: from its start, from within it, and after a prefix."""
     trie, node, everywhere = words.trie, np.int64(_AT_START), np.int64(ANY_LANGUAGE)
@@ -133,7 +133,7 @@ def _match(data: Array, start: int, end: int, words: Words, found: Array, count:
     return count
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(forceinline=True)
 def _unstretch(data: Array, start: int, end: int, keep: int, spelling: Array) -> int:
     """Copy a word with `keep` letters in place of each run of three or more, and return its new size."""
     size = 0
@@ -149,13 +149,13 @@ def _unstretch(data: Array, start: int, end: int, keep: int, spelling: Array) ->
     return size
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(forceinline=True)
 def _worth(pattern_size: int, part_size: int) -> int:
     """Long patterns count most. Of equal ones, the part that leaves the least unread wins."""
     return MAX_TERM_BYTES * pattern_size * pattern_size + part_size
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(forceinline=True)
 def _split_tag(data: Array, start: int, end: int, breaks: int, words: Words, scratch: Array) -> None:
     """Choose the parts that are worth most together. `start` is at the #.
 
@@ -199,7 +199,7 @@ def _split_tag(data: Array, start: int, end: int, breaks: int, words: Words, scr
             next_mark = first
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(forceinline=True)
 def _find(
     data: Array, ends: Array, kinds: Array, breaks: Array, words: Words, found: Found, scratch: Array, spelling: Array
 ) -> int:
