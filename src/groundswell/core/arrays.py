@@ -10,6 +10,7 @@ from io import BufferedReader, FileIO
 from math import prod
 from pathlib import Path
 from typing import Any, Self
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
@@ -48,6 +49,9 @@ class ArrayReader:
     _path: Path | None = None
     _file: BufferedReader
 
+    def __init__(self) -> None:
+        self._in_use = WeakValueDictionary[tuple[Path, str], NDArray[Any]]()
+
     def __enter__(self) -> Self:
         return self
 
@@ -61,6 +65,9 @@ class ArrayReader:
         return list(self._header)
 
     def read(self, path: Path, name: str) -> NDArray[Any]:
+        """An array that is still in use is not read again, so it must not be changed."""
+        if (array := self._in_use.get((path, name))) is not None:
+            return array
         self._open(path)
         kind, shape, position, checksum = self._header[name]
         dtype = descr_to_dtype(kind)
@@ -68,7 +75,8 @@ class ArrayReader:
         self._file.seek(self._start + position)
         if self._file.readinto(words.data) != words.nbytes or int(np.add.reduce(words)) != checksum:
             raise DamagedError(path)
-        return np.ndarray(shape, dtype, words.data)
+        self._in_use[path, name] = array = np.ndarray(shape, dtype, words.data)
+        return array
 
     def _open(self, path: Path) -> None:
         if path is not self._path:

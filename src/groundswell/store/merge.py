@@ -14,7 +14,7 @@ from groundswell.store.days import MICROS, Change, Edit, Settled, edit_day, name
 from groundswell.store.manifest import DAY, QUARTER, Day
 from groundswell.store.store import LINKS, Store, scan_posts
 
-_IDS_AT_ONCE = 16_000_000
+_IDS_AT_ONCE, _FILES_AT_ONCE = 16_000_000, 100
 
 
 @dataclass
@@ -159,7 +159,7 @@ def _repeated_ids(search: tuple[Path, list[Path], list[str], int, int]) -> np.nd
     ids = np.concatenate(pieces)
     ids.sort()
     found = [stored_copies.repeated(ids)]
-    if others:
-        old = scan_posts(root, others).select("id").filter(pl.col("id").is_in(pl.Series(ids).implode()))
-        found.append(old.collect(engine="streaming")["id"].to_numpy())
+    for first in range(0, len(others) if len(ids) else 0, _FILES_AT_ONCE):
+        old = np.sort(scan_posts(root, others[first : first + _FILES_AT_ONCE]).select("id").collect()["id"].to_numpy())
+        found.append(old[ids.take(ids.searchsorted(old), mode="clip") == old])
     return np.concatenate(found)
