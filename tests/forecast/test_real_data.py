@@ -22,7 +22,7 @@ def text_of(counts):
 def test_flu_without_counts_rests_on_history_and_calendar(study, flu):
     found = study.backtest(flu[0], None, DELAY, TEST)
     assert found.scores.filter(method="default")["auc"].item() > 0.93
-    assert "Forecasts rest on past events and the calendar. There is no text" in found.verdicts["detail"][-1]
+    assert "text" not in " ".join(found.verdicts["point"])
 
 
 def test_flu_with_only_the_last_sixty_days_of_counts(study, flu):
@@ -36,7 +36,7 @@ def test_flu_with_only_the_last_sixty_days_of_counts(study, flu):
         study.run(events, text, DELAY + '\nsignals = ["history", "calendar"]'),
     )
     assert found.forecasts.height == 50
-    assert "Text " in found.basis
+    assert found.basis.startswith("Forecasts rest on past records and the calendar.")
     assert found.forecasts["probability"].to_numpy() == pytest.approx(
         without.forecasts["probability"].to_numpy(), abs=0.05
     )
