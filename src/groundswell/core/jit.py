@@ -11,8 +11,8 @@ _OPTIONS = {"_nrt": False, "nogil": True, "error_model": "numpy", "no_cfunc_wrap
 class Kernel:
     """A serial function that releases the GIL, so that threads can run it side by side.
 
-    It cannot allocate: its caller passes arrays for its results and scratch work. Numba's disk cache notices changes to
-    the kernel's own file alone, so a kernel calls no kernel of another file.
+    It cannot allocate: its caller passes arrays for its results and scratch work. It uses the kernels and numbers
+    of other modules only as `from module import name`, so that the cache notices when they change.
     """
 
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:

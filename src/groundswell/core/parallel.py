@@ -32,8 +32,7 @@ def cores() -> int:
 def _open_executor(scheduler: str | None, threads: int | None) -> Iterator[tuple[Executor, Callable[[], int]]]:
     """An executor, and a function that tells how many tasks it now runs at once."""
     if scheduler is None:
-        # The tasks fill the cores. BLAS threads within them would only wait for each other.
-        with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads or cores()) as executor:
+        with ThreadPoolExecutor(threads or cores()) as executor:
             yield executor, lambda: threads or cores()
         return
     try:
@@ -95,6 +94,8 @@ class Workers:
 
     @cached_property
     def _opened(self) -> tuple[Executor, Callable[[], int]]:
+        # The tasks fill the cores. BLAS threads within them would only wait for each other.
+        self._closing.enter_context(threadpool_limits(1, "blas"))
         if self._given:
             return self._given, lambda: self._threads or _TASKS_OF_A_GIVEN_EXECUTOR
         return self._closing.enter_context(_open_executor(self.scheduler, self._threads))
