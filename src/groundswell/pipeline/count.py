@@ -23,6 +23,7 @@ from groundswell.store import Store, authors, coverage
 from groundswell.store.cache import load_small_table
 from groundswell.store.retention import expired_name
 from groundswell.store.timeline import Timeline
+from groundswell.text import Phrases
 from groundswell.text.topic_text import TOPIC_TABLE, Query, TopicText, keywords_of, part_of
 
 
@@ -190,8 +191,6 @@ def _restarts(
 
 
 def _shares_a_word(query: Query, others: Iterable[str]) -> bool:
-    from groundswell.text import Phrases  # Numba is slow to import
-
     return not set(Phrases([*query.seeds, *query.keywords]).names).isdisjoint(Phrases(others).names)
 
 

@@ -20,6 +20,7 @@ from groundswell.store.cache import load_small_table
 from groundswell.store.key import checked_key
 from groundswell.store.manifest import QUARTER
 from groundswell.store.timeline import Timeline
+from groundswell.text.counts import count_volumes
 
 _RECENT_DAYS = 28
 _MOST_TO_PLACE = 300_000  # posts that no run has placed yet
@@ -173,8 +174,6 @@ def _recent_volumes(locator: Locator, timeline: Timeline) -> pl.DataFrame:
         if planned[period].volumes.exists():
             tables.append(load_small_table(planned[period].volumes))
         elif placed < _MOST_TO_PLACE:
-            from groundswell.text.counts import count_volumes  # Numba is slow to import
-
             posts = periods.load_periods(
                 timeline.store.root, {period: timeline.span(period)}, timeline.files(period), locator
             )

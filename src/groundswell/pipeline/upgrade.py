@@ -19,6 +19,7 @@ from groundswell.sources.posts.batch import Batch
 from groundswell.store import Store, kept_alerts, marks, upgrade
 from groundswell.store.key import another_key, load_key
 from groundswell.store.origins import origin_of
+from groundswell.store.pseudonyms import pseudonymise
 from groundswell.store.store import scan_posts
 
 
@@ -36,8 +37,6 @@ def upgrade_workspace(folder: Path, settings: Settings, store: Store, workers: W
 
 def _refuse_another_key(folder: Path, settings: Settings, store: Store) -> None:
     """Format 1 has no digest of its key. But under another, the posts of a file that it read get other ids."""
-    from groundswell.store.pseudonyms import pseudonymise  # Numba is slow to import
-
     manifest, post = store.manifest, ["time", "text", "location", "latitude", "longitude", "place"]
     with suppress(InputError):  # it is raised again when the files are read
         listed = list_files(settings.posts.files, folder)

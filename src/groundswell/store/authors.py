@@ -8,6 +8,7 @@ import polars as pl
 
 from groundswell.core.schema import conform, declare
 from groundswell.store.key import load_key
+from groundswell.store.siphash import keyed_hashes
 from groundswell.store.store import Store, scan_posts
 from groundswell.store.tombstones import TOMBSTONES, scan
 
@@ -29,8 +30,6 @@ def without_placeholders(posts: pl.DataFrame) -> pl.DataFrame:
 
 
 def hashes(names: Sequence[str], key: bytes) -> pl.Series:
-    from groundswell.store.siphash import keyed_hashes  # Numba is slow to import
-
     return keyed_hashes(pl.Series(names, dtype=pl.String), key)
 
 

@@ -20,6 +20,7 @@ from groundswell.core.schema import SPANS, STORED_POSTS, conform
 from groundswell.store import authors, tombstones
 from groundswell.store.key import checked_key, load_key
 from groundswell.store.manifest import DAY, FORMAT, Manifest
+from groundswell.store.pseudonyms import pseudonymise
 
 if TYPE_CHECKING:
     from groundswell.sources.posts.batch import Batch
@@ -56,8 +57,6 @@ class Inbox:
         All of the source's posts from `start` to `end` were seen, `posts_seen` in number, and those that pass `filter`
         are in the batch. Without a span the batch adds nothing to the coverage.
         """
-        from groundswell.store.pseudonyms import pseudonymise  # Numba is slow to import
-
         key = load_key(self.root)
         rows = [pseudonymise(batch.posts, key, self.keep_links), tombstones.from_removals(batch.removals, key)]
         rows.append(authors.hashed_handles(batch.handles, key))

@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from groundswell.core.schema import TIME, conform, declare
+from groundswell.store.siphash import keyed_hashes
 from groundswell.store.store import write_table
 
 # A tombstone holds for posts made up to `until`, or for all where that is null.
@@ -33,8 +34,6 @@ def from_removals(removals: pl.DataFrame, key: bytes | None) -> pl.DataFrame:
     named = removals.select("kind", hash="value", until=until)
     if key is None:
         return named
-    from groundswell.store.siphash import keyed_hashes  # Numba is slow to import
-
     return conform(named.with_columns(keyed_hashes(named["hash"], key)), TOMBSTONES)
 
 

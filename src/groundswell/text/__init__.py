@@ -1,6 +1,6 @@
 """Text as terms: one tokeniser serves keywords, query expansion, the detectors and the geocoder.
 
-Names are imported on first use, so that the word lists can be read without loading Numba.
+Names are imported on first use, so that the word lists can be read without loading NumPy and Polars.
 """
 
 from typing import TYPE_CHECKING, Any
