@@ -1,6 +1,6 @@
 """Query expansion, detection and announced gatherings on a frame of posts, without a workspace."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from itertools import chain
 from typing import Any
@@ -11,7 +11,7 @@ import polars as pl
 from groundswell.core.clock import Clock, localise
 from groundswell.core.errors import InputError
 from groundswell.core.kinds import KINDS
-from groundswell.core.parallel import Workers, runs_of
+from groundswell.core.parallel import Result, Workers, runs_of
 from groundswell.core.results import SHOWN_POSTS, Results
 from groundswell.core.schema import CANDIDATES, PLACES, POSTS, conform, stack
 from groundswell.detect.alerts import raise_alerts, ranking_periods
@@ -68,10 +68,11 @@ def expand_query(
     if not topic["seeds"]:
         raise InputError("expand_query needs at least one seed word.")
     clock, query = Clock(settings.period, timezone), Query(tuple(topic["seeds"]), (), tuple(topic["exclude"]))
-    tables = (
-        count_topic(PeriodPosts.prepare(number, part, Locator("as-given")), query).table
-        for number, part in _by_period(_as_stored(posts, clock), clock)
-    )
+    stored = _as_stored(posts, clock)
+    with Workers() as workers:
+        _, tables = _in_batches(
+            lambda part: count_topic(part, query).table, stored, clock, Locator("as-given"), workers
+        )
     keywords = keywords_of(stack(tables, TOPIC_TABLE))
     return keywords.select(clock.dates(pl.col("period")).alias("date"), "rank", "term", "weight")
 
@@ -163,17 +164,14 @@ def _scan(
     detector = make_detector(settings.detect.method, clock, settings.detect.alerts_per_day)
     locations: set[str] = set()
 
-    by_period = dict(_by_period(stored, clock))
-
-    def summarise(batch: list[int]) -> list[Summary]:
-        together = pl.concat(by_period[period] for period in batch)
-        posts, mute = PeriodPosts.from_pieces([together.rechunk], BatchPlacer(locator, batch[0])), settings.detect.mute
+    def summarise(posts: PeriodPosts) -> list[Summary]:
+        mute = settings.detect.mute
         locations.update(posts.posts["location"].drop_nulls().unique())
         return list(summarise_each(detector, posts, {}, mute_posts(posts, mute, _KEY).kept if mute else None))
 
     with Workers() as workers:
-        batches = batches_of({period: part.height for period, part in by_period.items()}, by_period, workers)
-        summaries = dict(zip(by_period, chain(*workers.map(summarise, batches, "Counting")), strict=True))
+        periods, batches = _in_batches(summarise, stored, clock, locator, workers)
+        summaries = dict(zip(periods, chain(*batches), strict=True))
         ready = ready_periods(list(summaries), [], detector.window, detector.warm_up)
         neighbours = locator.neighbours(locations)
         detector = make_detector(settings.detect.method, clock, settings.detect.alerts_per_day, (), neighbours)
@@ -212,6 +210,15 @@ def _as_stored(posts: Any, clock: Clock) -> pl.DataFrame:
     return distinct_posts(pseudonymise(frame, _KEY), stacklevel=4)
 
 
-def _by_period(posts: pl.DataFrame, clock: Clock) -> Iterator[tuple[int, pl.DataFrame]]:
+def _in_batches(
+    use: Callable[[PeriodPosts], Result], posts: pl.DataFrame, clock: Clock, locator: Locator, workers: Workers
+) -> tuple[list[int], list[Result]]:
+    """The periods in order, and the result for each batch of them."""
     parts = posts.with_columns(period=clock.of_times(pl.col("time"))).partition_by("period", as_dict=True)
-    return ((period, parts[period,]) for (period,) in sorted(parts))
+    sizes = {period: parts[period,].height for (period,) in sorted(parts)}
+
+    def prepare_and_use(batch: list[int]) -> Result:
+        together = pl.concat(parts[period,] for period in batch)
+        return use(PeriodPosts.from_pieces([together.rechunk], BatchPlacer(locator, batch[0])))
+
+    return list(sizes), workers.map(prepare_and_use, batches_of(sizes, sizes, workers), "Counting")
