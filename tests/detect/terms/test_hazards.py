@@ -175,7 +175,8 @@ def test_a_pool_comes_close_to_the_best_connected_set_of_places():
         rng = np.random.default_rng(seed)
         counts = {place: (int(rng.integers(1, 5)), rng.uniform(0.05, 0.9)) for place in range(8)}
         search = (counts, cache(links), WINDOWS["week"])
-        grown = max((pools._grow(HAZARDS.index("storm"), place, *search) for place in counts), key=lambda p: p.score)
+        alone = (pools.Pool(HAZARDS.index("storm"), [at], 1, *counts[at], score(counts, [at])) for at in counts)
+        grown = max((pools._grow(seed, *search) for seed in alone), key=lambda pool: pool.score)
         assert grown.score == pytest.approx(score(counts, grown.places))
         ratios.append(grown.score / max(score(counts, range(*ends)) for ends in combinations(range(9), 2)))
     assert 0.8 < min(ratios) <= max(ratios) <= 1 + 1e-9

@@ -79,7 +79,7 @@ def read_history(
     periods = range(scans[0].stack.periods[0] - windows.window, scans[-1].stack.periods[-1] + 1)
     first_pooled = scans[0].stack.periods[0] - max(windows.pooled) + 1
     places, hashes, pairs, keys = _wanted(scans)
-    wanted = np.searchsorted(pairs, np.arange(len(places) + 2) << 32), (pairs & 0xFFFFFFFF).astype(np.int32)
+    wanted = np.searchsorted(pairs, np.arange(len(places) + 2) << 32), (pairs & 0xFFFFFFFF).astype(np.uint32) + 1
 
     volume, authors = np.zeros((2, len(periods), len(places) + 1))
     kinds = np.zeros((len(periods), len(places) + 1, len(HAZARDS)), np.float32)
@@ -90,10 +90,10 @@ def read_history(
     for run in packed(parts, lambda part: len(part[1].terms), STACK_USES):
         stack = Stack.of([period for period, _ in run], [uses for _, uses in run], excluded)
         uses, numbers, period_of = stack.uses, _numbers(places, stack), stack.periods[stack.period_of]
-        columns, capacity = period_of - periods.start, min(2 * len(uses.terms), len(run) * len(pairs))
+        columns, capacity = period_of - periods.start, min(2 * len(uses.terms), len(run) * len(pairs)) + 1
         entries = np.empty(capacity, np.int32), np.empty(capacity, np.int16), np.empty(capacity, np.float32)
         posts = (uses.bounds, stack.included, uses.starts, uses.terms, uses.weights)
-        terms = positions(hashes, uses.hashes)
+        terms = (positions(hashes, uses.hashes) + 1).astype(np.uint32)
         size = _count(*posts, columns, numbers, terms, *wanted, sums, volume, starts[2:], *entries)
         found.append([array[:size].copy() for array in entries])
 
@@ -148,7 +148,7 @@ def _count(
 ) -> int:
     """List a stack's counts that are not zero. Place j of the history wants `wanted[bounds[j]:bounds[j + 1]]`.
 
-    `sums` is all zeros. It is for a place's terms and the whole area's, with a last column for all unwanted terms.
+    `sums` is all zeros. It is for a place's terms and the whole area's, with a first column for all unwanted terms.
     """
     area, size = volume.shape[1] - 1, 0
     for place in range(len(place_numbers)):
@@ -156,21 +156,21 @@ def _count(
         for post in range(posts[place], posts[place + 1]):
             if included[post]:
                 for at in range(starts[post], starts[post + 1]):
-                    sums[0, term_numbers[terms[at]]] += weights[at]
-                    sums[1, term_numbers[terms[at]]] += weights[at]
-                    weight += weights[at]
+                    term, own = term_numbers[np.uint32(terms[at])], weights[at]
+                    sums[0, term] += own
+                    sums[1, term] += own
+                    weight += own
         volume[column, area] += weight
         if number >= 0:
             volume[column, number] += weight
             which = 1 if number == area else 0
             for row in range(bounds[number], bounds[number + 1]):
-                if sums[which, wanted[row]]:
-                    rows[size], columns[size], counts[size] = row, column, sums[which, wanted[row]] / ONE
-                    sums[which, wanted[row]] = 0
-                    lengths[row] += 1
-                    size += 1
+                total, sums[which, wanted[row]] = sums[which, wanted[row]], 0
+                rows[size], columns[size], counts[size] = row, column, total / ONE
+                lengths[row] += total > 0  # a branch could not be predicted
+                size += total > 0
         for at in range(starts[posts[place]], starts[posts[place + 1]]):
-            sums[0, term_numbers[terms[at]]] = 0
+            sums[0, term_numbers[np.uint32(terms[at])]] = 0
     return size
 
 

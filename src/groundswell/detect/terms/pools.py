@@ -18,6 +18,7 @@ from groundswell.detect.terms.clusters import ScanInput
 from groundswell.detect.terms.history import Past
 from groundswell.detect.terms.report_rates import by_stretch
 from groundswell.detect.terms.reports import WEIGHT_FOR
+from groundswell.detect.terms.search import surprises
 from groundswell.detect.terms.summary import UNPLACED
 from groundswell.detect.terms.windows import Windows
 
@@ -62,38 +63,41 @@ def find_pools(
 
     @cache
     def links(place: int) -> list[tuple[int, bool]]:
-        own, near = numbers[period_of[place]], adjacency.get(names[place], {})
-        return [(own[name], near[name]) for name in own.keys() & near.keys()]
+        own, near = numbers[period_of[place]], adjacency.get(names[place])
+        return [(own[name], near[name]) for name in own.keys() & near.keys()] if near and place not in areas else []
 
-    def grown(kind: int, seed: int) -> Pool:
-        if seed in areas:
-            return _pool(kind, [seed], free[kind][seed], 0.0, OVERALL_SHAPE, windows)
-        return _grow(kind, seed, free[kind], links, windows)
+    def alone(kind: int, place: int) -> Pool:
+        return _pool(kind, [place], free[kind][place], 0.0, OVERALL_SHAPE if place in areas else LOCAL_SHAPE, windows)
 
-    # Most raised places have a single report, and no neighbour with another.
+    # Most raised places have a single report, and no neighbour with another. Or no stretch of theirs is surprising.
     several, free, seeds = seen.max(axis=2) > 1, [], []
     raised &= several | np.array([name in adjacency for name in names])[:, None]
     for kind in range(len(HAZARDS)):
         places = np.flatnonzero(raised[:, kind])
-        own = dict(zip(places.tolist(), np.hstack([seen[places, kind], usual[places, kind]]).tolist(), strict=True))
-        free.append(own)
-        for (place, counts), has_several in zip(own.items(), several[places, kind].tolist(), strict=True):
-            may_grow = has_several or any(other in own for other, _ in links(place))
-            if may_grow and _score(counts, LOCAL_SHAPE)[0] >= MIN_SEED:
-                seeds.append(grown(kind, place))
+        own_seen, own_usual = seen[places, kind], usual[places, kind]
+        free.append(own := dict(zip(places.tolist(), np.hstack([own_seen, own_usual]).tolist(), strict=True)))
+        ratios = surprises(own_seen.ravel(), own_usual.ravel(), LOCAL_SHAPE).reshape(own_seen.shape)
+        places = places[np.minimum(ratios.max(axis=1), MAX_EARLIER_GAIN * ratios[:, 0]) >= MIN_SEED]
+        for place, has_several in zip(places.tolist(), several[places, kind].tolist(), strict=True):
+            if has_several or any(other in own for other, _ in links(place)):
+                seed = alone(kind, place)
+                if (_score(own[place], LOCAL_SHAPE)[0] if place in areas else seed.score) >= MIN_SEED:
+                    seeds.append(_grow(seed, own, links, windows))
     for first in sorted(seeds, key=lambda pool: (-pool.score, pool.kind, pool.places)):
         if left := [place for place in first.places if place in free[first.kind]]:
-            pool = first if left == first.places else grown(first.kind, left[0])
+            pool = (
+                first if left == first.places else _grow(alone(first.kind, left[0]), free[first.kind], links, windows)
+            )
             for kind in _RELATED[pool.kind]:
                 for place in pool.places:
                     free[kind].pop(place, None)
             yield pool
 
 
-def _grow(kind: int, seed: int, counts: Mapping[int, _Counts], links: _Links, windows: Windows) -> Pool:
+def _grow(seed: Pool, counts: Mapping[int, _Counts], links: _Links, windows: Windows) -> Pool:
     """Add the adjacent place that raises the score most, while there is one."""
-    beside = WIDE_COST if HAZARDS[kind] in WIDE else NARROW_COST
-    places, total, cost, costs = [seed], counts[seed], 0.0, dict[int, float]()
+    beside = WIDE_COST if HAZARDS[seed.kind] in WIDE else NARROW_COST
+    places, total, score, cost, costs = seed.places, counts[seed.places[0]], seed.score, 0.0, dict[int, float]()
     while len(places) < MAX_PLACES:
         for place, is_nested in links(places[-1]):
             if place in counts and place not in places:
@@ -101,14 +105,15 @@ def _grow(kind: int, seed: int, counts: Mapping[int, _Counts], links: _Links, wi
         if not costs:
             break
         sums = {place: list(map(add, total, counts[place])) for place in sorted(costs)}
-        scores = {place: _score(sums[place], LOCAL_SHAPE)[0] - costs[place] for place in sums}
-        best = max(scores, key=scores.__getitem__)
-        if scores[best] <= _score(total, LOCAL_SHAPE)[0]:
+        scores = {place: _score(sums[place], LOCAL_SHAPE)[0] for place in sums}
+        best = max(scores, key=lambda place: scores[place] - costs[place])
+        if scores[best] - costs[best] <= score:
             break
-        places, total, cost = [*places, best], sums[best], cost + costs.pop(best)
-    if len(places) > 1:
-        places.sort(key=lambda place: (-_score(counts[place], LOCAL_SHAPE)[0], place))
-    return _pool(kind, places, total, cost, LOCAL_SHAPE, windows)
+        places, total, score, cost = [*places, best], sums[best], scores[best], cost + costs.pop(best)
+    if len(places) == 1:
+        return seed
+    places.sort(key=lambda place: (-_score(counts[place], LOCAL_SHAPE)[0], place))
+    return _pool(seed.kind, places, total, cost, LOCAL_SHAPE, windows)
 
 
 def _pool(kind: int, places: list[int], counts: _Counts, cost: float, shape: float, windows: Windows) -> Pool:

@@ -193,17 +193,17 @@ def _parents(period: "PeriodPosts", order: Array) -> tuple[Array, Array]:
     return np.where(rows >= 0, position[rows], -1), weights.to_series().to_numpy(writable=True)
 
 
-def _copies(starts: Array, n_content: Array, digests: Array, terms: Array, copies: Array) -> Array:
-    """Raise `copies` to the number of times that each use of a period was written. Returns the repeated runs.
+def _copies(starts: Array, n_content: Array, digests: Array, terms: Array, copied: Array, copies: Array) -> Array:
+    """Calls `count_copies` for one period, and returns its repeated runs.
 
     A large period takes several passes, to bound the table's memory.
     """
     most_runs = int(np.maximum(n_content - kernels.RUN_LENGTH + 1, 1).sum())
     bits = int(1.5 * most_runs + 1).bit_length()
     slots, parts = 1 << min(bits, _MAX_TABLE_BITS), 1 << max(bits - _MAX_TABLE_BITS, 0)
-    table = np.empty(slots, np.uint64), np.empty(slots, np.uint8)
+    table = np.empty(slots, np.uint64), np.empty(slots, np.uint8), np.empty(slots, np.uint32)
     runs = np.empty((most_runs, 2), np.uint32)  # only the rows that are written take memory
-    n_runs = kernels.count_copies(starts, n_content, digests, terms, parts, *table, copies, runs)
+    n_runs = kernels.count_copies(starts, n_content, digests, terms, parts, *table, copied, copies, runs)
     return runs[:n_runs]
 
 
@@ -250,8 +250,11 @@ def _weighted_terms(
     use_shares, copied, runs = large_array(starts[-1], np.uint16), np.zeros(len(order), np.bool_), []
     use_shares[:] = 1
     for first, end in pairwise(bounds):
-        runs.append(_copies(starts[first : end + 1], n_content[first:end], digests[first:end], terms, use_shares))
-        copied[first:end][runs[-1][:, 1]] = True
+        runs.append(
+            _copies(
+                starts[first : end + 1], n_content[first:end], digests[first:end], terms, copied[first:end], use_shares
+            )
+        )
     set_aside()
     shares = np.where(reposts, inherited, ONE)
     kernels.share_copies(starts, n_content, _is_witness(period, order, copied), shares, use_shares)

@@ -79,13 +79,16 @@ def count_copies(
     parts: int,
     keys: Array,
     counts: Array,
+    writers: Array,
+    shares_run: Array,
     copies: Array,
     runs: Array,
 ) -> int:
     """Raise each use's `copies` to the number of times that a run of terms around it was written.
 
     A post with too few terms for a run is a copy only of one with the very same words.
-    `keys` and `counts` are a hash table, which is filled once for each of `parts` (a power of two) of the runs.
+    `keys`, `counts` and `writers` (a run's first post) are a hash table, which is filled once for each of `parts` (a
+    power of two) of the runs. `shares_run` is set for the posts with a repeated run, and only those are read again.
     `runs` gets a row for each time that a repeated run was written: its number and the post. Returns how many.
     """
     mask, n_runs = len(keys) - 1, 0
@@ -95,7 +98,7 @@ def count_copies(
             counts[at] = 0
         for post in range(len(n_content)):
             width = min(RUN_LENGTH, n_content[post])
-            if not width or not digests[post]:
+            if not width or not digests[post] or not (counting or shares_run[post]):
                 continue
             for first in range(starts[post], starts[post] + n_content[post] - width + 1):
                 key = digests[post] if width < RUN_LENGTH else np.uint64(0)
@@ -106,8 +109,11 @@ def count_copies(
                 slot = np.int64(key >> np.uint64(16)) & mask
                 while counts[slot] and keys[slot] != key:
                     slot = (slot + 1) & mask
-                if counting:
-                    keys[slot], counts[slot] = key, min(counts[slot] + 1, MAX_COPIES)
+                if counting and not counts[slot]:
+                    keys[slot], counts[slot], writers[slot] = key, 1, post
+                elif counting:
+                    counts[slot] = min(counts[slot] + 1, MAX_COPIES)
+                    shares_run[post] = shares_run[writers[slot]] = True
                 elif counts[slot] > 1:
                     runs[n_runs, 0], runs[n_runs, 1] = step // 2 * len(keys) + slot, post
                     n_runs += 1
