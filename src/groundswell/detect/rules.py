@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from groundswell.core.schema import CANDIDATES, MOST_MEMBERS, TIME, TYPICAL_POST
 from groundswell.core.words import unaccented
 from groundswell.detect.joining import RULE
 from groundswell.detect.protocol import Summaries, Summary
+from groundswell.detect.tabular import packed, unpacked
 from groundswell.text import HASHTAG, STOP_WORD, WORD, Phrases, Tokens
 from groundswell.text.period import PeriodPosts
 
@@ -26,6 +28,7 @@ _SHARED_BY = 1 / 4  # of a candidate's authors, and two at least, must use a ter
 # A row for each rule, by its number, and each post that meets it. `words` are those of the rule that the post has.
 _MATCHES = declare(
     {
+        "row": pl.Int64,  # of the post; not saved
         "rule": pl.Int32,
         "id": pl.UInt64,
         "author": pl.UInt64,
@@ -71,20 +74,32 @@ class RuleDetector:
         return _HOURS - 1 if self.clock.unit == "hour" else 0
 
     def summarise(self, posts: PeriodPosts, topics: Mapping[str, NDArray[np.bool_]]) -> Summary:
+        return next(self.summarise_each(posts, topics, [0, posts.posts.height]))
+
+    def summarise_each(
+        self, posts: PeriodPosts, topics: Mapping[str, NDArray[np.bool_]], bounds: Sequence[int]
+    ) -> Iterator[Summary]:
         matches = stack((_matches(posts, rule, number) for number, rule in enumerate(self.rules)), _MATCHES)
-        return {"matches": np.frombuffer(matches.write_ipc(None, compression="lz4").getvalue(), np.uint8)}
+        matches = matches.sort("row", "rule")
+        for first, end in pairwise(np.searchsorted(matches["row"].to_numpy(), bounds).tolist()):
+            yield {"matches": packed(matches[first:end].drop("row"))} if first < end else {}
 
     def scan(self, periods: Sequence[int], summaries: Summaries) -> Iterator[pl.DataFrame]:
+        rows = []
         for period in periods:
+            if not summaries(period):
+                continue
             recent = filter(None, map(summaries, range(period - self.window, period + 1)))
-            matches = stack((pl.read_ipc(summary["matches"].tobytes()) for summary in recent), _MATCHES)
-            rows = [
+            matches = pl.concat(unpacked(summary["matches"]) for summary in recent)
+            counts = Counter(matches["rule"])
+            rows += [
                 {"period": period, **_candidate(rule, posts)}
                 for number, (rule, scope) in enumerate(zip(self.rules, self.scopes, strict=True))
+                if counts[number] >= rule.authors
                 for posts in _groups(matches.filter(rule=number), rule, scope)
                 if posts["author"].n_unique() >= rule.authors and (posts["time"] >= self.clock.start(period)).any()
             ]
-            yield pl.DataFrame(rows, CANDIDATES)
+        yield pl.DataFrame(rows, CANDIDATES)
 
 
 def _matches(period: PeriodPosts, rule: Rule, number: int) -> pl.DataFrame:
@@ -100,6 +115,7 @@ def _matches(period: PeriodPosts, rule: Rule, number: int) -> pl.DataFrame:
     has_word = {unaccented(word).strip(" #"): Phrases([word]).any_in(posts.tokens) for word in rule.words}
     words = [[word for word, has in has_word.items() if has[row]] for row in range(len(posts.tokens))]
     columns = {"kind": kinds.filter(chosen), "words": pl.Series(words, dtype=WORDS), "terms": _terms(posts.terms)}
+    columns["row"] = pl.Series(np.flatnonzero(chosen))
     subkind = pl.col("subkind").replace_strict(dict(enumerate(SUBKINDS)), default=None, return_dtype=pl.String)
     return conform(posts.posts.with_columns(subkind, rule=number, author=posts.authors(), **columns), _MATCHES)
 

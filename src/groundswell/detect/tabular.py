@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from io import BytesIO
 
 import numpy as np
 import polars as pl
@@ -30,14 +29,25 @@ def poisson_log_ratio(seen: pl.Expr, expected: pl.Expr) -> pl.Expr:
     return seen * (seen / expected).log() - seen + expected
 
 
+def packed(table: pl.DataFrame) -> NDArray[np.uint8]:
+    """The bytes of an Arrow file. Its oldest format copies each text, so none of another period's can come along."""
+    return np.frombuffer(
+        table.write_ipc(None, compression="lz4", compat_level=pl.CompatLevel.oldest()).getvalue(), np.uint8
+    )
+
+
+def unpacked(data: NDArray[np.uint8]) -> pl.DataFrame:
+    return pl.read_ipc(data.tobytes())
+
+
 def summarise_tables(
     posts: PeriodPosts, topics: Mapping[str, NDArray[np.bool_]], tabulate: Callable[[PeriodPosts], Tables]
 ) -> Summary:
-    """The tables of all posts and of each topic's, as the bytes of Arrow files."""
+    """The tables of all posts and of each topic's, `packed`."""
     summary: dict[str, NDArray[np.generic]] = {"topics": np.array(list(topics), np.str_)}
     for scope, chosen in enumerate([posts, *map(posts.where, topics.values())]):
         for name, table in tabulate(chosen).items():
-            summary[f"{name}-{scope}"] = np.frombuffer(table.write_ipc(None, compression="lz4").getvalue(), np.uint8)
+            summary[f"{name}-{scope}"] = packed(table)
     return summary
 
 
@@ -51,8 +61,7 @@ class _Period:
 
     def table(self, name: str, topic: str | None) -> pl.DataFrame:
         if (name, topic) not in self._tables:
-            packed = self._summary[f"{name}-{self.topics.index(topic)}"]
-            self._tables[name, topic] = pl.read_ipc(BytesIO(packed.tobytes()))
+            self._tables[name, topic] = unpacked(self._summary[f"{name}-{self.topics.index(topic)}"])
         return self._tables[name, topic]
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -116,9 +117,10 @@ def _read(
     return naming
 
 
-def _holders(place: int) -> list[int]:
+@cache
+def _holders(place: int) -> tuple[int, ...]:
     """The place and the areas that hold it, from the smallest up."""
-    return list(dict.fromkeys([place, *(area for area in gazetteer().areas[place, ::-1].tolist() if area >= 0)]))
+    return tuple(dict.fromkeys([place, *(area for area in gazetteer().areas[place, ::-1].tolist() if area >= 0)]))
 
 
 def _site(naming: Naming, size: int, locations: list[int]) -> int:
