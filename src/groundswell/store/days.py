@@ -208,7 +208,7 @@ def tally_of(root: Path, *files: str) -> Tally:
     return Tally(
         ids=np.sort(posts["id"].to_numpy()),
         quarters=np.bincount(posts["time"].to_physical().to_numpy() % DAY // QUARTER, minlength=QUARTERS),
-        labelled=posts["location"].count(),
+        labelled=posts.height - posts["location"].null_count(),
         authored=len(authors),
         most_by_one=int(np.diff(author_bounds).max()) if len(authors) else 0,
         collected=posts["origin"].null_count(),

@@ -57,17 +57,20 @@ def count_topic(period: PeriodPosts, query: Query, unmuted: NDArray[np.bool_] | 
         seeded = hits.filter(pl.col("keyword").is_in(_phrases(query.seeds).names))["post"].to_numpy()
         expansion = expand(period, np.bincount(seeded, minlength=size), counted)
         ranked = np.flatnonzero(expansion.best_rank)
-        by_rank = _by_location(locations, ranked, k=expansion.best_rank[ranked])
-        up_to = by_rank.with_columns(k=pl.int_ranges("k", TOP + 1, dtype=pl.Int32)).explode("k")
-        parts["dynamic"] = up_to.group_by("period", "location", "k").sum()
+        parts["dynamic"] = _up_to_each_rank(_by_location(locations, ranked, k=expansion.best_rank[ranked]))
         parts["keywords"] = expansion.keywords.rename({"rank": "k", "term": "keyword", "weight": "count"})
         selected |= expansion.n_words >= _MIN_DYNAMIC_WORDS
     set_aside()
     parts["authors"] = _count_authors(period, selected if unmuted is None else selected & unmuted)
-    table = stack(
-        (conform(part.with_columns(part=pl.lit(name)), TOPIC_TABLE) for name, part in parts.items()), TOPIC_TABLE
-    )
-    return TopicCounts(table.sort("period", "part", "country", "location", "k", "keyword"), selected)
+    tables = (conform(parts[name].with_columns(part=pl.lit(name)), TOPIC_TABLE) for name in sorted(parts))
+    return TopicCounts(stack(tables, TOPIC_TABLE).sort("period", maintain_order=True), selected)
+
+
+def _up_to_each_rank(by_rank: pl.DataFrame) -> pl.DataFrame:
+    """From the posts whose best rank is `k` to those whose best rank is at most `k`."""
+    following = pl.col("k").shift(-1, fill_value=TOP + 1).over("period", "location")
+    totals = pl.col("count").cum_sum().over("period", "location")
+    return by_rank.with_columns(totals, k=pl.int_ranges("k", following, dtype=pl.Int32)).explode("k")
 
 
 def _count_authors(period: PeriodPosts, chosen: NDArray[np.bool_]) -> pl.DataFrame:
@@ -76,8 +79,9 @@ def _count_authors(period: PeriodPosts, chosen: NDArray[np.bool_]) -> pl.DataFra
     posts = period.posts.select("period", "location", author=period.authors())[rows]
     posts = posts.with_columns(text=period.texts(rows, _WORDING))
     distinct = posts.group_by("period", "location").agg(pl.col("author", "text").n_unique())
-    return distinct.select("period", "location", count=pl.min_horizontal("author", "text"))
+    return distinct.select("period", "location", count=pl.min_horizontal("author", "text")).sort("period", "location")
 
 
 def _by_location(locations: pl.DataFrame, posts: Any, **key: Any) -> pl.DataFrame:
-    return locations[posts].with_columns(**key).drop_nulls().group_by("period", "location", *key).len("count")
+    keys = ["period", "location", *key]
+    return locations[posts].with_columns(**key).drop_nulls().group_by(keys).len("count").sort(keys)

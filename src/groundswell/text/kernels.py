@@ -180,9 +180,13 @@ def _read_word(
     """Append a folded word to `term`. Returns its end, the term's length, its flags of case and its FNV-1a."""
     start, upper, lower, case, value = length, 0, 0, 0, _FNV_START
     while True:
-        while _A <= data[at] <= _Z and length < MAX_TERM_BYTES:  # most letters need no table
-            term[length], value = data[at], (value ^ np.uint64(data[at])) * _FNV_PRIME
+        byte = data[np.uint64(at)]  # Numba tests a signed position for being negative
+        while _A <= byte <= _Z and length < MAX_TERM_BYTES:  # most letters need no table
+            term[np.uint64(length)], value = byte, (value ^ np.uint64(byte)) * _FNV_PRIME
             at, length, lower = at + 1, length + 1, 1
+            byte = data[np.uint64(at)]
+        if byte == _BLANK:
+            break
         point, size = _decode(data, at)
         char_class = classes[point]
         if char_class >= LOWER or (char_class == UNSPACED and (kind != WORD or length == start)):
