@@ -230,16 +230,15 @@ def find_mentions(
     for text in range(len(offsets) - 1):
         first, end = offsets[text], offsets[text + 1]
         while first < end:
-            word, last, best, forms = words[first], first, -1, 0
-            follows = count > 0 and found[2, count - 1] == first - 1 and first > offsets[text]
-            follows = (
-                follows and (roles[word, 0] & MAY_BE_ABBREVIATION) | (flags[first] & AFTER_COMMA) > 0
-            )  # "tulsa ok"
-            wanted = IS_NAME | BEGINS_NAME | (COMMON_NAME if flags[first] & CAPITAL or follows else 0)
-            if not (roles[word, 0] | roles[word, 1]) & wanted:
+            word, last, best, forms = np.uint32(words[np.uint64(first)]), first, -1, 0
+            either = roles[word, 0] | roles[word, 1]
+            if not either & (IS_NAME | BEGINS_NAME | COMMON_NAME):
                 first += 1
                 continue
-            for form in range(2):
+            follows = count > 0 and found[2, count - 1] == first - 1 and first > offsets[text]
+            follows &= (roles[word, 0] & MAY_BE_ABBREVIATION) | (flags[first] & AFTER_COMMA) > 0  # "tulsa ok"
+            wanted = IS_NAME | BEGINS_NAME | COMMON_NAME * ((flags[first] & CAPITAL > 0) | follows)
+            for form in range(2 if roles[word, 1] else 1):
                 role, at = roles[word, form] & wanted, first + 1
                 if role & (IS_NAME | COMMON_NAME) and best < 0 and last == first:
                     cued = first > offsets[text] and roles[words[first - 1], 0] & MAY_BE_CUE > 0

@@ -124,7 +124,9 @@ def expand(period: PeriodPosts, seeds: Array, counted: NDArray[np.bool_]) -> Exp
         near, ranks[numbers[first:end]] = own[weights[own] > 0], 0
         samples.append(near[np.argsort(digests[near])][:: len(near) // _SPELLING_POSTS + 1].tolist())
     top = _as_written(top, firsts, period, samples)
-    return Expansion(conform(top.with_columns(groups[top["group"]]), KEYWORDS).sort("period", "country", "rank"), best_rank, n_words)
+    return Expansion(
+        conform(top.with_columns(groups[top["group"]]), KEYWORDS).sort("period", "country", "rank"), best_rank, n_words
+    )
 
 
 def _seed_weights(period: PeriodPosts, seeds: Array) -> Array:

@@ -306,7 +306,7 @@ def _weigh(entries: Entries, matches: Array, words: Array, sums: Array) -> tuple
 
 def read_texts(offsets: Array, found: Found, entries: Entries, *results: Array) -> None:
     """Write each text's subkind, probability and languages, and add STOP_WORD to its tokens' flags."""
-    per_part = (*np.empty((3, MAX_PARTS), np.int64), np.empty(MAX_PARTS))
+    per_part = (np.empty(MAX_PARTS, np.uint32), *np.empty((2, MAX_PARTS), np.int64), np.empty(MAX_PARTS))
     totals = np.empty(len(_KIND)), np.empty(entries.language[-1] + 1, np.int64)
     _read_texts(offsets, found, entries, results, (*per_part, *np.empty((2, _MAX_MATCHES, 4), np.int64), *totals))
 
@@ -319,19 +319,20 @@ def _read_texts(offsets: Array, found: Found, entries: Entries, results: tuple, 
     for row in range(len(offsets) - 1):
         size, length = 0, 0.0
         for at in range(offsets[row], offsets[row + 1]):
-            term, mark = terms[at], flags[at] + 0
+            term, mark = np.uint32(terms[np.uint64(at)]), flags[np.uint64(at)] + 0
             if mark & HAS_BREAKS:
-                term, way = ways[way], way + 1
-            for part in range(first_part[term], first_part[term + 1]):
+                term, way = np.uint32(ways[way]), way + 1
+            for part in range(np.uint32(first_part[term]), np.uint32(first_part[term + 1])):
                 if size < MAX_PARTS:
                     length += _CHARACTER if parts[part, TRAITS] & UNSPACED else 1.0
                     text[size], marks[size], words[size] = part, mark, length
                     stop_in[size] = parts[part, STOP_WITH_APOSTROPHE_IN if mark & HAS_APOSTROPHE else STOP_IN]
                     size, mark = size + 1, 0
         best, languages[row] = _languages(parts, text[:size], stop_in, entries.english, votes)
-        for at in range(offsets[row], offsets[row + 1]):
-            part, column = first_part[terms[at]], STOP_WITH_APOSTROPHE_IN if flags[at] & HAS_APOSTROPHE else STOP_IN
-            flags[at] |= STOP_WORD * ((part < first_part[terms[at] + 1]) & (parts[part, column] & languages[row] != 0))
+        for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            term, column = np.uint32(terms[at]), STOP_WITH_APOSTROPHE_IN if flags[at] & HAS_APOSTROPHE else STOP_IN
+            first = np.uint32(first_part[term])
+            flags[at] |= STOP_WORD * ((first < first_part[term + 1]) & (parts[first, column] & languages[row] != 0))
         count = 1
         for whole in range(2):  # most texts have no word of a hazard, and then the many words of context do not matter
             if count:
