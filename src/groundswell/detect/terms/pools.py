@@ -19,6 +19,7 @@ from groundswell.detect.terms.history import Past
 from groundswell.detect.terms.report_rates import by_stretch
 from groundswell.detect.terms.reports import WEIGHT_FOR
 from groundswell.detect.terms.search import surprises
+from groundswell.detect.terms.stacks import Stack
 from groundswell.detect.terms.summary import UNPLACED
 from groundswell.detect.terms.windows import Windows
 
@@ -53,18 +54,7 @@ def find_pools(
     stack, names = current.stack, current.uses.places.tolist()
     seen, usual = by_stretch(now, current.nodes.authors[:, None], past, rates, windows)
     raised = (now > usual[:, :, 0]) & ((current.uses.places != UNPLACED) | stack.is_area)[:, None]
-    areas, period_of, numbers = (
-        set(stack.areas.tolist()),
-        stack.period_of.tolist(),
-        [dict[str, int]() for _ in stack.periods],
-    )
-    for place in np.flatnonzero(raised.any(axis=1) & ~stack.is_area).tolist():
-        numbers[period_of[place]][names[place]] = place
-
-    @cache
-    def links(place: int) -> list[tuple[int, bool]]:
-        own, near = numbers[period_of[place]], adjacency.get(names[place])
-        return [(own[name], near[name]) for name in own.keys() & near.keys()] if near and place not in areas else []
+    areas, links = set(stack.areas.tolist()), _links(stack, names, raised.any(axis=1), adjacency)
 
     def alone(kind: int, place: int) -> Pool:
         return _pool(kind, [place], free[kind][place], 0.0, OVERALL_SHAPE if place in areas else LOCAL_SHAPE, windows)
@@ -85,13 +75,29 @@ def find_pools(
                     seeds.append(_grow(seed, own, links, windows))
     for first in sorted(seeds, key=lambda pool: (-pool.score, pool.kind, pool.places)):
         if left := [place for place in first.places if place in free[first.kind]]:
-            pool = (
-                first if left == first.places else _grow(alone(first.kind, left[0]), free[first.kind], links, windows)
-            )
+            pool = first
+            if left != first.places:
+                pool = _grow(alone(first.kind, left[0]), free[first.kind], links, windows)
             for kind in _RELATED[pool.kind]:
                 for place in pool.places:
                     free[kind].pop(place, None)
             yield pool
+
+
+def _links(stack: Stack, names: list[str], raised: Array, adjacency: Adjacency) -> _Links:
+    """The links to the `raised` places of each place's own period."""
+    period_of, numbers = stack.period_of.tolist(), [dict[str, int]() for _ in stack.periods]
+    for place in np.flatnonzero(raised & ~stack.is_area).tolist():
+        numbers[period_of[place]][names[place]] = place
+
+    @cache
+    def links(place: int) -> list[tuple[int, bool]]:
+        own, near = numbers[period_of[place]], adjacency.get(names[place])
+        if not near or stack.is_area[place]:
+            return []
+        return [(own[name], near[name]) for name in own.keys() & near.keys()]
+
+    return links
 
 
 def _grow(seed: Pool, counts: Mapping[int, _Counts], links: _Links, windows: Windows) -> Pool:

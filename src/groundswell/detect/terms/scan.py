@@ -77,7 +77,9 @@ def _prepare(current: ScanInput, past: Past, windows: Windows, has_past: Array, 
         kept = has_past[current.nodes.places[raised]] | ~_in_place_names(current, raised, np.flatnonzero(~has_past))
         raised, expected = raised[kept], expected[kept]
     per_place = np.maximum(CLUSTERS_IN_A_PLACE, 2 * max_clusters // (stack.totals(current.watched * 1) + 1))
-    limits = np.maximum(per_place[stack.period_of], CLUSTERS_OVERALL * stack.is_area)
+    limits = np.maximum(per_place[stack.period_of], CLUSTERS_OVERALL * stack.is_area) * (
+        current.watched | stack.is_area
+    )
 
     posts, sizes = [], np.diff(current.uses.bounds)
     for area, first, last in zip(stack.areas, *current.uses.bounds[[stack.first_places, stack.areas]], strict=True):
