@@ -99,6 +99,18 @@ def test_init_finds_acled_among_many_posts_and_takes_its_country_and_types(tmp_p
     assert settings_in(tmp_path)["topics"]["protest"]["types"] == ["Protests", "Riots"]
 
 
+@pytest.mark.parametrize(
+    ("places", "countries"),
+    [("Georgia Ohio Texas", ["US"]), ("Georgia Armenia Turkey", None), ("Georgia", None), ("North South East", None)],
+)
+def test_init_takes_the_one_country_in_which_all_events_lie(tmp_path, places, countries):
+    (tmp_path / "posts.csv").write_text("time,text\n2024-01-01,hello\n")
+    rows = [f"{place},2024-01-{3 * day + 1:02}\n" for day, place in enumerate(places.split())]
+    (tmp_path / "events.csv").write_text("location,date\n" + "".join(rows))
+    write_settings(tmp_path, ["posts.csv", "events.csv"], [], [], "UTC")
+    assert settings_in(tmp_path)["places"].get("countries") == countries
+
+
 @pytest.mark.parametrize(("columns", "is_posts"), [("type,title", False), ("author,title", True), ("n,message", True)])
 def test_init_tells_events_with_titles_from_posts(tmp_path, columns, is_posts):
     (tmp_path / "a.csv").write_text(f"location,date,{columns}\nOhio,2024-01-01,x,Roads are shut\n")

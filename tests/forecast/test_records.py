@@ -61,7 +61,7 @@ def test_locations_without_a_usable_record_are_named_and_still_forecast(study):
 def test_places_that_match_nothing_are_named(study):
     events = LIST.with_columns(pl.col("location").replace(WORLD.locations, ["Ohio", "Texas", "Utah", "Qqzzyx"]))
     assert study.run(events, None, locator=Locator("state")).locations == ["Ohio", "Texas", "Utah"]
-    assert study.said("match no location and are left out: Qqzzyx")
+    assert study.said("are in unknown or too wide places, and left out: Qqzzyx")
     with pytest.raises(InputError, match=r"No place in events\.csv"):
         study.run(events.filter(location="Qqzzyx"), None, locator=Locator("state"))
 

@@ -40,6 +40,7 @@ _HINTS = {  # in a file's name or publisher
 }
 _LOOKED_AT = 20  # files of each pattern and ending
 _FEW_COUNTRIES = 10
+_ENOUGH_PLACES = 3  # to tell a country by: one name may be in several
 
 
 @dataclass
@@ -201,18 +202,31 @@ def _level(found: _Found) -> tuple[str, bool]:
 
 
 def _countries(found: _Found) -> list[str]:
-    """The countries of the events, if every file names them and they are few."""
-    named = [events.records["country"].drop_nulls().unique() for events in found.events.values()]
+    """The countries of the events, if every file shows them and they are few."""
+    if found.labelled or not found.posts:
+        return []
+    named = [_countries_of(events) for events in found.events.values()]
     countries = sorted({name for names in named for name in names})
     if "US" in countries:
         countries = [name for name in countries if name not in US_TERRITORIES]
-    if found.labelled or not found.posts or not all(map(len, named)) or len(countries) > _FEW_COUNTRIES:
+    if not all(named) or len(countries) > _FEW_COUNTRIES:
         return []
     try:
         Locator("state", countries).check()
     except InputError:
         return []
     return countries
+
+
+def _countries_of(events: Events) -> list[str]:
+    """Those that it names, or else the one in which all its places lie."""
+    if named := events.records["country"].drop_nulls().unique().to_list():
+        return named
+    places = events.records["location"].drop_nulls().unique().sort()
+    if len(places) < _ENOUGH_PLACES:
+        return []
+    countries = Locator("as-given").describe(places)["country"].unique().to_list()
+    return countries if len(countries) == 1 and countries[0] else []
 
 
 def _as_globs(folder: Path, names: list[str]) -> list[str]:

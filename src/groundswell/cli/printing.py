@@ -1,7 +1,7 @@
 """`status`, `ingest` and `forget` in words."""
 
 from collections.abc import Sequence
-from datetime import date
+from datetime import UTC, date, datetime
 from typing import Any
 
 from rich.filesize import decimal
@@ -67,9 +67,14 @@ def forget_text(removed: int, author: str | None, before: date | None, file: str
     return " ".join(sentences)
 
 
+def _when(time: str) -> str:
+    return f"{datetime.fromisoformat(time).astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
 def status_text(status: dict[str, Any]) -> str:
     span = f", from {status['first']} to {status['last']}" if status["first"] else ""
     gaps = [gap["first"] + (f" to {gap['last']}" if gap["last"] != gap["first"] else "") for gap in status["gaps"]]
+    ways = ", ".join(f"{way} {share:.0%}" for way, share in status["placed_by"].items())
     size, cache, growth = (decimal(status[key]) for key in ("bytes", "cache_bytes", "bytes_per_day"))
     rows = [
         ("Posts", f"{status['posts']:,}{span}"),
@@ -79,7 +84,7 @@ def status_text(status: dict[str, Any]) -> str:
             listing([f"{part['date']} ({part['share']:.0%})" for part in status["partly_heard"][::-1]], 8),
         ),
         ("Stopped posting", listing([f"{p['location']} (since {p['last']})" for p in status["stopped_locations"]], 8)),
-        ("Placed by", ", ".join(f"{way} {share:.0%}" for way, share in status["placed_by"].items())),
+        ("Placed by", ways and f"{ways} (of the last four weeks' posts)"),
         *(
             ("Unplaced", f"{part['posts']:,} ({part['share']:.0%}): {part['meaning']}. {part['remedy']}")
             for part in status["unplaced"]
@@ -90,13 +95,13 @@ def status_text(status: dict[str, Any]) -> str:
         *(("Bad records", line) for line in _skipped(status["files"])),
         *(("Set aside", line) for line in _set_aside(status["files"])),
         ("Size", f"{size}, of which {cache} is cache; a day adds about {growth}" if span else ""),
-        ("Last run", status["last_run"] or "none"),
+        ("Last run", _when(status["last_run"]) if status["last_run"] else "none"),
         *(("Failure", failure) for failure in status["failures"]),
         ("Inbox", f"{count(status['inbox_files'], 'file')} waiting" if status["inbox_files"] else ""),
         *(
             (
                 "Collector",
-                f"{c['source']} last saw a post at {c['last_heard']}{' and has gone quiet' if c['quiet'] else ''}",
+                f"{c['source']} last saw a post at {_when(c['last_heard'])}{' and has gone quiet' * c['quiet']}",
             )
             for c in status["collectors"]
         ),

@@ -225,7 +225,7 @@ def _match(
     if none_matched:
         raise InputError(
             f"No place in {file.name} ({names}) matches a location. "
-            "Check places.level and places.countries, or spell the places as the posts do."
+            "Check that places.level is no finer than they are, and places.countries, or spell them as the posts do."
         )
-    text = f"{unmatched.height:,} records of {file.name} match no location and are left out: {names}."
+    text = f"{unmatched.height:,} records of {file.name} are in unknown or too wide places, and left out: {names}."
     return matched, [topic.trouble(text)]

@@ -74,7 +74,7 @@ class Comparison:
 
     def figures(self) -> str:
         scores = f"{self.score} {_figure(self.ours)} against {_figure(self.theirs)}"
-        if np.isnan(self.low) or not self.theirs:
+        if np.isnan(self.low) or not self.theirs or max(abs(self.low - 1), abs(self.high - 1)) < 5e-5:
             return f"{scores}."
         digits = 0 if self.high - self.low > 0.03 else 2  # a narrow interval would read "0% to 0%"
         if self.ours <= self.theirs:
