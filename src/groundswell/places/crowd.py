@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from groundswell.core.large import set_aside
 from groundswell.places.gazetteer import Ids, gazetteer
 from groundswell.places.mentions import Mentions, decide, pieces
 from groundswell.places.search import Search
@@ -67,6 +68,7 @@ class TextReader:
             placed_by_another = (state >= 0) & (state != gazetteer().state[places])
             may_follow = ~clear & (chances[:, 2] < _BEYOND_DOUBT) & ~placed_by_another & mentions.is_place_name
             uses.append(self._as_uses(mentions, rows, places, chances, clear, may_follow))
+        set_aside()
         self._uses = np.concatenate(uses)
 
     def _as_uses(

@@ -219,9 +219,9 @@ def _is_witness(period: "PeriodPosts", order: Array, copied: Array) -> Array:
     found &= period.posts["probability"].to_numpy() >= THRESHOLD
     if found.any():
         tokens = period.tokens.where(found)
-        is_contact = np.isin(tokens.kinds[tokens.terms], (LINK, MENTION))
-        is_contact |= tokens.vocabulary.gather(tokens.terms).str.contains("^[0-9]{3}").to_numpy()
-        has_contact = np.bincount(tokens.rows, is_contact, len(tokens)) > 0
+        set_aside()
+        is_contact = np.isin(tokens.kinds, (LINK, MENTION)) | tokens.vocabulary.str.contains("^[0-9]{3}").to_numpy()
+        has_contact = np.bincount(tokens.rows[is_contact[tokens.terms]], minlength=len(tokens)) > 0
         found[np.flatnonzero(found)] = ~has_contact & ~_advert_words().any_in(tokens)
     return found[order]
 
