@@ -1,19 +1,12 @@
 """The `groundswell` command."""
 
-import atexit
-import gc
 import sys
 
 from groundswell.core.errors import GroundswellError, InputError
 
-# Imports and Numba's compiler make millions of small objects. Python's own threshold costs a tenth of their time.
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
-
 
 def main() -> None:
     """Exit with 2 for wrong input or settings and with 1 for any other known failure, each with one message."""
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)  # spares the last collections
     from groundswell.cli.commands import app
 
     for stream in (sys.stdout, sys.stderr):

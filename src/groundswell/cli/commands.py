@@ -1,5 +1,7 @@
 """The commands. Each imports what it needs when it is called, so that `--help` answers at once."""
 
+import atexit
+import gc
 import json
 import shlex
 from collections.abc import Callable, Iterator
@@ -24,6 +26,9 @@ app = Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
+# Imports and Numba's compiler make millions of small objects. Python's own threshold costs a tenth of their time.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
 AsJson = Annotated[bool, Option("--json", help="Print it for programs.")]
 Place = Annotated[str | None, Option(help="Only this place and those inside it, such as Texas, TX or Houston.")]
 Kind = Annotated[str | None, Option(help="Only this kind, such as flood or other.")]
@@ -46,6 +51,9 @@ def options(
 ) -> None:
     """Early warning from social media: forecasts known kinds of event, and detects unknown ones."""
     context.obj = folder
+    if context.invoked_subcommand not in ("serve", "collect"):  # these run for weeks, and must free memory promptly
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)  # spares the last collections
 
 
 @contextmanager
