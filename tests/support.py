@@ -15,6 +15,7 @@ import groundswell as gs
 from groundswell.cli import main
 from groundswell.store import Store
 from groundswell.store.store import scan_posts
+from groundswell.text.period import DIGEST, PeriodPosts
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
 PLACES = ["Alder", "Birch", "Cedar", "Elm"]
@@ -99,3 +100,8 @@ def files_holding(folder, word):
 def snapshot(folder):
     paths = [path for part in ("store", "out") for path in (folder / part).rglob("*") if path.is_file()]
     return {path: path.read_bytes() for path in paths if "lock" not in path.name}
+
+
+def period_posts(period, posts, tokens):
+    """One period's posts as detectors get them, from posts that are placed already."""
+    return PeriodPosts.classified(posts.with_columns(DIGEST, period=pl.lit(period, pl.Int32)), tokens)

@@ -9,7 +9,7 @@ import polars as pl
 
 from groundswell.core import schema
 from groundswell.text import tokenise
-from groundswell.text.period import PeriodPosts
+from tests.support import period_posts
 
 COLUMNS = {**schema.STORED_POSTS, **dict.fromkeys(("country", "state", "city"), pl.String)}
 CITIES = {"Akron": "Ohio", "Dayton": "Ohio", "Austin": "Texas", "Waco": "Texas", "Reno": "Nevada"}
@@ -55,7 +55,7 @@ def period_of(day, rows, key=0):
         for number, row in enumerate(rows)
     ]
     posts = pl.DataFrame(rows, schema=COLUMNS).sample(fraction=1, shuffle=True, seed=key)
-    return PeriodPosts.classified(day, posts, tokenise(posts["text"]))
+    return period_posts(day, posts, tokenise(posts["text"]))
 
 
 def run(detector, days, periods, key=0, topic=None):

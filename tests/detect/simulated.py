@@ -12,7 +12,7 @@ from groundswell.core.clock import Clock
 from groundswell.detect.alerts import raise_alerts
 from groundswell.detect.terms import TermDetector
 from groundswell.text import tokenise
-from groundswell.text.period import PeriodPosts
+from tests.support import period_posts
 
 START = datetime(2024, 1, 7, tzinfo=UTC)
 DAY, HOUR, WEEK = Clock("day"), Clock("hour"), Clock("week")
@@ -63,8 +63,7 @@ def periods(*parts, clock=DAY, key=0):
     posts = schema.conform(posts, schema.STORED_POSTS).sample(fraction=1, shuffle=True, seed=key)
     groups = posts.with_columns(period=clock.of_times(pl.col("time"))).partition_by("period", as_dict=True)
     return {
-        period: PeriodPosts.classified(period, groups[period,], tokenise(groups[period,]["text"]))
-        for (period,) in sorted(groups)
+        period: period_posts(period, groups[period,], tokenise(groups[period,]["text"])) for (period,) in sorted(groups)
     }
 
 

@@ -11,6 +11,7 @@ from groundswell.store.pseudonyms import pseudonymise
 from groundswell.text.counts import count_topic
 from groundswell.text.period import PeriodPosts
 from groundswell.text.topic_text import Query, keywords_of
+from tests.support import period_posts
 
 NOON = datetime(2024, 1, 1, 12, tzinfo=UTC)
 KEY = bytes(16)
@@ -76,9 +77,7 @@ def test_each_country_has_its_own_keywords():
     texts = ["flu fever"] * 3 + ["flu fiebre"] * 3 + ["other"] * 20
     posts = period(frame(texts))
     countries = pl.Series("country", ["US"] * 3 + ["MX"] * 3 + ["US", "MX"] * 10)
-    table = count_topic(
-        PeriodPosts.classified(0, posts.posts.with_columns(countries), posts.tokens), Query(("flu",))
-    ).table
+    table = count_topic(period_posts(0, posts.posts.with_columns(countries), posts.tokens), Query(("flu",))).table
     assert keywords_of(table)["country", "term"].rows() == [
         ("MX", "fiebre"),
         ("MX", "flu"),

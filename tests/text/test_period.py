@@ -2,12 +2,12 @@ import polars as pl
 
 from groundswell.core.schema import STORED_POSTS, conform
 from groundswell.text import tokenise
-from groundswell.text.period import PeriodPosts
+from tests.support import period_posts
 
 
 def period(**columns):
     posts = conform(pl.DataFrame(columns), STORED_POSTS)
-    return PeriodPosts.classified(0, posts, tokenise(posts["text"]))
+    return period_posts(0, posts, tokenise(posts["text"]))
 
 
 def test_a_parent_is_found_by_its_id_or_alias_unless_several_posts_have_it():

@@ -3,11 +3,11 @@ import polars as pl
 import pytest
 
 from groundswell.text import STOP_WORD, tokenise
-from groundswell.text.period import PeriodPosts
+from tests.support import period_posts
 
 
 def period(*texts):
-    return PeriodPosts.classified(0, pl.DataFrame({"text": texts}), tokenise(pl.Series(texts)))
+    return period_posts(0, pl.DataFrame({"text": texts}), tokenise(pl.Series(texts)))
 
 
 def kept(terms, of="vocabulary"):
@@ -40,5 +40,5 @@ def test_terms_and_their_hashes_are_the_same_in_any_company():
         alone = [kept(period(text).terms, of)[0] for text in texts]
         assert kept(whole.terms, of) == alone
         assert kept(whole.where(chosen).terms, of) == alone[1::2]
-        assert kept(PeriodPosts.classified(0, whole.posts, whole.tokens).terms, of) == alone
+        assert kept(period_posts(0, whole.posts, whole.tokens).terms, of) == alone
     assert len(set(whole.terms.hashes)) == whole.terms.vocabulary.n_unique() == len(whole.terms.vocabulary)

@@ -1,9 +1,12 @@
 """The tables that pass between layers. A `period` column is numbered by a `Clock`."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 TIME = pl.Datetime("us", "UTC")
 WORDS = pl.List(pl.String)
@@ -189,3 +192,10 @@ def conform(frame: pl.DataFrame, schema: Mapping[str, Any]) -> pl.DataFrame:
 def stack(frames: Iterable[pl.DataFrame], schema: Mapping[str, Any]) -> pl.DataFrame:
     """Any number of frames of one schema, one after the other."""
     return pl.concat([pl.DataFrame(schema=schema), *frames])
+
+
+def numbered(labels: pl.Series) -> "tuple[list[str], NDArray[Any]]":
+    """The sorted distinct labels, with the empty one for null, and each row's position among them."""
+    labels = labels.fill_null("")
+    names = labels.unique().sort()
+    return names.to_list(), labels.cast(pl.Enum(names)).to_physical().to_numpy()

@@ -16,8 +16,9 @@ from groundswell.pipeline import examples
 from groundswell.pipeline.area import Area
 from groundswell.pipeline.count import Counts
 from groundswell.pipeline.details import read_details, with_details, with_location_as_site
+from groundswell.pipeline.history import history
 from groundswell.pipeline.rules import scoped_rules
-from groundswell.pipeline.scans import Scans, final_scans, history, scan_posts, scan_rules, scan_topic
+from groundswell.pipeline.scans import Scans, final_scans, scan_posts, scan_rules, scan_topic
 from groundswell.settings import Settings
 from groundswell.store import kept_alerts, marks
 

@@ -17,8 +17,9 @@ from groundswell.pipeline import plans
 from groundswell.pipeline.count import Counts
 from groundswell.pipeline.details import EXPIRED_DETAILS
 from groundswell.pipeline.detect import Raised
+from groundswell.pipeline.history import ready_periods
 from groundswell.pipeline.rules import rule_detector
-from groundswell.pipeline.scans import keep_scans, ready_periods
+from groundswell.pipeline.scans import keep_scans
 from groundswell.settings import Settings
 from groundswell.store import retention
 from groundswell.store.manifest import Manifest

@@ -24,11 +24,11 @@ from groundswell.pipeline.details import details_from, with_details, with_locati
 from groundswell.pipeline.detect import as_counted
 from groundswell.pipeline.examples import quotable, shown, with_ids
 from groundswell.pipeline.gatherings import with_gatherings
+from groundswell.pipeline.history import ready_periods
 from groundswell.pipeline.levels import mostly_labelled
 from groundswell.pipeline.periods import BatchPlacer, batches_of
 from groundswell.pipeline.plans import located, read_plans, with_venues
 from groundswell.pipeline.reading import distinct_posts
-from groundswell.pipeline.scans import ready_periods
 from groundswell.pipeline.summaries import summarise_each
 from groundswell.places import Locator
 from groundswell.settings import Settings, validate

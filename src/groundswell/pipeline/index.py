@@ -12,6 +12,7 @@ import polars as pl
 
 from groundswell.core.files import atomic, fingerprint
 from groundswell.core.jit import kernel
+from groundswell.core.schema import numbered
 from groundswell.detect.protocol import Array
 from groundswell.store.store import scan_posts
 from groundswell.store.timeline import Timeline, within
@@ -64,7 +65,7 @@ class Index:
         ids, times, digests = (posts[name].to_physical().to_numpy() for name in ("id", "time", "digest"))
         kinds = kind_numbers(posts["subkind"].to_numpy(), posts["probability"].to_numpy()).astype(np.uint8)
         quotable, muted = posts["quoting"].is_null().to_numpy(), np.zeros(len(ids), np.bool_) if kept is None else ~kept
-        (names, places), (keys, numbers) = _numbered(posts["location"]), _keys(tokens)
+        (names, places), (keys, numbers) = numbered(posts["location"]), _keys(tokens)
         for first, end in pairwise(periods.bounds()):
             rows, offsets = slice(first, end), tokens.offsets[first : end + 1]
             own_places, place_names = _in_use(names, places[rows])
@@ -98,7 +99,7 @@ class Index:
     def placed_as(self, posts: pl.DataFrame) -> "Index":
         """With the `location` of these posts."""
         changed, locations = self.rows_of(posts), pl.Series(self.locations)[self.places]
-        places, place_names = _in_use(*_numbered(locations.scatter(changed["row"], changed["location"])))
+        places, place_names = _in_use(*numbered(locations.scatter(changed["row"], changed["location"])))
         return replace(self, places=places, place_names=place_names)
 
     def without(self, rows: Array) -> "Index":
@@ -136,13 +137,6 @@ class Index:
             path.unlink(missing_ok=True)
             return None
         return cls(**arrays)
-
-
-def _numbered(locations: pl.Series) -> tuple[list[str], Array]:
-    """The sorted names, and each post's position among them."""
-    labels = locations.fill_null("")
-    names = labels.unique().sort()
-    return names.to_list(), labels.cast(pl.Enum(names)).to_physical().to_numpy()
 
 
 def _in_use(names: list[str], places: Array) -> tuple[Array, Array]:

@@ -1,6 +1,5 @@
 """The work on each period: its posts are tokenised and placed once, and all that later steps need is cached."""
 
-from bisect import bisect_left
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -19,6 +18,7 @@ from groundswell.core.large import set_aside
 from groundswell.core.parallel import Item, Workers, runs_of
 from groundswell.detect.protocol import Detector
 from groundswell.pipeline import index, plans
+from groundswell.pipeline.history import in_windows, ready_periods
 from groundswell.pipeline.summaries import Revision, carry_over, crowd_record, revise_all, revised, summarise_each
 from groundswell.places import Locator
 from groundswell.places.crowd import Crowd
@@ -131,9 +131,9 @@ def update(timeline: Timeline, recipe: Recipe, workers: Workers) -> dict[int, En
     needed = {}
     for name, detector in recipe.detectors.items():
         paths = {period: entries.summaries[name] for period, entries in planned.items()}
-        scanned, latest = _past_warm_up(timeline.live, detector), timeline.live[-1:]
-        needed[name] = _in_windows(timeline.live, scanned + latest, detector.window)
-        needed_again = _in_windows(timeline.live, scanned[-1:] + latest, detector.window)
+        scanned, latest = ready_periods(timeline.live, [], detector.window, detector.warm_up), timeline.live[-1:]
+        needed[name] = in_windows(timeline.live, scanned + latest, detector.window)
+        needed_again = in_windows(timeline.live, scanned[-1:] + latest, detector.window)
         _revise(timeline, recipe, carry_over(timeline, detector, paths, needed_again), workers)
         cache.keep_only(f"terms-{name}", (path if path.exists() else revised(path) for path in paths.values()))
     uncounted = {
@@ -143,16 +143,6 @@ def update(timeline: Timeline, recipe: Recipe, workers: Workers) -> dict[int, En
     }
     make(timeline, recipe, uncounted, workers)
     return planned
-
-
-def _past_warm_up(periods: list[int], detector: Detector) -> list[int]:
-    """The periods that have enough others in their window to be scanned."""
-    return [p for at, p in enumerate(periods) if at - bisect_left(periods, p - detector.window) >= detector.warm_up]
-
-
-def _in_windows(periods: list[int], ends: list[int], window: int) -> set[int]:
-    """The periods in the window of any of the `ends`, which ascend."""
-    return {p for p in periods if (at := bisect_left(ends, p)) < len(ends) and ends[at] - p <= window}
 
 
 def _task(timeline: Timeline, period: int, entries: Entries) -> _Task:

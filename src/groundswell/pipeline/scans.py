@@ -1,7 +1,7 @@
 """Scans the periods whose posts or window have changed, and caches their candidates."""
 
 import json
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +20,7 @@ from groundswell.detect.registry import make_detector
 from groundswell.detect.rules import RuleDetector
 from groundswell.pipeline.area import Area
 from groundswell.pipeline.count import Counts, PostCounts
+from groundswell.pipeline.history import ready_periods
 from groundswell.pipeline.periods import make, summary_fingerprint
 from groundswell.pipeline.summaries import SavedSummary, revised
 from groundswell.store import Cache, Store, code_version
@@ -61,20 +62,6 @@ def keep_scans(store: Store, scans: Scans, periods: list[int], first_live: int, 
     live_ids = pl.when(pl.col("period") >= first_live).then(ids).otherwise(ids.list.head(0))
     store.keep(candidates, scans.candidates.filter(pl.col("period").is_in(periods)).with_columns(live_ids))
     store.keep(scanned, pl.DataFrame({"period": periods}, schema=_PERIODS))
-
-
-def history(periods: Sequence[int], restarts: Sequence[int], window: int) -> dict[int, int]:
-    """For each period, how many of the others its scan can look back on."""
-    counts = {}
-    for position, period in enumerate(periods):
-        earliest = max([period - window, *(restart + 1 for restart in restarts if restart <= period)])
-        counts[period] = max(0, position - bisect_left(periods, earliest))
-    return counts
-
-
-def ready_periods(periods: Sequence[int], restarts: Sequence[int], window: int, warm_up: int) -> list[int]:
-    """The periods with enough history to be scanned."""
-    return [period for period, past in history(periods, restarts, window).items() if past >= warm_up]
 
 
 def scan_posts(

@@ -25,9 +25,7 @@ class Affixes(NamedTuple):
     firsts: NDArray[np.int64]  # the first affix of each group
     languages: NDArray[np.int64]  # a bit for each of `LANGUAGES` in which it needs no apostrophe
     before: NDArray[np.int64]  # how many of a word's first bytes are no part of the name
-    after: NDArray[
-        np.int64
-    ]  # the same for its last bytes. In a language that declines names, the ending is part of the name.
+    after: NDArray[np.int64]  # the same for its last bytes. Where a language declines names, endings are part of them.
 
 
 @once

@@ -37,9 +37,7 @@ class Index:
         self.likeliest_zipf = np.zeros(len(is_name) + 1, np.float32)  # the expected frequency of its likeliest place
         self.likeliest_zipf[:-1][is_name] = world.expected_zipf[world.sense_starts[:-1][is_name]]
         in_full = np.where((world.style == NAME) | (world.style == DEMONYM), world.expected_zipf, np.float32(0))
-        self.likeliest_name_zipf = np.zeros_like(
-            self.likeliest_zipf
-        )  # the same without the senses in which it is a code
+        self.likeliest_name_zipf = np.zeros_like(self.likeliest_zipf)  # without the senses in which it is a code
         self.likeliest_name_zipf[:-1][is_name] = np.maximum.reduceat(in_full, world.sense_starts[:-1][is_name])
 
         self.main_zipf = np.maximum.reduce([world.zipf[:, at] for at in range(len(MAIN_LANGUAGES))]) / np.float32(10)

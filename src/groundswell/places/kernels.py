@@ -31,15 +31,8 @@ UNSPACED = (0xE3, 0xE9)  # the range of the first bytes of Chinese and Japanese 
 # Set by judgement.
 _LANGUAGE_WORDS = 24  # the first words of a text that decide its language
 _LONGEST_WORD = 24  # bytes, in a hashtag
-_MOST_COST = (
-    0.0,
-    0.0,
-    3.5,
-    4.7,
-    5.7,
-    6.2,
-    7.0,
-)  # of a word of so many letters, in a hashtag: short ones must be common
+# Of a word of so many letters, in a hashtag: short ones must be common.
+_MOST_COST = (0.0, 0.0, 3.5, 4.7, 5.7, 6.2, 7.0)
 _SHORTEST_BASE, _SHORTEST_WIDE_BASE = 3, 6  # bytes, in Latin script and in others
 
 

@@ -123,15 +123,11 @@ class PeriodPosts:
         parts.clear()
         set_aside()
         posts = posts.drop(_PLACED_BY).with_columns(locator.place(posts, tokens))
-        return cls._classified(posts, tokens, again)
+        return cls.classified(posts, tokens, again)
 
     @classmethod
-    def classified(cls, period: int, posts: pl.DataFrame, tokens: Tokens) -> "PeriodPosts":
-        """One period's posts, which are already placed and tokenised."""
-        return cls._classified(posts.with_columns(DIGEST, period=pl.lit(period, pl.Int32)), tokens)
-
-    @classmethod
-    def _classified(cls, posts: pl.DataFrame, tokens: Tokens, pieces: Sequence[Piece] = ()) -> "PeriodPosts":
+    def classified(cls, posts: pl.DataFrame, tokens: Tokens, pieces: Sequence[Piece] = ()) -> "PeriodPosts":
+        """From posts that are placed and tokenised, and have their `period` and `digest`."""
         set_aside()
         reading = read(tokens)
         set_aside()

@@ -12,7 +12,7 @@ from groundswell.detect.terms import TermDetector
 from groundswell.detect.terms.summary import PER_POST
 from groundswell.pipeline.summaries import summarise_each
 from groundswell.text import tokenise
-from groundswell.text.period import PeriodPosts
+from tests.support import period_posts
 
 DETECTOR = TermDetector(DAY)
 
@@ -39,7 +39,7 @@ def tangled(rng, size=400):
 
 
 def prepared(posts):
-    return PeriodPosts.classified(0, posts, tokenise(posts["text"]))
+    return period_posts(0, posts, tokenise(posts["text"]))
 
 
 def as_past(summary):

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from groundswell.core.large import large_array, set_aside
+from groundswell.core.schema import numbered
 from groundswell.detect.protocol import Array, Summary
 from groundswell.detect.terms import weights as kernels
 from groundswell.detect.terms.groups import groups_of, ranges
@@ -88,8 +89,8 @@ def summarise(periods: "PeriodPosts", topics: Mapping[str, Array], bounds: Seque
     `revision` must know of every way in which posts affect each other.
     """
     posts, period_of = periods.posts, groups_of(np.diff(bounds))
-    places, place = _numbered(posts["location"])
-    platform_names, platform = _numbered(posts["platform"])
+    (locations, place), (sources, platform) = numbered(posts["location"]), numbered(posts["platform"])
+    places, platform_names = np.array(locations, np.str_), np.array(sources, np.str_)
     authors, place = periods.authors().to_numpy(), period_of * len(places) + place
     order = np.argsort(authors, kind="stable")
     order = order[np.argsort(place[order].astype(np.min_scalar_type(place.max(initial=0))), kind="stable")]
@@ -159,13 +160,6 @@ def first_of_authors(groups: Array, authors: Array) -> Array:
 def is_independent(shares: Array) -> Array:
     """Which posts show that somebody is active. One of many reposts or copies does not."""
     return shares >= ONE // 4
-
-
-def _numbered(labels: pl.Series) -> tuple[Array, Array]:
-    """The sorted distinct labels, and each row's position among them."""
-    labels = labels.fill_null(UNPLACED)
-    names = labels.unique().sort()
-    return np.array(names.to_list(), np.str_), labels.cast(pl.Enum(names)).to_physical().to_numpy()
 
 
 def _roles(tokens: Tokens) -> Array:

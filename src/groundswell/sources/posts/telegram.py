@@ -23,9 +23,7 @@ _CHAT = re.compile(
 )
 _MESSAGE = re.compile(rb'"messages"\s*:\s*\[\s*\{[^{}]*"(?:date_unixtime|from_id|actor_id)"')
 _ACCOUNT = re.compile(rb'\s*\{\s*"about"\s*:\s*"[^\n]*?Telegram')
-_ESCAPE = re.compile(
-    rb"\\(?:\\|x(?=[0-9A-F]{2}))"
-)  # older versions write a control character as \x1B, which is no JSON
+_ESCAPE = re.compile(rb"\\(?:\\|x(?=[0-9A-F]{2}))")  # older versions write a control character as \x1B: no JSON
 
 
 class _Piece(Record):
