@@ -26,8 +26,8 @@ app = Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-# Imports and Numba's compiler make millions of small objects. Python's own threshold costs a tenth of their time.
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+# Imports and Numba's compiler make millions of small objects. Python's own thresholds cost a tenth of their time.
+_COLLECTION_THRESHOLDS = 50_000, 50
 
 AsJson = Annotated[bool, Option("--json", help="Print it for programs.")]
 Place = Annotated[str | None, Option(help="Only this place and those inside it, such as Texas, TX or Houston.")]
@@ -52,7 +52,7 @@ def options(
     """Early warning from social media: forecasts known kinds of event, and detects unknown ones."""
     context.obj = folder
     if context.invoked_subcommand not in ("serve", "collect"):  # these run for weeks, and must free memory promptly
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        gc.set_threshold(*_COLLECTION_THRESHOLDS)
         atexit.register(gc.freeze)  # spares the last collections
 
 

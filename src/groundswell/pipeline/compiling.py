@@ -140,6 +140,8 @@ def compiling_ahead(threads: int | None = None, at_once: bool = False) -> Iterat
 
 if __name__ == "__main__":
     gc.disable()
+    # Numba would import this to look for BLAS, which no kernel calls.
+    sys.modules["scipy.linalg"] = None  # type: ignore[assignment]
     print("ready", flush=True)
     for line in sys.stdin:
         _compile(line.strip())

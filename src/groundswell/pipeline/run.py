@@ -148,12 +148,13 @@ def update(
 
 def _load_ahead(settings: Settings, pending: Pending) -> None:
     """What the steps after ingest would wait for, with a core idle."""
+    from groundswell.output.report.page import report_template
     from groundswell.places.gazetteer import gazetteer
     from groundswell.places.index import index
     from groundswell.text.kinds.lexicon import lexicon
 
     gazetteer()
-    import_module("groundswell.output.files")
+    report_template()
     if settings.topics:
         import_module("groundswell.detect.regional")
     if any(topic.events for topic in settings.topics.values()):

@@ -41,7 +41,7 @@ def render(results: Results) -> str:
 
 def _lay_out(results: Results, limits: SizeLimits) -> str:
     script = static(SCRIPTS)
-    return _template().render(
+    return report_template().render(
         contents(results, limits),
         style=static(STYLES),
         script=script,
@@ -98,8 +98,10 @@ def static(names: tuple[str, ...]) -> Markup:
 
 
 @cache
-def _template() -> jinja2.Template:
-    return templates().get_template("report.html")
+def report_template() -> jinja2.Template:
+    """With its parts compiled, which Jinja would leave until it is rendered."""
+    environment = templates()
+    return {name: environment.get_template(name) for name in environment.list_templates()}["report.html"]
 
 
 class _CompiledTemplates(jinja2.FileSystemBytecodeCache):
