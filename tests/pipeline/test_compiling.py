@@ -1,6 +1,5 @@
 import json
 import os
-import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -45,5 +44,7 @@ def test_a_helper_fills_a_cold_cache_and_ends_and_a_warm_one_starts_none(tmp_pat
 
 
 def test_the_list_has_the_kernels_that_the_demo_calls():
-    script = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "list_kernels.py"))
-    assert script["called_kernels"]() == json.loads(LIST.read_bytes()), "run scripts/list_kernels.py"
+    """In a new process, since some kernels only build a table that is then kept."""
+    code = "import json, scripts.list_kernels as script; print(json.dumps(script.called_kernels()))"
+    called = subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parents[2])
+    assert json.loads(called) == json.loads(LIST.read_bytes()), "run scripts/list_kernels.py"

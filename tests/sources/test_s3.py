@@ -223,5 +223,5 @@ def test_a_glob_lists_only_the_folders_that_can_match(mock, tmp_path, pattern, f
 
 def test_the_missing_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "obstore.store", None)
-    with pytest.raises(gs.InputError, match=r"groundswell\[s3\]"):
+    with pytest.raises(gs.InputError, match="its `s3` extra"):
         list_files(["s3://archive/"], tmp_path)
