@@ -16,7 +16,7 @@ from groundswell.core.schema import CANDIDATES, MOST_MEMBERS, TIME, TYPICAL_POST
 from groundswell.core.words import unaccented
 from groundswell.detect.joining import RULE
 from groundswell.detect.protocol import Summaries, Summary
-from groundswell.detect.tabular import packed, unpacked
+from groundswell.detect.tabular import table_as_bytes, table_from_bytes
 from groundswell.text import HASHTAG, STOP_WORD, WORD, Phrases, Tokens
 from groundswell.text.period import PeriodPosts
 
@@ -82,7 +82,7 @@ class RuleDetector:
         matches = stack((_matches(posts, rule, number) for number, rule in enumerate(self.rules)), _MATCHES)
         matches = matches.sort("row", "rule")
         for first, end in pairwise(np.searchsorted(matches["row"].to_numpy(), bounds).tolist()):
-            yield {"matches": packed(matches[first:end].drop("row"))} if first < end else {}
+            yield {"matches": table_as_bytes(matches[first:end].drop("row"))} if first < end else {}
 
     def scan(self, periods: Sequence[int], summaries: Summaries) -> Iterator[pl.DataFrame]:
         rows = []
@@ -90,7 +90,7 @@ class RuleDetector:
             if not summaries(period):
                 continue
             recent = filter(None, map(summaries, range(period - self.window, period + 1)))
-            matches = pl.concat(unpacked(summary["matches"]) for summary in recent)
+            matches = pl.concat(table_from_bytes(summary["matches"]) for summary in recent)
             counts = Counter(matches["rule"])
             rows += [
                 {"period": period, **_candidate(rule, posts)}

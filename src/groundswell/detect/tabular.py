@@ -29,25 +29,25 @@ def poisson_log_ratio(seen: pl.Expr, expected: pl.Expr) -> pl.Expr:
     return seen * (seen / expected).log() - seen + expected
 
 
-def packed(table: pl.DataFrame) -> NDArray[np.uint8]:
+def table_as_bytes(table: pl.DataFrame) -> NDArray[np.uint8]:
     """The bytes of an Arrow file. Its oldest format copies each text, so none of another period's can come along."""
     return np.frombuffer(
         table.write_ipc(None, compression="lz4", compat_level=pl.CompatLevel.oldest()).getvalue(), np.uint8
     )
 
 
-def unpacked(data: NDArray[np.uint8]) -> pl.DataFrame:
+def table_from_bytes(data: NDArray[np.uint8]) -> pl.DataFrame:
     return pl.read_ipc(data.tobytes())
 
 
 def summarise_tables(
     posts: PeriodPosts, topics: Mapping[str, NDArray[np.bool_]], tabulate: Callable[[PeriodPosts], Tables]
 ) -> Summary:
-    """The tables of all posts and of each topic's, `packed`."""
+    """The tables of all posts and of each topic's, as bytes."""
     summary: dict[str, NDArray[np.generic]] = {"topics": np.array(list(topics), np.str_)}
     for scope, chosen in enumerate([posts, *map(posts.where, topics.values())]):
         for name, table in tabulate(chosen).items():
-            summary[f"{name}-{scope}"] = packed(table)
+            summary[f"{name}-{scope}"] = table_as_bytes(table)
     return summary
 
 
@@ -61,7 +61,7 @@ class _Period:
 
     def table(self, name: str, topic: str | None) -> pl.DataFrame:
         if (name, topic) not in self._tables:
-            self._tables[name, topic] = unpacked(self._summary[f"{name}-{self.topics.index(topic)}"])
+            self._tables[name, topic] = table_from_bytes(self._summary[f"{name}-{self.topics.index(topic)}"])
         return self._tables[name, topic]
 
 
