@@ -181,11 +181,7 @@ def _list_positions(offsets: Array, terms: Array, numbers: Array, bounds: Array,
 
 def carry_over(timeline: Timeline, paths: dict[int, Path], locator: Placer) -> None:
     """After a service's notices: take the deleted posts out of the indexes, and place those anew that lost a place."""
-    for period, path in paths.items():
-        if not (before := timeline.before_losses(period)):
-            continue
-        name, noticed = before
-        earlier = path.with_name(path.name.replace(timeline.entry_name(period), name))
+    for period, path, earlier, noticed in timeline.entries_before_losses(paths):
         if noticed.is_empty() and earlier.exists():  # they were for other periods of its days
             earlier.replace(path)
         elif index := Index.open(earlier):

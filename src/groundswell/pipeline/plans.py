@@ -117,16 +117,13 @@ def _load(path: Path) -> list[Read]:
 
 def carry_over(timeline: Timeline, paths: Mapping[int, Path]) -> None:
     """After a service's notices: take out the deleted posts. A period in which a plan lost its place is read again."""
-    for period, path in paths.items():
-        if before := timeline.before_losses(period):
-            name, noticed = before
-            earlier = path.with_name(path.name.replace(timeline.entry_name(period), name))
-            if earlier.exists():
-                notices = noticed.select("id", pl.col("time").to_physical(), "removed").iter_rows()
-                removed = {(id, time): is_removed for id, time, is_removed in notices}
-                left = [row for row in _load(earlier) if not removed.get((row.id, row.time))]
-                if not any((row.id, row.time) in removed for row in left):
-                    save(left, path)
+    for _, path, earlier, noticed in timeline.entries_before_losses(paths):
+        if earlier.exists():
+            notices = noticed.select("id", pl.col("time").to_physical(), "removed").iter_rows()
+            removed = {(id, time): is_removed for id, time, is_removed in notices}
+            left = [row for row in _load(earlier) if not removed.get((row.id, row.time))]
+            if not any((row.id, row.time) in removed for row in left):
+                save(left, path)
 
 
 def gather(store: Store, paths: Collection[Path], locator: Locator) -> pl.DataFrame:

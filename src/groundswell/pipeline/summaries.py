@@ -85,11 +85,7 @@ def carry_over(
 ) -> list[Revision]:
     """After a service's notices: rename the summaries that they left as they were, and list the `needed` to revise."""
     revisions = []
-    for period, path in paths.items():
-        if not (before := timeline.before_losses(period)):
-            continue
-        name, noticed = before
-        whole = path.with_name(path.name.replace(timeline.entry_name(period), name))
+    for period, path, whole, noticed in timeline.entries_before_losses(paths):
         earlier = whole if whole.exists() else revised(whole)
         if not earlier.exists():
             continue

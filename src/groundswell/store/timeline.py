@@ -1,8 +1,9 @@
 """The stored posts as periods of one clock, known from the manifest alone."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import accumulate
+from pathlib import Path
 
 import polars as pl
 
@@ -59,6 +60,13 @@ class Timeline:
         if not losses:
             return None
         return name, pl.concat(loss.posts for loss in losses).filter(within(self.span(period)))
+
+    def entries_before_losses(self, paths: Mapping[int, Path]) -> Iterator[tuple[int, Path, Path, pl.DataFrame]]:
+        """For the cache entries whose period has `before_losses`: the period, the path now and before, the posts."""
+        for period, path in paths.items():
+            if before := self.before_losses(period):
+                name, noticed = before
+                yield period, path, path.with_name(path.name.replace(self.entry_name(period), name)), noticed
 
     def revisions(self) -> dict[int, object]:
         """For each period, what changes when the scans that saw it have to be made again."""
