@@ -12,14 +12,12 @@ from groundswell.core.results import CALENDAR
 from groundswell.core.schema import PLACES, conform
 from groundswell.core.words import count
 from groundswell.pipeline.count import Counts
-from groundswell.pipeline.plans import announcers
+from groundswell.pipeline.plans import AREAS, announcers
 from groundswell.places.gazetteer import gazetteer
 from groundswell.settings import Settings
 from groundswell.store.retention import end_of_posts
 
-_AREAS = ("country", "state", "county", "city")
-
-_Place = tuple[Any, ...]  # the names of `_AREAS`, as far as they are known
+_Place = tuple[Any, ...]  # the names of `AREAS`, as far as they are known
 
 
 def with_gatherings(plans: pl.DataFrame) -> pl.DataFrame:
@@ -30,7 +28,7 @@ def with_gatherings(plans: pl.DataFrame) -> pl.DataFrame:
     """
     plans = plans.sort("time", "date", *PLACES, "kind", "wording", maintain_order=True)
     places, on_day, numbers = list[_Place](), defaultdict[date, list[int]](list), []
-    for day, location, wording, *areas in plans.select("date", "location", "wording", *_AREAS).iter_rows():
+    for day, location, wording, *areas in plans.select("date", "location", "wording", *AREAS).iter_rows():
         place = tuple(areas) if areas[0] else (None, location or wording)
         while place and place[-1] is None:
             place = place[:-1]
@@ -63,7 +61,7 @@ def calendar(
     plans = counts.located_plans.with_columns(written=pl.col("time").dt.convert_time_zone(timezone).dt.date())
     coming = with_gatherings(plans.filter(pl.col("written") <= today, pl.col("date") >= today))
     has_place = pl.col("location").is_not_null() | pl.col("country").is_not_null()
-    known = pl.sum_horizontal(pl.col(*_AREAS).is_not_null())
+    known = pl.sum_horizontal(pl.col(*AREAS).is_not_null())
     gatherings = coming.group_by("date", pl.when(has_place).then("gathering")).agg(
         pl.col(*PLACES).get(known.arg_max()),
         kinds=pl.col("kind").filter(announces).unique(maintain_order=True),
@@ -91,7 +89,7 @@ def _place_name() -> pl.Expr:
 
 def _concerns(watched: pl.DataFrame) -> pl.Expr:
     """True for a gathering in a watched location, or in an area that is too wide to be a location and holds one."""
-    names = pl.concat_str(*_AREAS, separator="|", ignore_nulls=True)
-    holders = pl.concat(watched.select(pl.concat_str(_AREAS[:size], separator="|")).to_series() for size in (1, 2, 3))
+    names = pl.concat_str(*AREAS, separator="|", ignore_nulls=True)
+    holders = pl.concat(watched.select(pl.concat_str(AREAS[:size], separator="|")).to_series() for size in (1, 2, 3))
     is_too_wide = pl.col("location").is_null() & names.is_in(holders.implode())
     return pl.col("location").is_in(watched["location"].implode()) | is_too_wide

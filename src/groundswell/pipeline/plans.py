@@ -24,6 +24,7 @@ from groundswell.text.plans.reading import read_plan
 from groundswell.text.plans.selection import may_announce
 
 KIND = "plans"  # of cache entry
+AREAS = ("country", "state", "county", "city")
 EXPIRED_PLANS = expired_name("plans", "posts")
 
 # A row per post that announces a gathering or calls one off. The place is as `find_venues` gives it.
@@ -147,17 +148,17 @@ def located(plans: pl.DataFrame, locator: Locator, seen: pl.DataFrame) -> pl.Dat
     """
     if plans.is_empty():
         return plans
-    as_given, areas = locator.level == "as-given", ["country", "state", "county", "city"]
+    as_given = locator.level == "as-given"
     first = (seen if as_given else plans).drop_nulls("location").group_by("location").agg(first=pl.min("period"))
     labels = locator.describe(first["location"].sort()).join(first, "location")
     plans, is_named = plans.with_row_index("number"), pl.col("country").is_not_null()
     named = plans.filter(is_named)
     if as_given:
         pairs = named.join(labels, "country", suffix="_of").filter(
-            *(pl.col(f"{area}_of").is_null() | (pl.col(f"{area}_of") == pl.col(area)) for area in areas[1:]),
+            *(pl.col(f"{area}_of").is_null() | (pl.col(f"{area}_of") == pl.col(area)) for area in AREAS[1:]),
             (pl.col("first") < pl.col("period")) | (pl.col("location_of") == pl.col("location")),
         )
-        size = pl.sum_horizontal(pl.col(f"{area}_of").is_null() for area in areas[1:])
+        size = pl.sum_horizontal(pl.col(f"{area}_of").is_null() for area in AREAS[1:])
         holders = pairs.sort(size, "location_of").unique("number", keep="first").select("number", "location_of")
         is_no_place = pl.col("location").is_in(labels.remove(is_named)["location"].implode())
         location = pl.coalesce("location_of", pl.when(is_no_place).then("location"))

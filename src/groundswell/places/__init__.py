@@ -56,7 +56,7 @@ def find_places(texts: Iterable[str | None], countries: Iterable[str] | None = N
     A text's names do not depend on the other texts.
     """
     (spans, places), world = names_in(_as_series(texts), _country_ids(countries)), gazetteer()
-    described = world.described(places).with_columns(county=world.column("name", world.county[places]))
+    described = world.described_with_county(places)
     return spans.hstack(described.select("country", "state", "county", "city", "latitude", "longitude"))
 
 

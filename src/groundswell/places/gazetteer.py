@@ -113,6 +113,9 @@ class Gazetteer:
         """`names`, with the `latitude` and `longitude` of each place."""
         return self.names(ids).with_columns(self.column("latitude", ids), self.column("longitude", ids))
 
+    def described_with_county(self, ids: Ids) -> pl.DataFrame:
+        return self.described(ids).with_columns(county=self.column("name", self.county[ids]))
+
     def at_level(self, level: str, ids: Ids) -> Ids:
         """The location of each place. A country without states, such as Singapore, is its own state."""
         if level == "county":

@@ -90,7 +90,7 @@ class Locator:
         """A row of `schema.PLACES` for each location. As-given labels are read together, as one table's."""
         names = list(names)
         world, ids = gazetteer(), self._ids(names)
-        described = world.described(ids).with_columns(county=world.column("name", world.county[ids]))
+        described = world.described_with_county(ids)
         return schema.conform(described.with_columns(location=pl.Series(names, dtype=pl.String)), schema.PLACES)
 
     def populations(self, names: Iterable[str]) -> pl.Series:

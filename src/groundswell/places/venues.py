@@ -42,7 +42,7 @@ def find_venues(
     location = pl.Series(own, dtype=pl.String)
     if locator.level != "as-given":
         location = locator._labels(named).zip_with(pl.Series(named >= 0), location)
-    described = world.described(named).with_columns(county=world.column("name", world.county[named]), location=location)
+    described = world.described_with_county(named).with_columns(location=location)
     return conform(described, PLACES), (named >= 0) & ~world.inside(locator._countries, named)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from groundswell.cli.demo import wording
-from groundswell.cli.demo.world import ANNOUNCED, DAYS, FIRST_DAY, INCIDENTS, STATES, State, World
+from groundswell.cli.demo.world import ANNOUNCED, COLUMN_OF_CITY, DAYS, FIRST_DAY, INCIDENTS, STATES, State, World
 
 _AUTHORS_PER_POST = 14  # a state's authors, for each post of its ordinary day
 _REPLIES, _REPOSTS = 0.12, 0.05
@@ -112,7 +112,7 @@ def _event_talk(world: World) -> Iterator[_Talk]:
 
 def _announcements() -> Iterator[_Talk]:
     for (day, city, posts), (cause, tag) in zip(ANNOUNCED, wording.CAUSES, strict=False):
-        date, state = FIRST_DAY + timedelta(day), next(n for n, each in enumerate(STATES) if city in each.cities)
+        date, state = FIRST_DAY + timedelta(day), COLUMN_OF_CITY[city]
         slots = {"cause": [cause], "tag": [tag], "city": [city], "on_the_day": [f"on {date.month}/{date.day}"]}
         for written, count in enumerate(posts, DAYS - len(posts)):
             yield _Talk(written, state, count, wording.CALLS, slots)

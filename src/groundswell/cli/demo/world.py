@@ -38,7 +38,7 @@ STATES = (
     State("Maryland", "MD", ("Baltimore", "Annapolis", "Frederick"), 14, 5),
     State("New York", "NY", ("Buffalo", "Albany", "Syracuse", "Brooklyn"), 28, 11),
 )
-_COLUMN = {city: column for column, state in enumerate(STATES) for city in state.cities}
+COLUMN_OF_CITY = {city: column for column, state in enumerate(STATES) for city in state.cities}
 
 
 class Incident(NamedTuple):
@@ -51,7 +51,7 @@ class Incident(NamedTuple):
 
     @property
     def state(self) -> int:
-        return _COLUMN[self.city]
+        return COLUMN_OF_CITY[self.city]
 
 
 INCIDENTS = (
@@ -83,8 +83,8 @@ class World:
         # Some protests come unannounced, and some calls come to nothing.
         self.calls = self.protests * (rng.random(shape) < 0.85) + 0.7 * (rng.random(shape) < 0.015)
         # A list is known only up to its last row, so the last day has a protest. One is called for the next.
-        self.protests[DAYS - 1, _COLUMN["Madison"]] = 1.0
-        self.protests[DAYS, _COLUMN["Chicago"]] = self.calls[DAYS, _COLUMN["Chicago"]] = 1.6
+        self.protests[DAYS - 1, COLUMN_OF_CITY["Madison"]] = 1.0
+        self.protests[DAYS, COLUMN_OF_CITY["Chicago"]] = self.calls[DAYS, COLUMN_OF_CITY["Chicago"]] = 1.6
 
     def flu_table(self) -> pl.DataFrame:
         """The reports that have arrived by the last day."""
