@@ -176,6 +176,8 @@ FORECASTS = declare(
 )
 
 
+# The `FORECASTS` that were issued under their topic's present definition.
+NOT_SET_ASIDE = ~pl.col("set_aside").fill_null(False)
 # Coordinates on the globe, but for (0, 0), which stands for none.
 IS_POINT = (pl.col("latitude").abs() <= 90) & (pl.col("longitude").abs() <= 180)
 IS_POINT &= (pl.col("latitude") != 0) | (pl.col("longitude") != 0)

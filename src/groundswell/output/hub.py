@@ -15,6 +15,7 @@ import polars as pl
 
 from groundswell.core.files import atomic, fingerprint
 from groundswell.core.results import Results
+from groundswell.core.schema import NOT_SET_ASIDE
 from groundswell.core.words import unaccented
 from groundswell.output.sheets import write_csv
 from groundswell.output.tables import by_level
@@ -25,7 +26,7 @@ _MOST_IN_CSV = 100_000  # predictions of a backtest, which take 1.5 kB each. Mor
 
 
 def write_issued(results: Results, folder: Path) -> None:
-    forecasts = results.forecasts.filter(~pl.col("set_aside").fill_null(False))
+    forecasts = results.forecasts.filter(NOT_SET_ASIDE)
     _write(results, forecasts.with_columns(method=pl.lit(_TEAM)), folder, _TEAM, ".csv")
 
 

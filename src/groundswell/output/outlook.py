@@ -3,7 +3,7 @@
 import polars as pl
 
 from groundswell.core.results import Results
-from groundswell.core.schema import LEVELS
+from groundswell.core.schema import LEVELS, NOT_SET_ASIDE
 
 RISE = pl.col("probability") - pl.col("base_rate").fill_null(0)
 
@@ -31,7 +31,7 @@ def latest_forecasts(results: Results) -> pl.DataFrame:
     the columns of `HOW_MANY` too.
     """
     origin = pl.col("period") - pl.col("lead")
-    forecasts = results.forecasts.filter(~pl.col("set_aside").fill_null(False))
+    forecasts = results.forecasts.filter(NOT_SET_ASIDE)
     rounds = forecasts.group_by("topic").agg(origin.max().alias("origin"))
     rounds = rounds.join(results.topics.drop_nulls("basis"), on="topic", how="semi")
     latest = [(pl.col("topic") == topic) & (origin == last) for topic, last in rounds.iter_rows()]

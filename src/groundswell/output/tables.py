@@ -6,7 +6,7 @@ import polars as pl
 
 from groundswell.core.clock import Clock
 from groundswell.core.results import Results
-from groundswell.core.schema import LEVELS
+from groundswell.core.schema import LEVELS, NOT_SET_ASIDE
 from groundswell.output.alert_wording import headline
 from groundswell.output.episodes import alert_rows
 from groundswell.output.outlook import HOW_MANY
@@ -52,7 +52,7 @@ def predictions_table(results: Results, dating: Dating = Clock.dates) -> pl.Data
 
 def quantiles_table(results: Results, backtest: bool = False) -> pl.DataFrame:
     """A row for each quantile of the forecasts issued under the present definitions, or of the backtest's."""
-    issued = results.forecasts.filter(~pl.col("set_aside").fill_null(False))
+    issued = results.forecasts.filter(NOT_SET_ASIDE)
     rows, models = (results.backtest.predictions, ["topic", "method"]) if backtest else (issued, ["topic"])
     rows = _dated(results, rows.drop_nulls("quantiles").sort(*models, "period", "lead", "location"), Clock.dates)
     return by_level(rows.select(*models, "location", "date", "lead", "quantiles"))

@@ -12,6 +12,7 @@ import polars as pl
 from groundswell.core import words
 from groundswell.core.clock import Clock
 from groundswell.core.results import Results
+from groundswell.core.schema import NOT_SET_ASIDE
 from groundswell.output import episodes
 from groundswell.output.alert_wording import Alert, headline
 from groundswell.output.forecast_wording import ahead, steps
@@ -66,7 +67,7 @@ def timeline(results: Results, locations: list[str], latest: pl.DataFrame, limit
 
 def _explained(results: Results, latest: pl.DataFrame, topic: str, limit: int) -> pl.DataFrame:
     """A topic's forecasts whose reasons the page holds: the latest round by place, the raised, the most recent."""
-    issued = results.forecasts.lazy().with_row_index().filter(~pl.col("set_aside").fill_null(False), topic=topic)
+    issued = results.forecasts.lazy().with_row_index().filter(NOT_SET_ASIDE, topic=topic)
     order = [RAISED, pl.col("period"), pl.col("probability"), pl.col("lead"), pl.col("location")]
     best = issued.top_k(limit, by=order).sort(order, descending=True).select("index").collect()["index"]
     by_place = latest.sort(pl.int_range(pl.len()).min().over("location"), maintain_order=True)
@@ -162,7 +163,7 @@ def _forecasts(results: Results, topic: str) -> pl.LazyFrame:
     predictions = results.backtest.predictions.lazy().filter(topic=topic)
     tested = predictions.select(pl.col("method").unique()).collect()["method"].to_list()
     replayed = predictions.filter(method=own_method(results, topic, tested)) if tested else predictions
-    issued = results.forecasts.lazy().filter(~pl.col("set_aside").fill_null(False), topic=topic)
+    issued = results.forecasts.lazy().filter(NOT_SET_ASIDE, topic=topic)
     return pl.concat([replayed.select(columns), issued.select(columns)])
 
 
